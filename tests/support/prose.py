@@ -1,0 +1,136 @@
+"""Holds the numbers in the course's text to the values that the tests measure.
+
+    says("05", "CRM averages {} and ERM {}", crm.mean(), erm.mean())
+    table("docs/poem-study.md", "| Greedy loss |", rows)
+    premise("05", "the doctor's temperature is 0.3")
+
+A page is a lesson's number, "deck", or a path from the top of the repository.
+"""
+
+import ast
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+NUMBER = r"(?:(?<![\w.)])[-−])?\d+(?:(?:,|\{,\})\d{3})*(?:\.\d+)?(?:\\?%)?"
+# Code, addresses and the versions of things are not results.
+NOT_PROSE = (
+    r"```.*?```|`[^`]*`|\]\([^)]*\)|https?://\S+|(?:Python|GPL|Apache)[ -][\d.]+(?: to [\d.]+)?"
+)
+
+
+def says(page, words, *values, within=0.0):
+    """The page has these words, with a number at each {} that its value rounds to.
+
+    `within` allows more, for "about" and for a figure that training moves between processors.
+    """
+    found = re.findall(_pattern(words), _text(page))
+    assert found, f"{page} does not say: {words}"
+    for numbers in found:
+        _compare(page, words, [numbers] if isinstance(numbers, str) else numbers, values, within)
+
+
+def table(page, header, rows, within=0.0):
+    """The table that starts with `header` holds these values, in all but its first column."""
+    lines = _table(_source(page), header).splitlines()[2:]
+    assert len(lines) == len(rows), f"{page}: the table {header} has {len(lines)} rows"
+    for line, values in zip(lines, rows, strict=True):
+        numbers = re.findall(NUMBER, line.split("|", 2)[2])
+        _compare(page, line, numbers, np.ravel(values), within)
+
+
+def premise(page, *phrases):
+    """These words hold a setting, a premise or a published figure, which nothing here measures."""
+    for words in phrases:
+        assert re.search(_pattern(words), _text(page)), f"{page} does not say: {words}"
+
+
+def unheld(page):
+    """Each decimal or percentage that no test holds, and no cell beside it sets or prints."""
+    cells, loose = _cells(page), []
+    for i, (is_code, text) in enumerate(cells):
+        if is_code:
+            continue
+        before = [source for code, source in cells[:i] if code][-1:]
+        after = [source for code, source in cells[i:] if code][:1]
+        shown = [_value(number) for number in re.findall(NUMBER, " ".join(before + after))]
+        for kind, words in _calls().get(page, []):
+            if kind == "table" and words in text:
+                text = text.replace(_table(text, words), " ")
+        text = " ".join(text.split())
+        held = [_pattern(words) for kind, words in _calls().get(page, []) if kind != "table"]
+        spans = [m.span() for pattern in [NOT_PROSE, *held] for m in re.finditer(pattern, text)]
+        for m in re.finditer(NUMBER, text):
+            is_figure = "." in m[0] or "%" in m[0]
+            covered = any(start < m.end() <= end for start, end in spans)
+            if is_figure and not covered and not any(_rounds_to(v, m[0]) for v in shown):
+                loose.append(f"{m[0]} in: {text[max(0, m.start() - 50) : m.end() + 30]}")
+    return loose
+
+
+def _compare(page, words, numbers, values, within):
+    assert len(numbers) == len(values) > 0, f"{page}: {len(values)} values for: {words}"
+    for number, value in zip(numbers, values, strict=True):
+        assert _rounds_to(value, number, within), f"{page} has {number} for {value:.6g} in: {words}"
+
+
+def _rounds_to(value, number, within=0.0):
+    decimals = len(re.sub(r"\D", "", number.partition(".")[2])) + 2 * number.endswith("%")
+    # A little over half a unit, so that a value on the boundary may be written either way.
+    return abs(value - _value(number)) <= 0.55 * 10.0**-decimals + within
+
+
+def _value(number):
+    digits = re.sub(r"[^\d.-]", "", number.replace("−", "-"))
+    return float(digits) / (100 if number.endswith("%") else 1)
+
+
+def _pattern(words):
+    return f"({NUMBER})".join(map(re.escape, " ".join(words.split()).split("{}")))
+
+
+def _table(text, header):
+    found = re.search(rf"^{re.escape(header)}.*(?:\n\|.*)+", text, re.MULTILINE)
+    assert found, f"no table starts with {header}"
+    return found[0]
+
+
+def _source(page):
+    return "\n\n".join(text for is_code, text in _cells(page) if not is_code)
+
+
+def _text(page):
+    return " ".join(_source(page).split())
+
+
+@cache
+def _cells(page):
+    """(is code, text) for each cell. A code cell's text is its source and what it printed."""
+    lesson = next(ROOT.glob(f"notebooks/{page}_*.ipynb"), None)
+    path = lesson or ROOT / {"deck": "notebooks/slides/lecture.ipynb"}.get(page, page)
+    if path.suffix != ".ipynb":
+        return [(False, path.read_text(encoding="utf-8"))]
+    cells = []
+    for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
+        outputs = cell.get("outputs", [])
+        printed = [line for output in outputs for line in ["\n", *output.get("text", [])]]
+        cells.append((cell["cell_type"] == "code", "".join([*cell["source"], *printed])))
+    return cells
+
+
+@cache
+def _calls():
+    """Page -> (function, words), for the calls in the tests that spell both out."""
+    calls = {}
+    for path in ROOT.glob("tests/**/test_*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            kind = isinstance(node, ast.Call) and getattr(node.func, "id", None)
+            if kind in ("says", "table", "premise") and isinstance(node.args[0], ast.Constant):
+                for words in node.args[1 : None if kind == "premise" else 2]:
+                    if isinstance(words, ast.Constant):
+                        calls.setdefault(node.args[0].value, []).append((kind, words.value))
+    return calls
