@@ -29,7 +29,7 @@ class Explorer(Generic[_Data]):
     Attributes:
         name: The variable that holds this explorer, used when it prints its settings as code.
         compute: Takes one keyword a control and returns the data. If it takes `seed` too, the
-            explorer gets a "New log" button.
+            explorer gets a "New log" button, and opens on that argument's default, or on 0.
         plot: A class that builds its axes in `__init__(figure)` and moves their artists in
             `update(data)`. The picture must depend on the latest data alone.
         controls: What the student can vary.
@@ -66,8 +66,8 @@ class Explorer(Generic[_Data]):
         if preset is not None and preset not in self.presets:
             raise ValueError(f"{self.name} has no preset {preset!r}; try {list(self.presets)}.")
         settings = {control.name: control.default for control in self.controls}
-        if "seed" in inspect.signature(self.compute).parameters:
-            settings["seed"] = 0
+        if seed := inspect.signature(self.compute).parameters.get("seed"):
+            settings["seed"] = seed.default if isinstance(seed.default, int) else 0
         for name, value in {**(self.presets[preset] if preset else {}), **changes}.items():
             if name not in settings:
                 raise ValueError(f"{self.name} has no setting {name!r}; try {list(settings)}.")
