@@ -6,15 +6,19 @@ These call the computation and the plot directly, since a widget's callback woul
 import io
 import sys
 from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 import pytest
+from matplotlib.collections import PathCollection, QuadMesh
+from matplotlib.contour import ContourSet
+from matplotlib.lines import AxLine
 from matplotlib.text import Text
 from PIL import Image
 
 from course_utils.explorers._catalogue import all_explorers
 from course_utils.plots._live import LiveFigure
-from course_utils.plots.style import styled
+from course_utils.plots.style import new_figure, styled
 
 pytestmark = pytest.mark.filterwarnings("error")
 EXPLORERS = all_explorers()
@@ -64,6 +68,52 @@ def draw_and_check(explorer, **settings):
     return png
 
 
+def ends(control):
+    values = control.values
+    return values if control.kind == "choice" else values[:: len(values) - 1]
+
+
+def pairs_of_ends(explorer):
+    """A few settings, among which each end of each control meets each end of every other."""
+    choices = [[(control.name, end) for end in ends(control)] for control in explorer.controls]
+    corners = {row: set(combinations(row, min(2, len(row)))) for row in product(*choices)}
+    unmet = set().union(*corners.values())
+    while unmet:
+        row = max(corners, key=lambda row: len(corners[row] & unmet))
+        unmet -= corners[row]
+        yield dict(row)
+
+
+def on_screen(artist):
+    """The points of a line, a patch or a collection, in pixels."""
+    if isinstance(artist, PathCollection):
+        return artist.get_offset_transform().transform(np.ma.filled(artist.get_offsets(), np.nan))
+    if hasattr(artist, "get_xydata"):
+        return artist.get_transform().transform(artist.get_xydata())
+    paths = artist.get_paths() if hasattr(artist, "get_paths") else [artist.get_path()]
+    points = np.concatenate([np.empty((0, 2)), *(path.vertices for path in paths)])
+    return artist.get_transform().transform(points)
+
+
+def outside(figure):
+    """Each artist that has a point beyond the limits of its axes, and words that say where."""
+    for panel, axes in enumerate(figure.axes):
+        axes.get_xlim()  # settles limits that follow the data
+        low, high = axes.bbox.padded(0.5).get_points()
+        for artist in [*axes.lines, *axes.collections, *axes.patches]:
+            guide = (
+                isinstance(artist, AxLine | QuadMesh | ContourSet) or artist.get_gid() == "guide"
+            )
+            if guide or not (axes.get_visible() and artist.get_visible()):
+                continue
+            points = on_screen(artist)
+            points = points[~np.isnan(points).any(axis=1)]
+            beyond = points[((points < low) | (points > high)).any(axis=1)]
+            if len(beyond):
+                x, y = axes.transData.inverted().transform(beyond[0])
+                yield artist, f"panel {panel}: {artist} reaches ({x:.3g}, {y:.3g})"
+
+
 @every
 def test_it_is_declared_in_full(explorer):
     homes = [m for name, m in sys.modules.items() if name.startswith("course_utils.explorers.")]
@@ -94,16 +144,57 @@ def test_each_preset_draws_its_own_picture_and_leaves_no_trace(explorer):
 @every_but_slow_if_it_trains
 def test_both_ends_of_each_control_draw_and_differ(explorer):
     def ends_differ(control, start):
-        ends = (
-            control.values
-            if control.kind == "choice"
-            else control.values[:: len(control.values) - 1]
-        )
-        return len({draw_and_check(explorer, **{**start, control.name: end}) for end in ends}) > 1
+        states = [{**start, control.name: end} for end in ends(control)]
+        return len({draw_and_check(explorer, **state) for state in states}) > 1
 
     # A control may do nothing at the defaults, as a clip does when no weight is large.
     starts = [{}, *(explorer.settings(name) for name in explorer.presets)]
     for control in explorer.controls:
         assert any(ends_differ(control, start) for start in starts), f"{control.name} does nothing"
     if "seed" in explorer.settings():
-        assert draw_and_check(explorer, seed=1) != opened(explorer)[1]
+        next_seed = explorer.settings()["seed"] + 1
+        assert draw_and_check(explorer, seed=next_seed) != opened(explorer)[1]
+
+
+@every_but_slow_if_it_trains
+def test_the_data_stays_inside_the_axes(explorer):
+    """Mend a failure with limits that follow the data, or by marking a value as off the chart.
+
+    A line or a shading that is meant to run off the edge says so with `gid="guide"`.
+    """
+    states = [*map(explorer.settings, [None, *explorer.presets]), *pairs_of_ends(explorer)]
+    if "seed" in explorer.settings():
+        first, count = explorer.settings()["seed"], 2 if explorer.trains else 5
+        states = [
+            state | {"seed": first + (i + k) % 5}
+            for i, state in enumerate(states)
+            for k in range(count)
+        ]
+    faults = {}
+    with styled():
+        figure = new_figure(explorer.size)
+        plot = explorer.plot(figure)
+        for state in states:
+            plot.update(explorer.data(**state))
+            for artist, where in outside(figure):
+                faults.setdefault(artist, f"{where} with {state}")
+    assert not faults, "\n".join(faults.values())
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda axes, y: axes.plot([0.2, 0.4, 0.6], [0.5, np.nan, y]),
+        lambda axes, y: axes.scatter([0.5], [y]),
+        lambda axes, y: axes.bar([0.5], [y], 0.2),
+        lambda axes, y: axes.errorbar([0.5], [0.5], y - 0.5),
+        lambda axes, y: axes.fill_between([0.2, 0.4], 0.5, y),
+        lambda axes, y: axes.axhline(y),
+    ],
+)
+def test_each_kind_of_mark_is_noticed_outside_the_axes(draw):
+    for y in (0.9, 1.1):
+        axes = new_figure().subplots()
+        axes.set(xlim=(0, 1), ylim=(0, 1))
+        draw(axes, y)
+        assert any(outside(axes.figure)) == (y > 1)
