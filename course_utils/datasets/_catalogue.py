@@ -44,6 +44,12 @@ class Entry:
         """Every set of files that is enough by itself, the published one first."""
         return [tuple(file.name for file in self.published), *self.other_copies]
 
+    @property
+    def download_size(self) -> str:
+        """The published files' total size, in words."""
+        sizes = [file.size or 0 for file in self.published]
+        return f"{sum(sizes) / 1e6:.0f} MB" if all(sizes) else "size unknown"
+
 
 BUNDLED = {
     "digits": "8 x 8 pictures of handwritten digits, 10 classes",

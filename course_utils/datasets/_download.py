@@ -64,5 +64,7 @@ def _fetch(file: Published, folder: Path, dataset: str) -> Path:
 
 def download(name: str, folder: Path) -> list[Path]:
     """Put the published copy of a dataset in `folder`. Files that are sound are left alone."""
+    dataset = entry(name)
+    print(f"Downloading {name} ({dataset.download_size}) to {folder}", file=sys.stderr, flush=True)
     pooch.get_logger().setLevel("WARNING")  # the progress bar says it all
-    return [_fetch(file, folder, name) for file in entry(name).published]
+    return [_fetch(file, folder, name) for file in dataset.published]

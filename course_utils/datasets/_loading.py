@@ -13,7 +13,7 @@ from course_utils.datasets._reuters import read_reuters
 
 
 def load_dataset(name: str) -> Dataset:
-    """Read a labelled dataset. Nothing is downloaded: `blbf data NAME` does that.
+    """Read a labelled dataset. Nothing is downloaded: `fetch(name)` does that.
 
     `digits` and `digits-multilabel` are always there. `scene`, `yeast`, `tmc`, `reuters`,
     `cifar10` and `fashion-mnist` are looked for in the folder named by the environment variable

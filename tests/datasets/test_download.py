@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+import requests
 
 from course_tools.cli import main
-from course_utils.datasets import DatasetNotFoundError, dataset_files, load_dataset
+from course_utils.datasets import DatasetNotFoundError, dataset_files, fetch, load_dataset
 from course_utils.datasets._catalogue import CATALOGUE
 
 
@@ -49,6 +50,25 @@ def test_progress_is_shown_and_nothing_is_fetched_twice(server, capsys):
     assert "obd is ready" in out and "7 MB" in err and "100%" in err
     assert main(["data", "obd"]) == 0
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("step", [fetch, lambda name: main(["data", name])])
+@pytest.mark.parametrize(("name", "size"), [("cifar10", "170 MB"), ("reuters", "size unknown")])
+def test_the_size_is_said_before_the_first_request(server, capsys, monkeypatch, step, name, size):
+    said, get = [], requests.get
+
+    def listening(*args, **options):
+        said.append(capsys.readouterr().err)
+        return get(*args, **options)
+
+    monkeypatch.setattr(requests, "get", listening)
+    step(name)
+    assert said[0].startswith(f"Downloading {name} ({size})")
+    assert f"{name} is ready" in capsys.readouterr().out
+
+    asked = len(server.requests)
+    step(name)
+    assert len(server.requests) == asked and "Downloading" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("server_resumes", [True, False])
