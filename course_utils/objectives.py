@@ -41,8 +41,11 @@ class Objective:
 
     def __call__(self, log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
         log_rho, unclipped = self._log_weights(log_prob, propensities)
-        estimator = _snips if self.self_normalized else _ips
-        risk, d_risk, variance, d_variance = estimator(log_rho, losses - self.translation)
+        delta = losses - self.translation
+        if self.self_normalized:  # softmax gives ρ / Σρ, even if every ρ underflows
+            risk, d_risk, variance, d_variance = snips_risk(delta, share=softmax(log_rho))
+        else:
+            risk, d_risk, variance, d_variance = ips_risk(u=delta * np.exp(log_rho))  # δ·ρ
         if self.variance_penalty and variance > 0:  # at 0 the square root has no slope
             std_error = np.sqrt(variance)
             risk += self.variance_penalty * std_error
@@ -87,16 +90,15 @@ class Objective:
 # Each returns the estimate and its variance, each followed by its gradient with respect to log ρ.
 
 
-def _ips(log_rho: Array, losses: Array) -> tuple[float, Array, float, Array]:
-    n = len(losses)
-    u = losses * np.exp(log_rho)  # so du / d(log ρ) is u itself
-    mean = u.mean()
+def ips_risk(u: Array) -> tuple[float, Array, float, Array]:
+    """IPS = mean(u), with variance Var(u) / n. As u = δ·ρ, du / d(log ρ) is u itself."""
+    n, mean = len(u), float(u.mean())
     spread, pairs = u - mean, n * max(n - 1, 1)
     return mean, u / n, spread @ spread / pairs, spread * u * (2 / pairs)
 
 
-def _snips(log_rho: Array, losses: Array) -> tuple[float, Array, float, Array]:
-    share = softmax(log_rho)  # ρ / Σρ, safe even if every ρ underflows
+def snips_risk(losses: Array, share: Array) -> tuple[float, Array, float, Array]:
+    """SNIPS = Σ δ·share, with variance Σ ((δ - SNIPS)·share)², where share = ρ / Σρ."""
     risk = share @ losses
     e = share * (losses - risk)
     variance = e @ e

@@ -9,6 +9,7 @@ import numpy as np
 from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.estimators import ips, snips
 from course_utils.learners.hamming import HammingModel
+from course_utils.learners.safeguards import OFF
 
 Method = Callable[[BanditLog, int], Any]
 
@@ -21,8 +22,8 @@ def as_published(log: BanditLog, seed: int, penalised: bool = True, **settings: 
     # At λ* the logger's own objective reaches 0, the value of avoiding the log altogether.
     logger = ips(train, train.propensities)
     top = -logger.value / logger.std_error if logger.std_error else 0.0
-    bare: dict[str, Any] = {"translation": 0, "start": "zero", "standardize": False}
-    bare |= {"clip": _published_clip(train), "max_iter": 1000, "random_state": seed}
+    bare: dict[str, Any] = OFF | {"clip": _published_clip(train)}
+    bare |= {"max_iter": 1000, "random_state": seed}
     if settings.get("solver") == "sgd":
         bare |= {"batch_size": max(100, len(train) // 100), "epochs": 10}
         # Adam moves every weight by about the rate, so a score moves by up to the rate times Σ|x|.

@@ -1,11 +1,11 @@
 """Learners: each takes a BanditLog, and nothing else, and returns a policy."""
 
-from .banditnet import BanditNet
+from .banditnet import BanditNet, train_banditnet
 from .finite import CRM, ERM
 from .hamming import HammingModel
 from .model_the_world import ModelTheWorld
 from .optimizers import train_batch, train_minibatch
-from .poem import POEM, IPSLearner
+from .poem import POEM, IPSLearner, train_poem
 from .selection import Selection, held_out_score, select
 
 __all__ = [
@@ -19,6 +19,8 @@ __all__ = [
     "Selection",
     "held_out_score",
     "select",
+    "train_banditnet",
     "train_batch",
     "train_minibatch",
+    "train_poem",
 ]

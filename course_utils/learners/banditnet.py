@@ -2,96 +2,134 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
 
 from .._checks import as_features, check_count
-from ..log import BanditLog
-from ..objectives import ObjectiveFunction, imitation
+from ..estimators import importance_weights, snips
+from ..log import BanditLog, check_log
+from ..objectives import Objective, ObjectiveFunction
 from ..policies import NetworkPolicy, Policy
+from . import safeguards
 from .base import PolicyLearner, Setting, Trainer
-from .optimizers import Callback, train_minibatch
+from .optimizers import Callback, History, train_minibatch
+from .selection import Search, Settings, with_settings
 
 
+def train_banditnet(
+    log: BanditLog,
+    variance_penalty: float,  # λ1
+    l2_penalty: float,  # λ2
+    translations: Sequence[float],  # the values of b to try
+    clip: float | None = None,  # M
+    *,
+    start: Policy | None = None,
+    objective: ObjectiveFunction | None = None,
+    optimizer: Trainer = train_minibatch,
+    **options: Any,
+) -> Policy:
+    """The paper's BanditNet: train on IPS once for each translation b, and judge by SNIPS."""
+    start = start or NetworkPolicy(log)  # π_w(y|x) = exp(DeepNet(x, y | w)) / Z(x)
+    if np.ndim(translations) != 1 or len(translations) == 0:
+        raise ValueError(f"translations is {translations!r}. List values of b, as in [0.7, 0.9].")
+    train, held_out = log.split() if len(translations) > 1 else (log, None)
+    networks = [copy.copy(start) for _ in translations]
+    for network, b in zip(networks, translations, strict=True):
+        # SNIPS does not split into minibatches, but b + mean((δ - b)·ρ) does.
+        risk = Objective(variance_penalty=variance_penalty, clip=clip, translation=b)
+        optimizer(network, objective or risk, train, l2_penalty, **options)
+    # SNIPS is the same whatever b is, so it can judge between them.
+    return min(networks, key=lambda pi: snips(held_out, pi).value) if held_out else networks[0]
+
+
+@dataclass(eq=False, repr=False)
 class BanditNet(PolicyLearner):
-    """Learn a network's softmax policy by minimising SNIPS + λ1·standard error + λ2·‖w‖².
+    """`train_banditnet` with safeguards. It judges b, and λ1 and λ2 with it, by `held_out_score`.
 
-    `solver="sgd"` is the paper's way: SNIPS does not split into minibatches, so it trains on IPS
-    once for each translation b, and keeps the b with the best SNIPS on held-out rows.
-    `solver="lbfgs"` minimises SNIPS itself on the whole log. The slide's objective with no
-    safeguards is `BanditNet(λ1, λ2, solver="lbfgs", clip=None, start="zero", standardize=False)`.
+    `solver="sgd"` is the paper's way. It trains on translated IPS and judges by SNIPS, so there
+    the objectives "snips" and "ips" are one and the same. `solver="lbfgs"` minimises the objective
+    itself on the whole log: `BanditNet(λ1, λ2, solver="lbfgs", **safeguards.OFF)` is the slide's.
 
     `hidden_layers` lists the layers' widths, and `learning_rate` defaults to 0.04 / √features.
     The other settings and the fitted attributes are `POEM`'s, except that λ2 always shrinks
     towards 0, and `start="zero"` is a random network whose last layer is 0.
     """
 
-    learning_rate: Any  # None until the number of features is known
+    variance_penalty: Setting = 0.0
+    l2_penalty: Setting = "auto"
+    _: KW_ONLY
+    hidden_layers: Sequence[int] = (64,)
+    objective: str | ObjectiveFunction = "snips"
+    solver: str = "sgd"
+    translation: Setting = "auto"
+    clip: float | str | None = "auto"
+    start: str = "logger"
+    standardize: bool = True
+    max_iter: int = 100
+    epochs: int | None = None
+    batch_size: int = 128
+    learning_rate: float | None = None
+    random_state: int | None = 0
+    callback: Callback | None = None
 
-    def __init__(
-        self,
-        variance_penalty: Setting = 0.0,
-        l2_penalty: Setting = "auto",
-        *,
-        hidden_layers: Sequence[int] = (64,),
-        objective: str | ObjectiveFunction = "snips",
-        solver: str = "sgd",
-        translation: Setting = "auto",
-        clip: float | str | None = "auto",
-        start: str = "logger",
-        standardize: bool = True,
-        max_iter: int = 100,
-        epochs: int | None = None,
-        batch_size: int = 128,
-        learning_rate: float | None = None,
-        random_state: int | None = 0,
-        callback: Callback | None = None,
-    ) -> None:
-        self.variance_penalty, self.l2_penalty = variance_penalty, l2_penalty
-        self.hidden_layers, self.objective, self.solver = hidden_layers, objective, solver
-        self.translation, self.clip = translation, clip
-        self.start, self.standardize = start, standardize
-        self.max_iter, self.epochs, self.batch_size = max_iter, epochs, batch_size
-        self.learning_rate, self.random_state, self.callback = learning_rate, random_state, callback
+    def fit(self, log: BanditLog, initial: Policy | None = None) -> Self:
+        """Train on the whole log. A search passes `initial`, to refit the logger only once."""
+        check_log(log)
+        self._check_settings()
+        settings, self.search_ = self._choose_settings(log)
+        lambda1, lambda2 = settings["variance_penalty"], settings["l2_penalty"]
+        b = settings["translation"]
 
-    def _self_normalized(self) -> bool:
-        return self.objective == "snips" and self.solver == "lbfgs"
-
-    def _auto(self, log: BanditLog) -> dict[str, list[float]]:
-        grid = translation_grid(log)
-        return {
-            "variance_penalty": [0.0, 1.0],
-            "l2_penalty": [c / len(log) for c in (10, 1, 0.1)],
-            "translation": grid if self.solver == "sgd" else grid[1:2],
-        }
-
-    def _trainer(self, log: BanditLog) -> Trainer:
-        if self.learning_rate is not None:
-            return super()._trainer(log)
-        # Adam moves every weight by about the same step, and a unit adds up all of its inputs'
-        # moves: a rate that suits two features swamps a network that looks at a picture.
-        tuned = copy.copy(self)
-        tuned.learning_rate = 0.04 / max(2, as_features(log.distinct[0][:1]).shape[1]) ** 0.5
-        return tuned._trainer(log)
-
-    def _imitate_logger(self, policy: Policy, log: BanditLog) -> None:
-        if self.solver == "lbfgs":
-            return super()._imitate_logger(policy, log)
-        check_count("batch_size", self.batch_size)
-        train_minibatch(
-            policy,
-            imitation,
-            log,
-            epochs=max(2, 100 // -(-len(log) // self.batch_size)),  # about 100 steps at least
-            batch_size=self.batch_size,
-            learning_rate=self.learning_rate,
-            random_state=self.random_state,
+        start = copy.copy(initial or self._initial_policy(log))
+        options = self._optimizer(self._learning_rate(log))
+        scaled, unit = safeguards.rescale(log, b, self.standardize)  # b is now 0
+        M = safeguards.choose_clip(self.clip, log)
+        objective = self.objective if callable(self.objective) else None
+        if self.objective == "snips" and self.solver == "lbfgs":
+            objective = exact = Objective(self_normalized=True, variance_penalty=lambda1, clip=M)
+            if self.start == "logger":
+                objective = safeguards.approach_snips(start, exact, scaled, lambda2, **options)
+        options["callback"] = history = History(unit, b, self.callback)
+        self.policy_ = train_banditnet(
+            scaled, lambda1, lambda2, [0.0], M, start=start, objective=objective, **options
         )
 
-    def _start(self, log: BanditLog) -> tuple[Policy, float]:
+        self.variance_penalty_, self.l2_penalty_ = lambda1, lambda2
+        self.translation_, self.history_ = b, history.values
+        self.mean_weight_ = float(importance_weights(log, self.policy_).mean())
+        return self
+
+    def _initial_policy(self, log: BanditLog) -> Policy:
         policy = NetworkPolicy(log, self.hidden_layers, self.standardize, self.random_state)
-        if self.start == "logger":
-            self._imitate_logger(policy, log)
-        return policy, 0.0
+        if self.start == "logger" and self.solver == "lbfgs":
+            safeguards.refit_logger(policy, log)
+        elif self.start == "logger":
+            check_count("batch_size", self.batch_size)
+            epochs = max(2, 100 // -(-len(log) // self.batch_size))  # about 100 steps at least
+            options = self._optimizer(self._learning_rate(log), epochs=epochs)
+            safeguards.refit_logger(policy, log, **options)
+        return policy
+
+    def _choose_settings(self, log: BanditLog) -> tuple[Settings, list[Settings]]:
+        """Fit every candidate on three quarters of the log, and judge it on the rest."""
+        translations = translation_grid(log)
+        auto = {
+            "variance_penalty": [0.0] if callable(self.objective) else [0.0, 1.0],
+            "l2_penalty": [c / len(log) for c in (10, 1, 0.1)],
+            "translation": translations if self.solver == "sgd" else translations[1:2],
+        }
+        search = Search(self, auto, log)
+        initial = self._initial_policy(search.train) if search.size > 1 else None
+        return search.choose(lambda s: BanditNet.fit(with_settings(self, s), search.train, initial))
+
+    def _learning_rate(self, log: BanditLog) -> float:
+        if self.learning_rate is not None:
+            return self.learning_rate
+        # Adam moves every weight by about the same step, and a unit adds up all of its inputs'
+        # moves: a rate that suits two features swamps a network that looks at a picture.
+        return 0.04 / max(2, as_features(log.distinct[0][:1]).shape[1]) ** 0.5
 
 
 def translation_grid(log: BanditLog) -> list[float]:

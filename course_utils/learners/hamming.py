@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._checks import Array, require
 from ..log import BanditLog, check_log
-from ..objectives import imitation
 from ..policies import LinearPolicy
-from .base import ROWS_TO_SEARCH
-from .optimizers import lbfgs, train_batch
+from .optimizers import lbfgs, penalized
+from .safeguards import refit_logger
+from .selection import ROWS_TO_SEARCH
 
 _Misfit = Callable[[Array], tuple[float, Array]]  # scores -> (value, gradient on the scores)
 
@@ -40,19 +40,12 @@ class HammingModel(BaseEstimator):
         counts = np.isin(log.losses, np.arange(log.n_labels + 1))
         require(counts, log.losses, "losses", "Give the number of wrong labels, or use POEM.")
         policy = LinearPolicy(log, standardize=True)
-        train_batch(policy, imitation, log, 0.01 / len(log), max_iter=50)
+        refit_logger(policy, log)
         anchor = policy.w
 
         def descend(misfit: _Misfit, part: BanditLog, shrinkage: float, w: Array) -> Array:
-            X = policy.batch(part).inputs
-
-            def value_and_gradient(w: Array) -> tuple[float, Array]:
-                scores, pull_back = policy.scores(w, X)
-                value, gradient = misfit(scores)
-                step = w - anchor
-                return value + shrinkage * (step @ step), pull_back(gradient) + 2 * shrinkage * step
-
-            return lbfgs(value_and_gradient, w, max_iter=60, tol=1e-4)[0]
+            args = policy.scores, policy.batch(part).inputs, misfit, (), shrinkage, anchor
+            return lbfgs(penalized, w, max_iter=60, tol=1e-4, args=args)[0]
 
         def fit_step(make_misfit: Callable[[BanditLog], _Misfit]) -> Array:
             w, best = anchor, (np.inf, 0.3, anchor)

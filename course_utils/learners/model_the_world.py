@@ -60,13 +60,14 @@ class ModelTheWorld(BaseEstimator):
 
     def predict(self, contexts: Any) -> Array:
         """The action with the least predicted loss for each context."""
-        X = self._features(contexts)
+        check_is_fitted(self)
         if not self.n_labels_:
             logged = np.array(list(self.models_))
             return logged[self.predict_losses(contexts)[:, logged].argmin(axis=1)]
         if self.n_labels_ <= 5:
             return all_label_vectors(self.n_labels_)[self.predict_losses(contexts).argmin(axis=1)]
         # Too many vectors to try: keep each label that helps. For a linear model that is exact.
+        X = self._features(contexts)
         Y = np.zeros((X.shape[0], self.n_labels_), dtype=int)
         least = self._loss(X, Y)
         for label in range(self.n_labels_):

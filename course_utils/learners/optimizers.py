@@ -5,7 +5,8 @@ each iteration or epoch. They report it as they go through `callback(step, value
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
@@ -13,7 +14,7 @@ from scipy.optimize import OptimizeResult, minimize
 from .._checks import Array, check_count, check_number
 from ..log import BanditLog
 from ..objectives import Objective, ObjectiveFunction
-from ..policies import Policy
+from ..policies.base import Policy, PullBack
 
 Callback: TypeAlias = Callable[[int, float], None]
 
@@ -32,25 +33,35 @@ def train_batch(
     """L-BFGS on the whole log, until a step gains less than `tol`."""
     check_number("l2_penalty", l2_penalty, 0)
     check_count("max_iter", max_iter)
-    batch = policy.batch(log)
-
-    def value_and_gradient(w: Array) -> tuple[float, Array]:
-        log_prob, pull_back = policy.forward(w, batch)
-        value, gradient = objective(log_prob, log.losses, log.propensities)
-        step = w - anchor
-        penalty = l2_penalty * float(step @ step)
-        return value + penalty, pull_back(gradient) + 2 * l2_penalty * step
-
-    policy.w, history = lbfgs(value_and_gradient, policy.w, max_iter, tol, callback)
+    feedback = log.losses, log.propensities
+    args = policy.forward, policy.batch(log), objective, feedback, l2_penalty, anchor
+    policy.w, history = lbfgs(penalized, policy.w, max_iter, tol, callback, args)
     return history
 
 
+def penalized(
+    w: Array,
+    forward: Callable[[Array, Any], tuple[Array, PullBack]],
+    batch: Any,
+    objective: Callable[..., tuple[float, Array]],
+    feedback: tuple[Array, ...],
+    l2_penalty: float,
+    anchor: Array | float,
+) -> tuple[float, Array]:
+    """J(w) = objective(π_w) + λ2·‖w - anchor‖², and its gradient by the chain rule."""
+    log_prob, pull_back = forward(w, batch)
+    value, gradient = objective(log_prob, *feedback)
+    step = w - anchor
+    return value + l2_penalty * float(step @ step), pull_back(gradient) + 2 * l2_penalty * step
+
+
 def lbfgs(
-    value_and_gradient: Callable[[Array], tuple[float, Array]],
+    value_and_gradient: Callable[..., tuple[float, Array]],
     w: Array,
     max_iter: int,
     tol: float = 1e-6,
     callback: Callback | None = None,
+    args: tuple[Any, ...] = (),
 ) -> tuple[Array, list[float]]:
     """SciPy's L-BFGS from `w`: the w that it ends at, and the value after each iteration."""
     history: list[float] = []
@@ -60,7 +71,7 @@ def lbfgs(
 
     options = {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
     result = minimize(
-        value_and_gradient, w, jac=True, method="L-BFGS-B", callback=record, options=options
+        value_and_gradient, w, args, "L-BFGS-B", jac=True, callback=record, options=options
     )
     if not history or not np.isfinite(result.fun):
         _record(history, result.fun, callback)
@@ -114,6 +125,19 @@ def train_minibatch(
         _record(history, value, callback)
     policy.w = w
     return history
+
+
+@dataclass
+class History:
+    """A callback that keeps the objective's values, in the units of the losses as logged."""
+
+    unit: float
+    translation: float
+    callback: Callback | None
+    values: list[float] = field(default_factory=list)
+
+    def __call__(self, step: int, value: float) -> None:
+        _record(self.values, value * self.unit + self.translation, self.callback)
 
 
 def _record(history: list[float], value: float, callback: Callback | None) -> None:

@@ -1,25 +1,49 @@
 """POEM (Swaminathan and Joachims, 2015): counterfactual risk minimisation for linear scores."""
 
 import copy
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
-from .._checks import Array, check_number
-from ..log import BanditLog
-from ..objectives import ObjectiveFunction
+from ..estimators import importance_weights
+from ..log import BanditLog, check_log
+from ..objectives import Objective, ObjectiveFunction
 from ..policies import FeatureMapPolicy, LinearPolicy, Policy
 from ..policies.feature_map import FeatureMap
-from .base import ROWS_TO_SEARCH, PolicyLearner, Setting, Trainer
-from .optimizers import Callback
+from . import safeguards
+from .base import PolicyLearner, Setting, Trainer
+from .optimizers import Callback, History, train_batch
+from .selection import ROWS_TO_SEARCH, Search, Settings, with_settings
 
 
+def train_poem(
+    log: BanditLog,
+    variance_penalty: float,  # λ1
+    l2_penalty: float,  # λ2
+    translation: float = 0.0,  # b
+    clip: float | None = None,  # M
+    *,
+    start: Policy | None = None,
+    objective: ObjectiveFunction | None = None,
+    optimizer: Trainer = train_batch,
+    **options: Any,
+) -> Policy:
+    """The lecture's POEM: find the w with the least b + mean(u) + λ1·√(Var(u) / n) + λ2·‖w‖²."""
+    # π_w(y|x) = exp(w·Φ(x, y)) / Z(x), from w = 0
+    policy = copy.copy(start or LinearPolicy(log))
+    # b + mean(u) + λ1·√(Var(u) / n), where u = (δ - b)·min(M, ρ) and ρ = π_w(y|x) / p
+    risk = Objective(variance_penalty=variance_penalty, clip=clip, translation=translation)
+    # Add λ2·‖w‖², and follow the gradient down.
+    optimizer(policy, objective or risk, log, l2_penalty, **options)
+    return policy
+
+
+@dataclass(eq=False, repr=False)
 class POEM(PolicyLearner):
-    """Learn π(y|x) = exp(w·Φ(x, y)) / Z(x) by minimising IPS + λ1·standard error + λ2·‖w‖².
+    """`train_poem` with safeguards, and with its settings chosen on held-out rows of the log.
 
-    λ1, λ2, b and the temperature each take a number, a list to choose from on held-out log
-    rows, or "auto".
-    The slide's objective with no safeguards is
-    `POEM(λ1, λ2, translation=0, clip=None, start="zero", standardize=False)`.
+    λ1, λ2, b and the temperature each take a number, a list to choose from, or "auto".
+    `POEM(λ1, λ2, **safeguards.OFF)` is the slide's objective alone.
 
     Args:
         variance_penalty: λ1.
@@ -47,98 +71,93 @@ class POEM(PolicyLearner):
     step, `history_`; and `mean_weight_` on the log.
     """
 
-    temperature_: float
+    variance_penalty: Setting = "auto"
+    l2_penalty: Setting = "auto"
+    _: KW_ONLY
+    objective: str | ObjectiveFunction = "ips"
+    solver: str = "lbfgs"
+    feature_map: FeatureMap | None = None
+    translation: Setting = "auto"
+    clip: float | str | None = "auto"
+    start: str = "logger"
+    temperature: Setting = "auto"
+    standardize: bool = True
+    max_iter: int = 100
+    epochs: int | None = None
+    batch_size: int = 128
+    learning_rate: float = 0.2
+    random_state: int | None = 0
+    callback: Callback | None = None
 
-    def __init__(
-        self,
-        variance_penalty: Setting = "auto",
-        l2_penalty: Setting = "auto",
-        *,
-        objective: str | ObjectiveFunction = "ips",
-        solver: str = "lbfgs",
-        feature_map: FeatureMap | None = None,
-        translation: Setting = "auto",
-        clip: float | str | None = "auto",
-        start: str = "logger",
-        temperature: Setting = "auto",
-        standardize: bool = True,
-        max_iter: int = 100,
-        epochs: int | None = None,
-        batch_size: int = 128,
-        learning_rate: float = 0.2,
-        random_state: int | None = 0,
-        callback: Callback | None = None,
-    ) -> None:
-        self.variance_penalty, self.l2_penalty = variance_penalty, l2_penalty
-        self.objective, self.solver, self.feature_map = objective, solver, feature_map
-        self.translation, self.clip = translation, clip
-        self.start, self.temperature, self.standardize = start, temperature, standardize
-        self.max_iter, self.epochs, self.batch_size = max_iter, epochs, batch_size
-        self.learning_rate, self.random_state, self.callback = learning_rate, random_state, callback
+    def fit(self, log: BanditLog, initial: Policy | None = None) -> Self:
+        """Train on the whole log. A search passes `initial`, to refit the logger only once."""
+        check_log(log)
+        self._check_settings()
+        settings, self.search_ = self._choose_settings(log)
+        lambda1, lambda2 = settings["variance_penalty"], settings["l2_penalty"]
+        b, temperature = settings["translation"], settings["temperature"]
 
-    def _auto(self, log: BanditLog) -> dict[str, list[float]]:
-        searching = isinstance(self.l2_penalty, str) and len(log) >= ROWS_TO_SEARCH
-        return {
-            "variance_penalty": [0.0, 1.0],
-            "l2_penalty": [c / len(log) for c in (100, 30, 10, 2, 0.3)],
-            "temperature": [1.0, 0.25, 0.1] if searching else [1.0],
-            "translation": [float(log.losses.mean())],
-        }
+        start = copy.copy(initial or self._initial_policy(log))
+        options = self._optimizer(self.learning_rate, anchor=start.w)  # λ2 shrinks w to the start
+        scaled, unit = safeguards.rescale(log, b, self.standardize)
+        M = safeguards.choose_clip(self.clip, log)
+        objective = self.objective if callable(self.objective) else None
+        if self.objective == "snips":
+            objective = snips = Objective(self_normalized=True, variance_penalty=lambda1, clip=M)
+            if self.start == "logger":
+                objective = safeguards.approach_snips(start, snips, scaled, lambda2, **options)
+        options["callback"] = history = History(unit, b, self.callback)
+        policy = train_poem(
+            scaled, lambda1, lambda2, clip=M, start=start, objective=objective, **options
+        )
+        self.policy_ = safeguards.cool(policy, temperature)
 
-    def _scoring(self, validation: BanditLog) -> dict[str, Any]:
-        # Among thirty candidates, many of them sharp, one is bound to be lucky: be sceptical.
-        return {"caution": 2.0, "clip": max(10.0, len(validation) ** (1 / 3))}
+        self.variance_penalty_, self.l2_penalty_ = lambda1, lambda2
+        self.translation_, self.temperature_, self.history_ = b, temperature, history.values
+        self.mean_weight_ = float(importance_weights(log, self.policy_).mean())
+        return self
 
-    def _trainer(self, log: BanditLog) -> Trainer:
-        train = cache(super()._trainer(log))  # one fit serves every temperature
-
-        def train_and_cool(temperature: float, **settings: float) -> tuple[Policy, list[float]]:
-            check_number("temperature", temperature, 1e-6)
-            policy, history = train(**settings)
-            policy = copy.copy(policy)
-            policy.w = policy.w / temperature
-            return policy, history
-
-        return train_and_cool
-
-    def _start(self, log: BanditLog) -> tuple[Policy, Array]:
+    def _initial_policy(self, log: BanditLog) -> Policy:
         policy: Policy
         if self.feature_map is None:
             policy = LinearPolicy(log, self.standardize)
         else:
             policy = FeatureMapPolicy(log, self.feature_map, self.standardize)
         if self.start == "logger":
-            self._imitate_logger(policy, log)
-        return policy, policy.w
+            safeguards.refit_logger(policy, log)
+        return policy
+
+    def _choose_settings(self, log: BanditLog) -> tuple[Settings, list[Settings]]:
+        """Fit every candidate on three quarters of the log, and judge it on the rest."""
+        auto = {
+            "variance_penalty": [0.0] if callable(self.objective) else [0.0, 1.0],
+            "l2_penalty": [c / len(log) for c in (100, 30, 10, 2, 0.3)],
+            "temperature": [1.0],
+            "translation": [float(log.losses.mean())],
+        }
+        if isinstance(self.l2_penalty, str) and len(log) >= ROWS_TO_SEARCH:
+            auto["temperature"] = [1.0, 0.25, 0.1]  # a λ2 that we choose may well blur the policy
+        search = Search(self, auto, log)
+        initial = self._initial_policy(search.train) if search.size > 1 else None
+
+        @cache  # one fit serves every temperature
+        def train(**settings: float) -> Policy:
+            return POEM.fit(with_settings(self, settings), search.train, initial).policy_
+
+        def candidate(settings: Settings) -> Policy:
+            return safeguards.cool(train(**settings | {"temperature": 1}), settings["temperature"])
+
+        # Among thirty candidates, many of them sharp, one is bound to be lucky: be sceptical.
+        return search.choose(candidate, caution=2.0, clip=max(10, len(search.held_out) ** (1 / 3)))
 
 
+@dataclass(eq=False, repr=False)
 class IPSLearner(POEM):
     """Model the bias: minimise the IPS estimate alone. This is `POEM` with λ1 = 0."""
 
-    def __init__(
-        self,
-        l2_penalty: Setting = "auto",
-        *,
-        feature_map: FeatureMap | None = None,
-        translation: Setting = "auto",
-        clip: float | str | None = "auto",
-        start: str = "logger",
-        temperature: Setting = "auto",
-        standardize: bool = True,
-        max_iter: int = 100,
-        random_state: int | None = 0,
-        callback: Callback | None = None,
-    ) -> None:
-        super().__init__(
-            0.0,
-            l2_penalty,
-            feature_map=feature_map,
-            translation=translation,
-            clip=clip,
-            start=start,
-            temperature=temperature,
-            standardize=standardize,
-            max_iter=max_iter,
-            random_state=random_state,
-            callback=callback,
-        )
+    variance_penalty: Setting = field(default=0.0, init=False)
+    objective: str = field(default="ips", init=False)
+    solver: str = field(default="lbfgs", init=False)
+    epochs: None = field(default=None, init=False)
+    batch_size: int = field(default=128, init=False)
+    learning_rate: float = field(default=0.2, init=False)

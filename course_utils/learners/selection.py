@@ -1,8 +1,9 @@
 """Choose settings such as λ1 and λ2 on held-out rows of the log, with no labels and no truth."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
@@ -12,6 +13,9 @@ from .._checks import check_clip, check_number
 from .._targets import logged_proba
 from ..estimators import snips
 from ..log import BanditLog, check_log
+
+Settings: TypeAlias = dict[str, Any]
+ROWS_TO_SEARCH = 40  # a smaller log cannot spare rows to choose settings on
 
 
 @dataclass(frozen=True)
@@ -74,12 +78,12 @@ def select(
 
 
 def search(
-    fit: Callable[[dict[str, Any]], Any],
+    fit: Callable[[Settings], Any],
     grid: Mapping[str, Sequence[Any]],
     validation: BanditLog,
     caution: float = 1.0,
     clip: float | None = None,
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+) -> tuple[Settings, list[Settings]]:
     """The best settings in `grid` (the first, if tied), and the table of all their scores."""
     candidates, table = list(ParameterGrid(grid)), []
     for settings in candidates:
@@ -90,3 +94,42 @@ def search(
     scores = np.array([row["score"] for row in table])
     tied = np.isclose(scores, scores.min(), rtol=1e-12, atol=0)  # rounding must not decide
     return candidates[tied.argmax()], table
+
+
+class Search:
+    """A learner's open settings, and the log split to choose them.
+
+    Each setting named in `auto` is a value, values to try, or "auto" for those listed there.
+    """
+
+    def __init__(
+        self, learner: Any, auto: dict[str, list[float]], log: BanditLog, held_out: float = 0.25
+    ) -> None:
+        self.grid = {name: _values(name, getattr(learner, name), auto[name]) for name in auto}
+        self.middle = {name: values[len(values) // 2] for name, values in self.grid.items()}
+        self.size = len(ParameterGrid(self.grid)) if len(log) >= ROWS_TO_SEARCH else 1
+        self.train = self.held_out = log
+        if self.size > 1:
+            self.train, self.held_out = log.split(held_out, learner.random_state)
+
+    def choose(
+        self, fit: Callable[[Settings], Any], **scoring: float
+    ) -> tuple[Settings, list[Settings]]:
+        """As `search`. With nothing to choose, or too few rows, it fits nothing."""
+        if self.size == 1:
+            return self.middle, []
+        return search(fit, self.grid, self.held_out, **scoring)
+
+
+def _values(name: str, value: Any, auto: list[float]) -> list[float]:
+    values = auto if isinstance(value, str) and value == "auto" else np.ravel(value).tolist()
+    for each in values or [value]:
+        check_number(name, each, {"translation": -np.inf, "temperature": 1e-6}.get(name, 0))
+    return values
+
+
+def with_settings(learner: Any, settings: Settings) -> Any:
+    """A copy of the learner with these settings fixed."""
+    candidate = copy.copy(learner)
+    vars(candidate).update(settings)
+    return candidate

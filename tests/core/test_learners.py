@@ -15,9 +15,9 @@ from course_utils.datasets import expected_loss, greedy_loss, load_dataset, make
 from course_utils.estimators import ips, snips
 from course_utils.learners import held_out_score, select
 from course_utils.learners.hamming import HammingModel, _decode
+from course_utils.learners.safeguards import OFF
 from course_utils.log import all_label_vectors
 
-BARE = {"translation": 0, "clip": None, "start": "zero", "standardize": False}
 CONSTANT_POLICIES = [lambda X, y=y: y for y in range(3)]
 SMALL_NET = {"hidden_layers": (8,), "epochs": 30}
 LEARNERS = [
@@ -98,9 +98,9 @@ def test_a_fitted_learner_pickles_and_refits_to_the_same_policy(single):
 @pytest.mark.parametrize(
     ("learner", "estimator"),
     [
-        (POEM(0.7, 0.01, **BARE), ips),
-        (POEM(0.7, 0.01, objective="snips", **BARE), snips),
-        (BanditNet(0.7, 0.01, solver="lbfgs", hidden_layers=(4,), **BARE), snips),
+        (POEM(0.7, 0.01, **OFF), ips),
+        (POEM(0.7, 0.01, objective="snips", **OFF), snips),
+        (BanditNet(0.7, 0.01, solver="lbfgs", hidden_layers=(4,), **OFF), snips),
     ],
 )
 def test_with_no_safeguards_the_objective_is_the_slides(learner, estimator, single):
@@ -123,7 +123,7 @@ def test_each_penalty_does_its_job(single):
     log, _ = single(200)
     log = log.with_losses(log.losses - 1)
     bold, timid, small = (
-        POEM(*lambdas, **BARE).fit(log) for lambdas in [(0, 1e-3), (15, 1e-3), (0, 1)]
+        POEM(*lambdas, **OFF).fit(log) for lambdas in [(0, 1e-3), (15, 1e-3), (0, 1)]
     )
     assert ips(log, timid).std_error < 0.9 * ips(log, bold).std_error
     assert np.linalg.norm(small.policy_.w) < 0.1 * np.linalg.norm(bold.policy_.w)
@@ -134,7 +134,7 @@ def test_raw_positive_losses_make_ips_avoid_the_log_only_when_asked_to(single):
         log, risk = single(100, seed)
         noise = np.random.default_rng(seed).normal(size=(100, 60))
         log = rebuilt(log, np.hstack([log.contexts, noise])).with_losses(log.losses + 3)
-        assert IPSLearner(1e-5, **BARE).fit(log).mean_weight_ < 0.2
+        assert IPSLearner(1e-5, **OFF).fit(log).mean_weight_ < 0.2
         assert IPSLearner().fit(log).mean_weight_ > 0.8
 
 
