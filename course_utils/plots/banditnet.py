@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.estimators import importance_weights
 from course_utils.log import BanditLog
-from course_utils.plots.plane import PolicyMap
+from course_utils.plots.plane import PolicyMap, RiskBars, landmarks
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.plane import Plane
 
@@ -23,8 +23,6 @@ __all__ = [
     "plot_shift",
     "plot_translations",
 ]
-
-_TALLEST = 2.0  # the greatest mean weight that fits in its panel
 
 
 @dataclass(frozen=True)
@@ -52,13 +50,12 @@ class OutcomePlot:
     """The policy's map, its weight on the good and the bad rows, and its risk."""
 
     def __init__(self, figure: Figure) -> None:
-        left, middle, right = figure.subplots(1, 3, width_ratios=[1, 0.9, 0.9])
-        self._map, self._weights, self._risks = PolicyMap(left), middle, right
+        left, middle, right = figure.subplots(1, 3, width_ratios=[1, 0.85, 1.3])
+        self._map, self._weights, self._risks = PolicyMap(left), middle, RiskBars(right, "network")
         left.set_title("The network's policy")
 
         names = ["logger", "network"]
-        middle.set(ylabel="sum of weights ρ, over n", ylim=(0, 1.3 * _TALLEST), xlim=(-0.6, 1.6))
-        middle.set_yticks([0, 0.5, 1, 1.5, 2])
+        middle.set(ylabel="sum of weights ρ, over n", xlim=(-0.6, 1.6))
         self._failed = middle.bar(names, 0, 0.6, color=COLOURS["doubly_robust"])
         self._recovered = middle.bar(names, 0, 0.6, color=COLOURS["clipped"])
         middle.axhline(1, color="black", linestyle="--", linewidth=1.4)
@@ -66,15 +63,9 @@ class OutcomePlot:
             [self._recovered, self._failed],
             ["on rows with δ = 0", "on rows with δ = 1"],
             loc="upper left",
-            borderaxespad=0.1,
+            borderaxespad=0,
+            handlelength=0.8,
         )
-
-        right.set(ylabel="risk", ylim=(-0.3, 1.0), xlim=(-0.6, 2.6), yticks=[0, 0.25, 0.5, 0.75])
-        right.set_xticks(range(3), ["logger\ntrue", "network\nestimate", "network\ntrue"], size=11)
-        self._bars = right.bar(range(3), 0, 0.7, color=COLOURS["logger"], linewidth=2)
-        self._values = [right.text(i, 0, "", ha="center", va="bottom") for i in range(3)]
-        self._best = right.axhline(0, color="black", linestyle=":", linewidth=1.6)
-        right.legend([self._best], ["best possible"], loc="upper left", borderaxespad=0.1)
 
     def update(self, data: Outcome) -> None:
         plane, losses = data.plane, data.log.losses
@@ -82,20 +73,15 @@ class OutcomePlot:
         self._map.outline(plane.shape)
 
         for i, rho in enumerate([np.ones(len(losses)), data.weights]):
-            failed, total = np.minimum([np.mean(rho * losses), rho.mean()], _TALLEST)
+            failed, total = np.mean(rho * losses), rho.mean()
             self._failed[i].set_height(failed)
             self._recovered[i].set(y=failed, height=total - failed)
+        self._weights.set_ylim(0, 1.3 * max(2, np.ceil(data.weights.mean())))  # room for the key
         self._weights.set_title(f"Mean weight {data.weights.mean():.2f}")
 
         colour = COLOURS["snips" if data.estimator == "SNIPS" else "ips"]
-        self._bars[1].set(facecolor="white", edgecolor=colour)
-        self._bars[2].set_color(colour)
-        values = [plane.risk(plane.logger), data.estimate, data.risk]
-        for bar, label, value in zip(self._bars, self._values, values, strict=True):
-            bar.set_height(value)
-            label.set(text=f"{value:.2f}".replace("-", "−"), y=np.clip(value, 0.18, 0.78) + 0.01)
-        self._best.set_ydata([plane.best_risk()] * 2)
-        self._risks.set_title(f"Trained on {data.estimator}")
+        self._risks.show(plane, data.estimate, data.risk, colour)
+        self._risks.axes.set_title(f"Trained on {data.estimator}")
 
 
 @still(
@@ -153,9 +139,8 @@ def plot_translations(
     left.axhline(1, color="black", linestyle="--", linewidth=1.4)
     left.set(title="The symptom, which the log shows", ylabel="mean weight")
     right.set(title="The harm, which it does not", ylabel="true risk", ylim=(0.1, None))
-    right.axhline(plane.risk(plane.logger), color=COLOURS["logger"], ls="--", label="logger")
-    right.axhline(plane.best_risk(), color="black", ls=":", lw=1.6, label="best possible")
-    figure.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    landmarks(right.axhline, plane)
+    figure.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
 @still(
@@ -171,14 +156,9 @@ def plot_methods(figure: Figure, plane: Plane, risks: Mapping[str, Sequence[floa
         colour = next((COLOURS[word] for word in words if word in COLOURS), COLOURS["banditnet"])
         axes.plot(values, row + np.linspace(-0.15, 0.15, len(values)), "o", color=colour, alpha=0.7)
         (mean,) = axes.plot(np.mean(values), row, "k|", markersize=20, markeredgewidth=2.5)
-    logger = axes.axvline(plane.risk(plane.logger), color=COLOURS["logger"], linestyle="--")
-    best = axes.axvline(plane.best_risk(), color="black", linestyle=":", linewidth=1.6)
+    mean.set_label("mean")
+    lines = landmarks(axes.axvline, plane)
     axes.set_yticks(range(len(risks)), list(risks))
     axes.set(xlabel="true risk", ylim=(len(risks) - 0.5, -0.5))
     axes.set_title(f"Each method on the same {len(values)} logs of the rings")
-    figure.legend(
-        [best, logger, mean],
-        ["best possible", "logger", "mean"],
-        loc="outside lower center",
-        ncols=3,
-    )
+    figure.legend(handles=[mean, *lines], loc="outside lower center", ncols=4)

@@ -1,5 +1,6 @@
 """A policy on the plane, drawn as a map: the hue is the treatment, and pale means undecided."""
 
+from collections.abc import Callable
 from math import isqrt
 
 import numpy as np
@@ -12,10 +13,10 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import distance_transform_edt
 
 from course_utils.log import BanditLog
-from course_utils.plots.style import ACTION_COLOURS
-from course_utils.worlds.plane import ACTIONS
+from course_utils.plots.style import ACTION_COLOURS, COLOURS
+from course_utils.worlds.plane import ACTIONS, Plane
 
-__all__ = ["PolicyMap", "map_legend"]
+__all__ = ["PolicyMap", "RiskBars", "greedy_logger_risk", "landmarks", "map_legend"]
 
 _HUES = to_rgba_array(ACTION_COLOURS[:3])[:, :3]
 _STRENGTH = 0.7  # of full colour, so that black lines and letters show on every hue
@@ -71,6 +72,59 @@ class PolicyMap:
     def outline(self, shape: str) -> None:
         """Dash the borders of the best policy for the "wedges" or the "rings"."""
         self._borders.set_data(_BORDERS[shape].real, _BORDERS[shape].imag)
+
+
+class RiskBars:
+    """A learner's estimated and true risk, beside the logger's and the greedy logger's."""
+
+    def __init__(self, axes: Axes, learner: str) -> None:
+        self.axes = axes
+        axes.set(xlim=(-0.55, 3.55), ylabel="risk")
+        axes.locator_params(axis="y", nbins=6, steps=[1, 2.5, 5, 10])
+        names = ["logger", "greedy\nlogger", f"{learner}\nestimate", f"{learner}\ntrue"]
+        axes.set_xticks(range(4), names, size=11)
+        colours = [COLOURS["logger"], COLOURS["muted"], "white", "white"]
+        self._bars = axes.bar(range(4), 0, 0.7, color=colours, linewidth=2)
+        (self._error,) = axes.plot([], [], "_-", linewidth=1.5, ms=9)
+        self._values = [axes.text(i, 0, "", ha="center", va="bottom") for i in range(4)]
+        self._best = axes.axhline(0, color=COLOURS["truth"], linestyle=":", linewidth=1.6)
+        axes.legend([self._best], ["best possible"], loc="upper center", borderpad=0)
+
+    def show(
+        self, plane: Plane, estimate: float, risk: float, colour: str, std_error: float = 0
+    ) -> None:
+        """The estimate is hollow, with a whisker if it has a standard error."""
+        values = [plane.risk(plane.logger), greedy_logger_risk(plane), estimate, risk]
+        tops, best = np.add(values, [0, 0, std_error, 0]), plane.best_risk()
+        for bar, label, value, top in zip(self._bars, self._values, values, tops, strict=True):
+            bar.set_height(value)
+            label.set(text=f"{value:z.2f}".replace("-", "−"), y=max(top, best) + 0.02)
+        self._bars[2].set_edgecolor(colour)
+        self._bars[3].set_facecolor(colour)
+        self._error.set_data([2, 2], [estimate - std_error, estimate + std_error])
+        self._error.set(color=colour, visible=std_error > 0)
+        self._best.set_ydata([best, best])
+        # The limits move in steps, and only when they must, so that most pictures share a scale.
+        low = min(-0.25, np.floor(4 * (estimate - std_error)) / 4)
+        high = max(0.75, np.ceil(4 * tops.max()) / 4)
+        self.axes.set_ylim(low - 0.02 * (high - low), high + 0.25 * (high - low))
+
+
+def greedy_logger_risk(plane: Plane) -> float:
+    """The true risk of always giving the logger's favourite treatment. Ties are shared."""
+    proba = plane.logger(plane.grid())
+    favourite = proba == proba.max(axis=1, keepdims=True)
+    return plane.risk(lambda _: favourite / favourite.sum(axis=1, keepdims=True))
+
+
+def landmarks(draw_line: Callable[..., Line2D], plane: Plane) -> list[Line2D]:
+    """Mark the risks that a learner is judged against, with an `axhline` or an `axvline`."""
+    grey, greedy = COLOURS["logger"], greedy_logger_risk(plane)
+    return [
+        draw_line(plane.risk(plane.logger), color=grey, ls="--", label="logger"),
+        draw_line(greedy, color=grey, ls="-", lw=1.2, label="greedy logger"),
+        draw_line(plane.best_risk(), color=COLOURS["truth"], ls=":", lw=1.6, label="best possible"),
+    ]
 
 
 def map_legend(figure: Figure, log: bool = True) -> None:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.estimators import Estimate
 from course_utils.log import BanditLog
-from course_utils.plots.plane import PolicyMap, map_legend
+from course_utils.plots.plane import PolicyMap, RiskBars, landmarks, map_legend
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.plane import Plane
 
@@ -37,28 +36,16 @@ class Regions:
     proba: np.ndarray
     estimate: Estimate
     risk: float
+    safeguards: bool = False
 
 
 class RegionsPlot:
     """The log, the learned policy's map, and its estimated risk beside the truth."""
 
     def __init__(self, figure: Figure) -> None:
-        left, middle, self._scale = figure.subplots(1, 3, width_ratios=[1, 1, 0.9])
+        left, middle, right = figure.subplots(1, 3, width_ratios=[1, 1, 1.25])
         self._logged, self._learned = PolicyMap(left), PolicyMap(middle, ylabel=False)
-        middle.set_title("POEM's policy")
-        scale = self._scale
-        scale.set(
-            xlim=(-0.6, 2.6), ylim=(-0.35, 1.1), yticks=[-0.25, 0, 0.25, 0.5, 0.75], ylabel="risk"
-        )
-        scale.set_xticks(range(3), ["logger\ntrue", "POEM\nestimate", "POEM\ntrue"])
-        colours = [COLOURS["logger"], "white", COLOURS["poem"]]
-        self._bars = scale.bar(range(3), 0, 0.7, color=colours, linewidth=2)
-        self._bars[1].set_edgecolor(COLOURS["poem"])
-        (self._error,) = scale.plot([], [], "_-", color=COLOURS["poem"], linewidth=1.5, ms=9)
-        self._values = [scale.text(i, 0, "", ha="center", va="bottom") for i in range(3)]
-        self._best = scale.axhline(0, color=COLOURS["truth"], linestyle=":", linewidth=1.6)
-        self._best.set_label("best possible")
-        scale.legend(loc="upper center", borderpad=0, borderaxespad=0.2)
+        self._risks = RiskBars(right, "POEM")
         map_legend(figure)
 
     def update(self, data: Regions) -> None:
@@ -68,14 +55,9 @@ class RegionsPlot:
         self._logged.axes.set_title(f"The log ({n} rows)" if n <= 300 else f"300 of {n:,} rows")
         self._learned.show(data.proba)
         self._learned.outline(plane.shape)
-        values = [plane.risk(plane.logger), estimate.value, data.risk]
-        tops = [values[0], estimate.value + estimate.std_error, values[2]]
-        for bar, label, value, top in zip(self._bars, self._values, values, tops, strict=True):
-            bar.set_height(value)
-            label.set(text=f"{value:.2f}".replace("-", "−"), y=np.clip(top, 0.19, 0.8) + 0.01)
-        self._error.set_data([1, 1], estimate.value + estimate.std_error * np.array([-1, 1]))
-        self._best.set_ydata([plane.best_risk()] * 2)
-        self._scale.set_title(f"Mean weight {estimate.mean_weight:.2f}")
+        self._learned.axes.set_title("POEM with safeguards" if data.safeguards else "POEM's policy")
+        self._risks.show(plane, estimate.value, data.risk, COLOURS["poem"], estimate.std_error)
+        self._risks.axes.set_title(f"Mean weight {estimate.mean_weight:.2f}")
 
 
 @still(
@@ -129,12 +111,12 @@ def plot_penalties(
         dots = axes.scatter(steps[:, None] + jitter, runs, s=14, color=COLOURS["poem"], alpha=0.4)
         axes.plot(steps, runs.mean(axis=1), "D-", color=COLOURS["poem"], mec="white", label="mean")
         dots.set_label(f"one of {runs.shape[1]} logs")
-        _landmarks(axes, plane)
+        landmarks(axes.axhline, plane)
         axes.set_xticks(steps, [np.format_float_positional(penalty, trim="-") for penalty in risks])
     left.set(title="λ1 removes the unlucky fits", xlabel="variance penalty λ1 (uneven steps)")
     right.set(title="λ2 only blurs this small policy", xlabel="L2 penalty λ2")
     left.set_ylabel("true risk")
-    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
 @still(
@@ -169,8 +151,3 @@ def _maps(figure: Figure, count: int, plane: Plane) -> list[PolicyMap]:
     for panel in maps:
         panel.outline(plane.shape)
     return maps
-
-
-def _landmarks(axes: Axes, plane: Plane) -> None:
-    axes.axhline(plane.risk(plane.logger), color=COLOURS["logger"], linestyle="--", label="logger")
-    axes.axhline(plane.best_risk(), color=COLOURS["truth"], linestyle=":", label="best possible")
