@@ -22,6 +22,7 @@ COMMANDS = {
 STUDIES = {
     "poem": ("studies.poem", "the text-classification study"),
     "banditnet": ("studies.banditnet", "the object-recognition study"),
+    "obd": ("studies.open_bandit", "lesson 10's analysis of the Open Bandit sample"),
 }
 
 
@@ -46,7 +47,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=metadata.version("blbf-course"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     _add_commands(commands, COMMANDS, words[:1])
-    reproduce = commands.add_parser("reproduce", help="run the POEM or the BanditNet study")
+    reproduce = commands.add_parser("reproduce", help="run a study whose results the lessons show")
     studies = reproduce.add_subparsers(title="studies", metavar="STUDY", required=True)
     _add_commands(studies, STUDIES, words[1:2] if "reproduce" in words[:1] else [])
     return parser

@@ -12,13 +12,14 @@ __all__ = ["explore_deployment"]
 
 
 def _decide(
-    n: int, clip: float | None, variance_penalty: float, l2_penalty: float, seed: int
+    n: int, clip: float | None, variance_penalty: float, l2_penalty: float, seed: int = 8
 ) -> Decision:
     log = shop.make_log(n, seed)
     train, held_out = log[::2], log[1::2]  # each row keeps its side as n grows
     policy = POEM(variance_penalty, l2_penalty, clip=clip).fit(train)
     comparison = compare_with_logger(held_out, policy)
-    return Decision(ips(train, policy), comparison, shop.risk(policy), shop.logger_risk())
+    truths = shop.risk(policy), shop.logger_risk(), shop.greedy_logger_risk()
+    return Decision(ips(train, policy), comparison, *truths)
 
 
 explore_deployment = Explorer(

@@ -10,11 +10,21 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from course_utils.comparison import Comparison
 from course_utils.estimators import Estimate
-from course_utils.health import check_health
+from course_utils.health import Health, check_health
 from course_utils.log import BanditLog
 from course_utils.plots.style import COLOURS, still
+from course_utils.results.open_bandit import Findings, propensity_histogram
 
-__all__ = ["Decision", "DecisionPlot", "plot_agreement", "plot_health", "plot_verdicts"]
+__all__ = [
+    "Decision",
+    "DecisionPlot",
+    "plot_agreement",
+    "plot_health",
+    "plot_stored_health",
+    "plot_verdicts",
+]
+
+_STORED = "Stored result for the real sample"
 
 
 @still(
@@ -23,14 +33,27 @@ __all__ = ["Decision", "DecisionPlot", "plot_agreement", "plot_health", "plot_ve
 )
 def plot_health(figure: Figure, log: BanditLog) -> None:
     """The two pictures behind `check_health`."""
-    health, p = check_health(log), log.propensities
+    _draw_health(figure, check_health(log), *propensity_histogram(log))
+
+
+@still(
+    "A stored result. Left: a histogram of the logged propensities. Right: for each action, the "
+    "mean of [action = a] / p with the range that chance allows, against a line at 1."
+)
+def plot_stored_health(figure: Figure, findings: Findings) -> None:
+    """What `plot_health` draws for the Open Bandit sample, without the sample."""
+    _draw_health(figure, findings.health, *findings.histogram)
+    figure.suptitle(_STORED, style="italic")
+
+
+def _draw_health(figure: Figure, health: Health, counts: np.ndarray, edges: np.ndarray) -> None:
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
-    left.hist(p, np.geomspace(min(p.min() / 1.2, 0.01), 1, 31), color=COLOURS["logger"])
+    left.bar(edges[:-1], counts, np.diff(edges), align="edge", color=COLOURS["logger"])
     left.set(xscale="log", yscale="log", xlabel="propensity p", ylabel="rows")
-    left.set_title(f"Smallest propensity: {p.min():.3g}")
+    left.set_title(f"Smallest propensity: {health.min_propensity:.3g}")
     left.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
 
-    (low, high), actions = health.mean_weight_intervals.T, np.arange(log.n_actions)
+    (low, high), actions = health.mean_weight_intervals.T, np.arange(health.n_actions)
     fits = (low <= 1) & (high >= 1) & (health.mean_weights > 0)
     right.vlines(actions, low, high, color=COLOURS["muted"], label="allowed by chance")
     right.axhline(1, color=COLOURS["truth"], linewidth=1)
@@ -43,8 +66,8 @@ def plot_health(figure: Figure, log: BanditLog) -> None:
             right.plot(actions[chosen], means, marker, color=COLOURS[colour], label=label)
     top = 1.3 * max(health.mean_weights.max(), min(high.max(), 2.5))
     right.set(xlabel="action a", ylabel="mean of [action = a] / p", ylim=(-0.05, top))
-    right.set(title="Each action should average 1", xlim=(-0.8, log.n_actions - 0.2))
-    ticks = actions[:: (log.n_actions - 1) // 12 + 1]
+    right.set(title="Each action should average 1", xlim=(-0.8, health.n_actions - 0.2))
+    ticks = actions[:: (health.n_actions - 1) // 12 + 1]
     names = [str(health.action_names[a])[:12].replace("$", r"\$") for a in ticks]
     slanted = sum(map(len, names)) > 36
     right.set_xticks(ticks, names, rotation=30 * slanted, ha="right" if slanted else "center")
@@ -56,7 +79,12 @@ def plot_health(figure: Figure, log: BanditLog) -> None:
     "wide 95% intervals. Right: the margin of error of their gap falls slowly as the logs grow."
 )
 def plot_agreement(
-    figure: Figure, measured: Estimate, by_ips: Estimate, by_snips: Estimate, n: int
+    figure: Figure,
+    measured: Estimate,
+    by_ips: Estimate,
+    by_snips: Estimate,
+    n: int,
+    stored: bool = False,
 ) -> None:
     """Estimates of one risk from logs of n rows, drawn as click rates."""
     left, right = figure.subplots(1, 2)
@@ -77,6 +105,8 @@ def plot_agreement(
     right.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     right.set_title("How well the gap would be known")
     right.legend()
+    if stored:
+        figure.suptitle(_STORED, style="italic")
 
 
 @still(
@@ -111,6 +141,7 @@ class Decision:
     comparison: Comparison
     risk: float
     logger_risk: float
+    greedy_logger_risk: float = np.nan
 
 
 class DecisionPlot:
@@ -125,22 +156,24 @@ class DecisionPlot:
             "held-out DR": "doubly_robust",
         }
         self._estimates = _intervals(left, rows)
-        left.set(xlim=(-0.62, 0.02), xlabel="risk (minus the click rate)")
+        self._left = left
+        left.set(xlabel="risk (minus the click rate)")
         left.set_title("Estimates, with usual intervals")
         self._logger = left.axvline(0, color=COLOURS["logger"], ls=":", label="the logger")
+        self._greedy = left.axvline(0, color=COLOURS["logger"], lw=1.2, label="greedy logger")
         self._risk = left.axvline(0, color=COLOURS["truth"], ls="--", lw=1.5)
         self._risk.set_label("the policy's true value")
         (self._cautious,) = self._right.plot([], [], color=COLOURS["bound"], lw=9)
         self._cautious.set(label="cautious interval", solid_capstyle="butt")
         self._right.axvline(0, color=COLOURS["logger"], ls=":")
         self._gain = self._right.axvline(0, color=COLOURS["truth"], ls="--", lw=1.5)
-        self._right.set(
-            xlim=(-0.26, 0.16), ylim=(-1, 1), yticks=[], xlabel="policy's risk − logger's"
-        )
+        self._right.set(ylim=(-1, 1), yticks=[], xlabel="policy's risk − logger's")
         self._right.spines["left"].set_visible(False)
-        self._right.text(-0.01, 0.8, "← better", ha="right", backgroundcolor="white")
-        self._right.text(0.01, 0.8, "worse →", backgroundcolor="white")
-        figure.legend(loc="outside lower center", ncols=3)
+        for words, gap, side in (("← better", -8, "right"), ("worse →", 8, "left")):
+            self._right.annotate(
+                words, (0, 0.8), (gap, 0), textcoords="offset points", ha=side, backgroundcolor="w"
+            )
+        figure.legend(loc="outside lower center", ncols=4)
 
     def update(self, data: Decision) -> None:
         held_out = data.comparison
@@ -148,10 +181,16 @@ class DecisionPlot:
         for line, estimate in zip(self._estimates, estimates, strict=True):
             line.set_xdata([estimate.interval[0], estimate.value, estimate.interval[1]])
         self._logger.set_xdata([data.logger_risk] * 2)
+        self._greedy.set_xdata([data.greedy_logger_risk] * 2)
         self._risk.set_xdata([data.risk] * 2)
         self._cautious.set_data(held_out.interval, [0, 0])
         self._gain.set_xdata([data.risk - data.logger_risk] * 2)
         self._right.set_title(f"Verdict: {held_out.verdict}")
+        # The limits widen only when they must, so that most pictures share a scale.
+        ends = np.array([estimate.interval for estimate in estimates])
+        self._left.set_xlim(min(-0.62, 1.05 * ends.min()), max(0.02, 1.05 * ends.max()))
+        stretch = max(1, held_out.interval[0] / -0.25, held_out.interval[1] / 0.15)
+        self._right.set_xlim(-0.26 * stretch, 0.16 * stretch)
 
 
 def _intervals(axes: Axes, rows: Mapping[str, str]) -> list:

@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 from course_utils._checks import Array
 from course_utils.log import BanditLog
 
-__all__ = ["logger_risk", "make_log", "risk", "write_logs"]
+__all__ = ["greedy_logger_risk", "logger_risk", "make_log", "risk", "write_logs"]
 
 _N_ITEMS, _N_FEATURES = 5, 20  # only the first two features matter; the rest invite overfitting
 _ANGLES = 2 * np.pi * np.arange(_N_ITEMS) / _N_ITEMS
@@ -32,15 +32,27 @@ def logger_risk() -> float:
     return _risk(_logger(_VISITORS))
 
 
+def greedy_logger_risk() -> float:
+    """The true risk of always showing the logger's favourite item."""
+    return _risk(np.eye(_N_ITEMS)[_logger(_VISITORS).argmax(axis=1)])
+
+
 def write_logs(folder: str | Path, seed: int = 0) -> list[Path]:
-    """Write stand-ins for the Open Bandit sample: a logger's file, then a uniform policy's."""
+    """Write stand-ins for the Open Bandit sample: a logger's file, then a uniform policy's.
+
+    A second call finds its own files and leaves them. Any other file of that name is an error.
+    """
     paths = [Path(folder, "simulated_logger.csv"), Path(folder, "simulated_random.csv")]
     for uniform, path in enumerate(paths):
         log = _visits(10_000, 2 * seed + uniform, rarity=20, uniform=bool(uniform))
         frame = pd.DataFrame(log.contexts[:, :4].round(2)).add_prefix("user_feature_")
         frame["item_id"], frame["click"] = log.actions, (log.losses < 0).astype(int)
         frame["propensity_score"] = log.propensities
-        frame.to_csv(path, index=False, mode="x")  # never over a file that is there
+        content = frame.to_csv(index=False).encode()
+        if not path.exists():
+            path.write_bytes(content)
+        elif path.read_bytes() != content:
+            raise FileExistsError(f"{path} holds something else. Move it, or give another folder.")
     return paths
 
 

@@ -1,87 +1,240 @@
-"""What lesson 10 says, on the real sample and over many simulated logs."""
+"""What lesson 10 and its manual page say, on the real sample and over many simulated logs."""
 
+import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
+from lesson_code import run_cells
+from prose import premise, says
+from scipy.stats import norm
+from typical import assert_typical
 
+from course_tools.cli import main
 from course_tools.rebuild import execute
 from course_utils import BanditLog, read_log
 from course_utils.estimators import doubly_robust, ips
 from course_utils.explorers.safe_to_deploy import explore_deployment
 from course_utils.health import check_health
-from course_utils.plots.own_log import plot_health
+from course_utils.plots.own_log import plot_health, plot_stored_health
+from course_utils.results import load_result
+from course_utils.results.open_bandit import Findings, load_findings, propensity_histogram
 from course_utils.worlds import shop
 
 LESSON = Path(__file__).parents[2] / "notebooks" / "10_your_own_log.ipynb"
+OPENING = explore_deployment.settings()["seed"]
+STORED = load_findings()
 
 
-@pytest.mark.parametrize("constant, expected", [(0.0, -0.542), (-1.0, -0.458)])
-def test_the_answers_to_your_turn(constant, expected):
-    log = BanditLog(None, [1, 0, 0, 1, 1, 0], [-1, 0, -1, 0, 0, 0], [0.5, 0.5, 0.8, 0.2, 0.5, 0.8])
-    pi = np.eye(2)[[1, 1, 0, 0, 1, 0]]
-    assert round(doubly_robust(log, pi, np.full((6, 2), constant)).value, 3) == expected
+@cache
+def explored(preset=None, seed=OPENING, **settings):
+    return explore_deployment.data(preset, seed=seed, **settings)
 
 
-def test_the_shop_is_logged_as_its_truth_says_and_never_overwrites(tmp_path):
+def width(run):
+    return np.ptp(run.comparison.interval)
+
+
+def test_the_six_visits():
+    premise("10", "−0.05 means five clicks", "−0.4 for a hat in the sun, −0.6 for a coat")
+    lesson = run_cells("10", "visits = read_log", "sunny =")
+    visits, pi, rho, terms = (lesson[name] for name in ("visits", "pi", "rho", "terms"))
+    guesses = (pi * lesson["model"]).sum(axis=1)
+    rows = np.column_stack([visits.losses, visits.propensities, rho, guesses, terms])
+    says("10", "| sun | hat | {} | {} | {} | {} | 2 × (−1 + 0.4) | {} |", *rows[0])
+    says("10", "| sun | coat | {} | {} | {} | {} | 0 | {} |", *rows[1])
+    says("10", "| rain | coat | {} | {} | {} | {} | 1.25 × (−1 + 0.6) | {} |", *rows[2])
+    says("10", "| rain | hat | {} | {} | {} | {} | 0 | {} |", *rows[3])
+
+    zeros, ones = (doubly_robust(visits, pi, np.full((6, 2), b)).value for b in (0.0, -1.0))
+    says("10", "With zeros you get {}, which is plain IPS", zeros)
+    says("10", "With a constant $b = -1$ you get {}", ones)
+    assert zeros == pytest.approx(ips(visits, pi).value)
+    assert ones == pytest.approx(-1 + ips(visits.with_losses(visits.losses + 1), pi).value)
+
+
+def test_the_shop_is_logged_as_its_truth_says():
     assert shop.make_log(100_000, 0).losses.mean() == pytest.approx(shop.logger_risk(), abs=0.004)
-    assert read_log(shop.write_logs(tmp_path)[1]).propensities == pytest.approx(0.2)
-    with pytest.raises(FileExistsError):
+
+
+def test_the_shops_files_can_be_written_twice_but_never_over_another(tmp_path):
+    paths = shop.write_logs(tmp_path)
+    assert shop.write_logs(tmp_path) == paths
+    assert read_log(paths[1]).propensities == pytest.approx(0.2)
+    paths[0].write_text("mine", encoding="utf-8")
+    with pytest.raises(FileExistsError, match="holds something else"):
         shop.write_logs(tmp_path)
+    assert paths[0].read_text(encoding="utf-8") == "mine"
 
 
-def test_the_health_plot_marks_the_actions_that_do_not_fit():
+def test_the_unfair_coin_fails_the_health_check_and_is_marked():
+    premise("10", "in 90 and 10 rows, and every propensity is 0.5")
     log = BanditLog(None, [0] * 90 + [1] * 10, [0] * 100, [0.5] * 100)
     (marks,) = (x for x in plot_health(log).figure.axes[1].lines if x.get_label() == "does not")
-    assert marks.get_ydata() == pytest.approx([1.8, 0.2])
+    says("10", "/p$ are {} and {}, and averaging", *marks.get_ydata())
+
+
+def test_the_stored_health_plot_is_the_live_one_with_a_heading():
+    log = shop.make_log(500, 0)
+    findings = Findings(check_health(log), propensity_histogram(log), None, None, None, None)
+    live, stored = plot_health(log).figure, plot_stored_health(findings).figure
+    assert "Stored" in stored.get_suptitle() and not live.get_suptitle()
+    for figure in (live, stored):
+        assert sum(bar.get_height() for bar in figure.axes[0].patches) == 500
+        assert figure.axes[1].lines[1].get_ydata() == pytest.approx(findings.health.mean_weights)
+
+
+def test_the_real_samples_health():
+    health, (counts, edges) = STORED.health, STORED.histogram
+    says("10", "slots on a page from {} items", health.n_actions)
+    says("10", "we have {} rows of each", health.n)
+    says("10", "rows are worth about {} equal ones", health.effective_sample_size)
+    says("10", "just {} of the {} have a click", -health.mean_loss * health.n, health.n)
+    assert [words.split(":")[0] for words in health.warnings] == ["Poor overlap", "Little signal"]
+    assert 1000 < edges[:-1][counts > 0].max() / health.min_propensity < 10_000
+    low, high = health.mean_weight_intervals.T
+    top = plot_stored_health(STORED).figure.axes[1].get_ylim()[1]
+    assert low.max() < 1 < top < high.min()  # every bar crosses the line, and runs off the top
+
+
+def test_the_real_samples_two_logs_agree_loosely():
+    measured, by_ips, n = STORED.measured, STORED.by_ips, STORED.health.n
+    says("10", "IPS says {} and the measurement says {}", -by_ips.value, -measured.value)
+    assert 1 - by_ips.value / measured.value == pytest.approx(1 / 3, abs=0.03)
+    assert 0 < by_ips.interval[0] - measured.value < 0.2 * by_ips.std_error  # "just short"
+    says("10", "it rests on {} clicks", -measured.value * n)
+    error = np.hypot(by_ips.std_error, measured.std_error)
+    z = (by_ips.value - measured.value) / error
+    says("10", "the gap is {} standard errors", z)
+    says("10", "that large about one time in {}.", 1 / (2 * norm.sf(z)))
+    rows = n * (1.96 * error / (0.1 * measured.value)) ** 2
+    says("10", "here about {} in each log", round(rows, -4))
+
+
+def test_the_real_sample_cannot_tell():
+    decision = STORED.decision
+    low, high = decision.interval
+    assert decision.verdict == "this log cannot tell" and -low > 10 * high
+    assert 24 <= -decision.logger_risk * STORED.health.n / 2 <= 60  # "a few dozen clicks"
+    for estimate in (decision.ips, decision.snips, decision.doubly_robust):
+        assert abs(estimate.value - decision.logger_risk) < 0.005
 
 
 @pytest.mark.slow
-def test_the_presets_over_many_logs():
+def test_the_stored_results_are_those_of_the_real_sample(real_data, tmp_path):
+    real_data("obd")
+    assert main(["reproduce", "obd", "--output", str(tmp_path / "fresh.json")]) == 0
+    stored, fresh = load_result("open_bandit_sample"), load_result(tmp_path / "fresh.json")
+
+    def within(tolerance, part):
+        """`part`, with each of its floats made approximate."""
+        return json.loads(
+            json.dumps(part), parse_float=lambda x: pytest.approx(float(x), rel=tolerance)
+        )
+
+    assert fresh.pop("decision") == within(0.01, stored.pop("decision"))  # this part is trained
+    assert fresh == within(1e-6, stored)
+
+
+@pytest.mark.slow
+def test_the_lesson_computes_what_is_stored(real_data):
+    real_data("obd")
+    cells = "visits = read_log", "sunny =", "load_findings()", "rows_needed =", "always_first ="
+    lesson = run_cells("10", *cells, "half = health.n")
+    assert lesson["stored"] is None and str(lesson["health"]) == str(STORED.health)
+    for name in ("measured", "by_ips", "by_snips"):
+        assert lesson[name].interval == pytest.approx(getattr(STORED, name).interval)
+    assert lesson["decision"].interval == pytest.approx(STORED.decision.interval, rel=0.01)
+
+
+@pytest.mark.slow
+def test_without_the_data_the_lesson_is_whole_and_says_what_is_stored(no_data):
+    cells = [cell for cell in execute(LESSON).cells if "real-data" in cell.metadata.get("tags", [])]
+    shown = [json.dumps(cell.outputs) for cell in cells]
+    assert ["stored result" in outputs.lower() for outputs in shown] == [True] * 4
+    assert ["image/png" in outputs for outputs in shown] == [False, True, True, False]
+    assert not list(no_data.rglob("*.csv*"))
+
+
+@pytest.mark.slow
+def test_the_explorer_opens_on_a_typical_log():
+    def result(seed):
+        reckless, restrained = explored(None, seed), explored("Restrained", seed)
+        limits = reckless.comparison.interval[1], restrained.comparison.interval[1]
+        return reckless.risk, reckless.training.value / reckless.risk, *limits
+
+    assert_typical(result, OPENING, 40)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seeds", [[OPENING], range(40)], ids=["opening", "many"])
+def test_the_presets(seeds):
     reckless, restrained, bold = (
-        [explore_deployment.data(preset, seed=seed) for seed in range(20)]
-        for preset in explore_deployment.presets
+        [explored(preset, seed) for seed in seeds]
+        for preset in (None, "Restrained", "More rows, bolder")
     )
 
     def risk(runs):
         return np.mean([run.risk for run in runs])
 
-    def width(runs):
-        return np.mean([np.ptp(run.comparison.interval) for run in runs])
-
     def proved(runs):
-        return sum(run.comparison.verdict == "better" for run in runs)
+        return np.mean([run.comparison.verdict == "better" for run in runs])
 
-    assert np.mean([run.training.value for run in reckless]) < 2 * risk(reckless)
+    boast = np.median([run.training.value / run.risk for run in reckless])
+    says("10", "claims about {} times its true click rate", boast)
+    held_out = np.mean([run.comparison.ips.value for run in reckless])
+    assert abs(held_out - risk(reckless)) < 0.25 * abs(risk(reckless))
     assert risk(restrained) == pytest.approx(risk(reckless), abs=0.01)
-    assert width(restrained) < width(reckless) / 3
-    assert risk(bold) < risk(restrained) - 0.015
-    assert proved(reckless) <= 5 and proved(restrained) >= 8 and proved(bold) >= 18
-    for seed in range(5):
-        timid = explore_deployment.data(l2_penalty=1.0, seed=seed)
+    assert np.mean([*map(width, restrained)]) < np.mean([*map(width, reckless)]) / 3
+    assert risk(bold) < risk(restrained) - 0.015 < shop.greedy_logger_risk() - 0.02
+    assert proved(reckless) <= 0.15 and proved(bold) >= 0.9
+    if len(seeds) > 1:
+        assert 0.35 < proved(restrained) < 0.65
+    else:
+        assert 0 < restrained[0].comparison.interval[1] < 0.01  # it "just misses"
+
+
+def test_a_large_l2_penalty_leaves_nothing_to_prove():
+    for seed in (OPENING, *range(4)):
+        timid = explored(None, seed, l2_penalty=1.0)
         assert timid.risk == pytest.approx(timid.logger_risk, abs=0.005)
-        assert np.ptp(timid.comparison.interval) < 0.02
+        assert width(timid) < 0.02 and timid.comparison.verdict == "this log cannot tell"
 
 
-@pytest.mark.slow
-def test_the_figures_quoted_for_the_real_sample(real_data):
-    log, random_log = map(read_log, real_data("obd"))
-    health = check_health(log)
-    assert (log.losses.sum(), random_log.losses.sum()) == (-69, -46)
-    assert (health.n_actions, round(health.effective_sample_size)) == (34, 656)
-    assert [warning.split(":")[0] for warning in health.warnings] == [
-        "Poor overlap",
-        "Little signal",
-    ]
-    estimated, measured = (ips(x, np.full(10_000, 1 / 34)) for x in (log, random_log))
-    error = np.hypot(estimated.std_error, measured.std_error)
-    assert round(estimated.value, 4) == -0.003 and estimated.interval[0] > measured.value
-    assert round((estimated.value - measured.value) / error, 1) == 1.5
-    assert round(10_000 * (1.96 * error / 0.00046) ** 2, -4) == 190_000
+def test_the_trap():
+    cells = "visits = read_log", "always_first =", "def judge("
+    lesson = run_cells("10", *cells)
+    rates, logger, rival, runs = (lesson[x] for x in ("click_rates", "logger", "rival", "runs"))
+    says("10", "click rates of {}, {} and {}.", *rates)
+    says("10", "on one in {}, for a click rate of {}", 1 / logger[2], logger @ rates)
+    says("10", "equally often, for {}", rival @ rates)
+    assert 1 / 3 < (1 - logger[2]) ** 2000 < 0.4
+    blind = [run for run in runs if run.ips.mean_weight < 0.75]  # never shown the useless item
+    says("10", "A mean weight near {} gives", np.mean([run.ips.mean_weight for run in blind]))
+    assert np.mean([run.snips.interval[1] < run.logger_risk for run in blind]) > 0.6
+    tail = (1 - runs[0].level) / 2
+    says("10", "so a {} interval should call it better on at most {}", runs[0].level, tail)
+    says("10", "the mean that only {} of them exceed", tail)
+    says("10", "errs on at most {} of logs", tail)
+    says("10", "Each comparison may err {} of the time", tail)
+    says("docs/your-own-log.md", "called better on at most {} of logs", tail)
+    assert np.mean([run.verdict == "better" for run in runs]) <= tail
+    assert max(run.interval[0] for run in runs[:40]) < -0.12  # off the bottom of the picture
+    best = [lesson["judge"]([0.0, 1.0, 0.0], seed).verdict for seed in range(100, 120)]
+    assert best.count("better") > 13
 
 
-@pytest.mark.slow
-def test_the_lesson_runs_without_the_data_and_says_so(no_data):
-    outputs = [out for cell in execute(LESSON).cells for out in cell.get("outputs", [])]
-    text = "".join(out.get("text", "") for out in outputs)
-    assert "SIMULATED" in text and "blbf data obd" in text
+def test_the_last_questions_and_the_sources():
+    premise("10", "With 20,000 rows your margin of error is 0.4 percentage points. You need 0.1.")
+    says("10", "About {}: a margin {} times smaller takes {} times", 20_000 * 4**2, 0.4 / 0.1, 4**2)
+    premise("10", "arXiv:2008.07146", "arXiv:1905.06208")
+
+
+@pytest.mark.parametrize("certain", [9, 10])
+def test_the_manuals_threshold_for_a_deterministic_logger(certain):
+    log = BanditLog(None, [0, 1] * 500, [0, 1] * 500, [1] * certain + [0.5] * (1000 - certain))
+    warned = any("deterministic" in warning for warning in check_health(log).warnings)
+    assert warned == (certain == 10)
+    says("docs/your-own-log.md", "{} or more of the propensities are 1", 10 / 1000)
+    premise("docs/your-own-log.md", "at the 1% level over all actions")
