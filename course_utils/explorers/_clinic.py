@@ -9,6 +9,9 @@ from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 RULES = ThresholdPolicies()
 RISKS = Clinic.risks(RULES)
 
+# Lessons 03 to 05 follow one log: the first whose results are typical in all three.
+OPENING_SEED = 2
+
 # Temperature goes down to 0, since a softmax never quite rules an action out.
 DOCTOR = (
     controls.temperature(values=(0.0, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)),

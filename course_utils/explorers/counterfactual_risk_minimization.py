@@ -1,7 +1,7 @@
 """Lesson 05's explorer: charge each rule for its standard error and for its class's size."""
 
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, RISKS, RULES, doctor_risk, sample
+from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RISKS, RULES, doctor_risk, sample
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import CRM, ERM
 from course_utils.plots.counterfactual_risk_minimization import Choice, ChoicePlot
@@ -17,7 +17,7 @@ def _choice(
     n: int,
     variance_penalty: float,
     capacity_penalty: float,
-    seed: int,
+    seed: int = OPENING_SEED,
 ) -> Choice:
     clinic = Clinic(temperature, floor, preference)
     log = sample(clinic, n, seed)
@@ -34,6 +34,10 @@ def _choice(
         crm=crm.best_index_,
         erm_rule=RULES[erm.best_index_],
         crm_rule=RULES[crm.best_index_],
+        baselines={
+            "ERM (default b)": RISKS[ERM(RULES).fit(log).best_index_],
+            "greedy doctor": doctor_risk(Clinic(0, 0, preference)),
+        },
     )
 
 
@@ -52,7 +56,9 @@ explore_crm = Explorer(
         "Timid": {"variance_penalty": 50.0},
         "Simple rules only": {"capacity_penalty": 10.0},
     },
-    alt="Left: every rule's estimate against its standard error. ERM picks the lowest point; CRM "
-    "picks the point that a tilted line touches first, which has a smaller error. Right: both "
-    "rules drawn as paths through the logged patients.",
+    alt="Left: every rule's estimate against its standard error. With no capacity penalty, ERM "
+    "picks the lowest point. CRM picks the point that a tilted line touches first, which has a "
+    "smaller error. Right: both rules drawn as paths through the logged patients. Above: their "
+    "true risks, beside those of ERM with its default shift and of the greedy doctor.",
+    size=(9.6, 3.9),
 )

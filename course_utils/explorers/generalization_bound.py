@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from course_utils.bounds import bernstein_bound, generalization_bound
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, RISKS, RULES, sample
+from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RISKS, RULES, sample
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
 from course_utils.plots.generalization_bound import Limits, LimitsPlot
@@ -26,7 +26,7 @@ def _limits(
     n_policies: int,
     clip: float,
     bound: str,
-    seed: int,
+    seed: int = OPENING_SEED,
 ) -> Limits:
     log = sample(Clinic(temperature, floor, preference), n, seed)
     erm = ERM(_CLASSES[n_policies], clip=clip, translation=1).fit(log)
@@ -58,7 +58,7 @@ explore_bound = Explorer(
         "Huge log, clipped": {"n": 50_000, "clip": 10.0},
         "A tight case": {"n": 50_000, "clip": 3.0, "preference": "uniform", "bound": "Bernstein"},
     },
-    alt="Left: upper limits for every rule against its true risk. Some one-rule limits fall "
-    "below the truth; the bound lies far above it. Right: the bound's variance and capacity "
+    alt="Left: upper limits for every rule against its true risk. A few one-rule limits fall "
+    "just below the truth; the bound lies far above it. Right: the bound's variance and capacity "
     "terms fall with n along straight lines, the capacity term twice as steeply.",
 )

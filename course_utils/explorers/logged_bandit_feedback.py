@@ -18,7 +18,7 @@ from course_utils.worlds.clinic import Clinic
 __all__ = ["explore_ips", "explore_outcomes"]
 
 
-def _outcomes(temperature: float, floor: float, preference: str, seed: int) -> Outcomes:
+def _outcomes(temperature: float, floor: float, preference: str, seed: int = 1) -> Outcomes:
     clinic, n = Clinic(temperature, floor, preference), 25 * PATIENTS
     log = clinic.sample(n, seed)
     rows = log.contexts[:, 0].argsort()[12::25]  # a spread of patients, from mild to severe
@@ -26,7 +26,9 @@ def _outcomes(temperature: float, floor: float, preference: str, seed: int) -> O
     return Outcomes(severities, losses, clinic.logger(severities), log.actions[rows])
 
 
-def _estimates(temperature: float, floor: float, preference: str, n: int, seed: int) -> Estimates:
+def _estimates(
+    temperature: float, floor: float, preference: str, n: int, seed: int = 13
+) -> Estimates:
     log = sample(Clinic(temperature, floor, preference), n, seed)
     treated = [log.actions == y for y in range(3)]
     averages = np.array([log.losses[rows].mean() if rows.any() else np.nan for rows in treated])

@@ -1,7 +1,7 @@
 """Lesson 03's explorer: estimate every rule by IPS, and keep the one that looks best."""
 
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, RISKS, RULES, sample
+from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RISKS, RULES, sample
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
 from course_utils.plots.model_the_bias import Contest, ContestPlot
@@ -19,7 +19,7 @@ def _contest(
     n: int,
     clip: float | None,
     translation: float,
-    seed: int,
+    seed: int = OPENING_SEED,
 ) -> Contest:
     log = sample(Clinic(temperature, floor, preference), n, seed)
     erm = ERM(RULES, clip=clip, translation=translation).fit(log)

@@ -47,7 +47,9 @@ def _endless_log(clinic: Clinic, degree: int) -> tuple[np.ndarray, float]:
     return act(SEVERITIES[:, None]), clinic.risk(lambda contexts: np.eye(3)[act(contexts)])
 
 
-def _fit(temperature: float, floor: float, preference: str, n: int, degree: int, seed: int) -> Fit:
+def _fit(
+    temperature: float, floor: float, preference: str, n: int, degree: int, seed: int = 1
+) -> Fit:
     clinic, X = Clinic(temperature, floor, preference), SEVERITIES[:, None]
     log = sample(clinic, n, seed)
     model = ModelTheWorld(_Polynomial(degree)).fit(log)

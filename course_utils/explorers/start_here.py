@@ -13,7 +13,7 @@ _RISK = 0.3
 _LOGS = 100
 
 
-def _averages(n: int, seed: int) -> Averages:
+def _averages(n: int, seed: int = 1) -> Averages:
     # Each log keeps its luck as n changes, so the dots glide and do not jump.
     luck = np.random.default_rng(seed).random(_LOGS)
     failures = binom.ppf(luck, n, _RISK)

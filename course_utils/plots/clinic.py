@@ -81,7 +81,7 @@ def leave_room_for_minus(axes: Axes) -> None:
 
 
 class LogLanes:
-    """A log as three lanes of patients. A dot's area is its share of an IPS estimate."""
+    """A log as three lanes of patients. The larger a dot, the larger its weight."""
 
     def __init__(self, axes: Axes) -> None:
         self._axes = axes
@@ -107,7 +107,8 @@ class LogLanes:
         rows = np.flatnonzero((np.arange(len(log)) < 300) | (weights > 0.01 * len(log)))
         jitter = (rows * 0.618 % 1 - 0.5) * 0.6  # evenly spread, and fixed for each patient
         places = np.column_stack([log.contexts[rows, 0], log.actions[rows] + jitter])
-        areas = np.clip(3500 * weights[rows] / len(log), 12, 2500)
+        # Dots shrink as each row counts for less, but stop while their sizes can be told apart.
+        areas = np.minimum(9 + 3200 * weights[rows] / min(len(log), 1500), 2500)
         for dots, loss in [(self._recovered, 0), (self._failed, 1)]:
             dots.set_offsets(places[log.losses[rows] == loss])
             dots.set_sizes(areas[log.losses[rows] == loss])

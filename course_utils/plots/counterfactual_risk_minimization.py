@@ -1,7 +1,8 @@
 """Lesson 05's figures: the rule that CRM picks, and what its penalty does over many logs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,6 +14,8 @@ from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
 __all__ = ["Choice", "ChoicePlot", "plot_pairs", "plot_penalty_sweep"]
+
+_GREEDY: dict[str, Any] = {"color": COLOURS["logger"], "linewidth": 1.5, "linestyle": ":"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Choice:
     crm: int
     erm_rule: ThresholdRule
     crm_rule: ThresholdRule
+    baselines: Mapping[str, float] = field(default_factory=dict)  # other true risks, by name
 
 
 class ChoicePlot:
@@ -40,12 +44,13 @@ class ChoicePlot:
         (self._cloud,) = left.plot([], [], ".", color=COLOURS["muted"], ms=4, label="a rule")
         (self._good,) = left.plot([], [], "+", color=COLOURS["truth"], ms=5)
         self._good.set_label("truly beats the doctor")
-        (self._line,) = left.plot([], [], color=COLOURS["crm"], linewidth=1.5)
-        (self._erm,) = left.plot([], [], "*", color=COLOURS["erm"], ms=21, mec="white")
-        (self._crm,) = left.plot([], [], "D", color=COLOURS["crm"], ms=10, mec="white")
+        (self._line,) = left.plot([], [], color=COLOURS["crm"], linewidth=1.5, gid="guide")
+        (self._erm,) = left.plot([], [], "*", color=COLOURS["erm"], ms=27, mec="white")
+        (self._crm,) = left.plot([], [], "D", color=COLOURS["crm"], ms=9, mec="white")
         self._lanes = LogLanes(right)
         self._erm_path = self._lanes.add_rule(COLOURS["erm"], "ERM", "--")
         self._crm_path = self._lanes.add_rule(COLOURS["crm"], "CRM")
+        self._scores = figure.suptitle("", size=13)
         left.locator_params(nbins=5, steps=[1, 2, 5, 10])
         leave_room_for_minus(left)
         add_legend(figure)
@@ -57,36 +62,49 @@ class ChoicePlot:
         self._erm.set_data([x[data.erm]], [y[data.erm]])
         self._crm.set_data([x[data.crm]], [y[data.crm]])
         # Limits move in steps, so that the axes seldom change under a slider.
-        width = 2 ** np.ceil(np.log2(max(x.max(), 0.01) * 10.3)) / 10
+        width = 2 ** np.ceil(np.log2(max(x.max(), 0.01) * 10.6)) / 10
         ends = np.array([-0.04, 1]) * width
         self._line.set_data(ends, y[data.crm] - data.variance_penalty * (ends - x[data.crm]))
-        low, high = np.floor(4 * y.min() - 0.25) / 4, np.ceil(4 * y.max() + 0.1) / 4
+        room = max(0.06, 0.1 * np.ptp(y))  # for the whole of the star
+        low, high = np.floor(4 * (y.min() - room)) / 4, np.ceil(4 * y.max() + 0.1) / 4
         high = max(high, low + 0.5)  # or ticks would need a second decimal
         self._left.set(xlim=ends, ylim=(low, high))
-        self._left.set_title(f"CRM's pick touches a line of slope −{data.variance_penalty:g}")
+        slope = data.variance_penalty
+        line = f"line of slope −{slope:g}" if slope else "level line"
+        self._left.set_title(f"CRM's pick touches a {line}")
         self._lanes.update(data.log)
         self._lanes.trace(self._erm_path, data.erm_rule, offset=0.08)
         self._lanes.trace(self._crm_path, data.crm_rule, offset=-0.08)
-        erm, crm = data.risks[[data.erm, data.crm]]
-        self._right.set_title(f"True risk: ERM {erm:.3f}, CRM {crm:.3f}")
+        self._right.set_title(f"Both picks, on a log of {len(data.log):,}")
+        risks = {"CRM": data.risks[data.crm], "ERM (b = 1)": data.risks[data.erm], **data.baselines}
+        scores = ",  ".join(f"{name} {risk:.3f}" for name, risk in risks.items())
+        self._scores.set_text(f"True risk:  {scores}")
 
 
 @still(
     "One dot a log, with the true risk of ERM's rule across and of CRM's rule up. Most dots lie "
     "below the diagonal: ERM's risks spread far to the right while CRM's stay low."
 )
-def plot_pairs(figure: Figure, pairs: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> None:
+def plot_pairs(
+    figure: Figure,
+    pairs: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    greedy_risk: float | None = None,
+) -> None:
     """`pairs` maps a panel's title to the true risks of ERM and of CRM on the same logs."""
     panels = figure.subplots(1, len(pairs), sharex=True, sharey=True, squeeze=False)[0]
+    limits = 0.3, max(np.max(risks) for pair in pairs.values() for risks in pair) + 0.02
     for axes, (title, (erm, crm)) in zip(panels, pairs.items(), strict=True):
         axes.plot(erm, crm, "o", color=COLOURS["crm"], ms=5, alpha=0.5, mew=0)
         axes.axline((0.4, 0.4), slope=1, color=COLOURS["truth"], linewidth=1.5)
         wins = np.less(crm, erm)
         axes.set_title(f"{title}: CRM wins {wins.sum()} of {len(wins)} logs")
-        axes.set(xlabel="true risk of ERM's rule", xlim=(0.3, 0.66), ylim=(0.3, 0.66))
-        axes.set_xticks([0.3, 0.4, 0.5, 0.6])
-        axes.text(0.31, 0.62, "ERM is better", size=12)
-        axes.text(0.655, 0.47, "CRM is better", size=12, ha="right")
+        axes.set(xlabel="true risk of ERM's rule", xlim=limits, ylim=limits)
+        axes.locator_params(nbins=6, steps=[1, 5, 10])
+        axes.text(0.03, 0.9, "ERM is better", size=12, transform=axes.transAxes)
+        axes.text(1, 0.5, "CRM is better", size=12, ha="right", transform=axes.transAxes)
+        if greedy_risk is not None:
+            axes.axhline(greedy_risk, **_GREEDY)
+            axes.text(limits[1], greedy_risk + 0.01, "greedy doctor", size=12, ha="right")
     panels[0].set_ylabel("true risk of CRM's rule")
 
 
@@ -110,6 +128,8 @@ def plot_penalty_sweep(
         left.plot(steps, runs.mean(axis=1), style, color=COLOURS["crm"], label=label)
         right.plot(steps, shares.mean(axis=1), style, color=COLOURS["crm"])
     mark_landmarks(left, clinic)
+    greedy = Clinic(0, 0, clinic.preference)
+    left.axhline(clinic.risk(greedy.logger), label="greedy doctor", **_GREEDY)
     left.set(title=f"True risk of CRM's rule ({runs.shape[1]} logs)", ylabel="mean true risk")
     right.set(title="Agreement with the doctor", ylabel="% of patients", ylim=(0, 104))
     for axes in (left, right):

@@ -66,23 +66,24 @@ class LimitsPlot:
     def __init__(self, figure: Figure) -> None:
         self._left, self._right = left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
         left.set_yscale("symlog", linthresh=1, linscale=5)
-        left.set(xlim=(0.29, 0.72), ylim=(0, 700), xlabel="true risk", ylabel="upper limit")
-        left.set_yticks([0, 0.5, 1, 10, 100], ["0", "0.5", "1", "10", "100"])
-        left.fill_between([0, 1], -1, [0, 1], color=COLOURS["ips"], alpha=0.12, linewidth=0)
-        left.plot([0, 1], [0, 1], color=COLOURS["truth"], linewidth=1.5)
+        left.set(xlim=(0.29, 0.72), xlabel="true risk", ylabel="upper limit")
+        left.set_yticks([-1, 0, 0.5, 1, 10, 100], ["−1", "0", "0.5", "1", "10", "100"])
+        left.fill_between([0, 1], -1e4, [0, 1], color=COLOURS["ips"], alpha=0.12, lw=0, gid="guide")
+        left.plot([0, 1], [0, 1], color=COLOURS["truth"], linewidth=1.5, gid="guide")
         left.axhline(1, color=COLOURS["logger"], linewidth=1, linestyle="--")
-        left.text(0.715, 0.06, "below the truth", ha="right", size=12)
+        left.text(0.99, 0.04, "× below the truth", ha="right", size=12, transform=left.transAxes)
         self._one, self._all = (
             left.plot([], [], ".", color=COLOURS[key], ms=4, alpha=0.6, label=label)[0]
             for key, label in [("ips", "one-rule limit"), ("bound", "bound")]
         )
+        (self._failing,) = left.plot([], [], "x", color=COLOURS["truth"], ms=6, mew=1.3)
         (self._winner,) = left.plot([], [], "*", mfc="white", mec="black", ms=15)
         self._winner.set_label("ERM's pick")
 
-        right.set(xscale="log", yscale="log", xlim=(35, 1e6), ylim=(3e-4, 1e3))
+        right.set(xscale="log", yscale="log", xlim=(35, 1e6), ylim=(3e-6, 3e3))
         right.set(xlabel="log size n", ylabel="size of the term")
         right.set_xticks([100, 10_000, 1e6], ["100", "10,000", "1,000,000"])
-        right.set_yticks([0.01, 1, 100], ["0.01", "1", "100"])
+        right.set_yticks([1e-4, 0.01, 1, 100], ["0.0001", "0.01", "1", "100"])
         right.axhline(1, color=COLOURS["logger"], linewidth=1, linestyle="--")
         self._terms = [
             right.plot([], [], dash, color=COLOURS["bound"], marker="o", label=label)[0]
@@ -99,9 +100,14 @@ class LimitsPlot:
         for dots in (self._one, self._all):
             dots.set_markersize(4 if len(data.risks) > 200 else 8 if len(data.risks) > 3 else 16)
         limits = data.one_rule[data.winner], data.uniform[data.winner]
-        self._winner.set_data([data.risks[data.winner]] * 2, np.maximum(limits, 0.04))
-        wrong = [np.sum(limit < data.risks) for limit in (data.one_rule, data.uniform)]
-        self._left.set_title(f"Failing: {wrong[0]} one-rule limits, {wrong[1]} bounds")
+        self._winner.set_data([data.risks[data.winner]] * 2, limits)
+        both = np.array([data.one_rule, data.uniform])
+        wrong = both < data.risks
+        self._failing.set_data(data.risks[wrong.nonzero()[1]], both[wrong])
+        # Leave room for a whole star at either end, in steps so that the axis seldom moves.
+        low = 0 if both.min() > 0.1 else -0.5 if both.min() > -0.35 else 1000 * min(both.min(), -1)
+        self._left.set_ylim(low, 3000)
+        self._left.set_title("Failing: one-rule limits {}, bounds {}".format(*wrong.sum(axis=1)))
         here = list(data.sizes).index(data.n)
         terms = data.variance_terms, data.capacity_terms
         for line, values in zip(self._terms, terms, strict=True):

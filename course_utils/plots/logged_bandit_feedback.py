@@ -18,6 +18,7 @@ from course_utils.worlds.clinic import ACTIONS
 __all__ = ["Estimates", "EstimatesPlot", "Outcomes", "OutcomesPlot", "plot_sampling_spread"]
 
 PATIENTS = 8
+_LOW, _HIGH = -0.1, 1.2  # an estimate or an interval beyond these is marked as off the chart
 
 
 @dataclass(frozen=True)
@@ -106,30 +107,34 @@ class EstimatesPlot:
     def __init__(self, figure: Figure) -> None:
         self._left, axes = figure.subplots(1, 2)
         self._lanes = LogLanes(self._left)
-        axes.set(xlim=(-0.04, 1.24), ylim=(-0.6, 2.6), xlabel="risk")
+        axes.set(xlim=(_LOW - 0.03, _HIGH + 0.04), ylim=(-0.6, 2.6), xlabel="risk")
         axes.set_title("If everyone got this treatment")
         axes.set_yticks(range(3), ACTIONS)
         (self._risks,) = axes.plot([], [], color=COLOURS["truth"], label="true risk")
         (self._averages,) = axes.plot([], [], "s", color=COLOURS["average"], ms=9)
         (self._ips,) = axes.plot([], [], "o", color=COLOURS["ips"], ms=9)
         (self._intervals,) = axes.plot([], [], color=COLOURS["ips"])
+        self._arrows = [axes.plot([], [], way, color=COLOURS["ips"], ms=8)[0] for way in "<>"]
         self._averages.set_label("plain average")
         self._ips.set_label("IPS, 95% interval")
-        self._notes = [axes.text(1.24, y + 0.25, "", ha="right", size=12) for y in range(3)]
+        self._notes = [axes.text(1.24, y + 0.12, "", ha="right", size=12) for y in range(3)]
         add_legend(figure)
 
     def update(self, data: Estimates) -> None:
         self._lanes.update(data.log)
-        self._left.set_title(f"A log of {len(data.log):,}; dot area shows 1 / p")
+        self._left.set_title(f"A log of {len(data.log):,}; dot size shows 1 / p")
         lanes, gaps = np.arange(3.0), np.full(3, np.nan)
         self._risks.set_data(data.risks.repeat(3), np.c_[lanes - 0.36, lanes + 0.36, gaps].ravel())
         self._averages.set_data(data.averages, lanes + 0.14)
-        self._ips.set_data([estimate.value for estimate in data.ips], lanes - 0.14)
+        values = np.array([estimate.value for estimate in data.ips])
+        self._ips.set_data(np.where(values > _HIGH, np.nan, values), lanes - 0.14)
         ends = np.c_[[estimate.interval for estimate in data.ips], gaps]
-        self._intervals.set_data(ends.ravel(), lanes.repeat(3) - 0.14)
+        self._intervals.set_data(ends.clip(_LOW, _HIGH).ravel(), lanes.repeat(3) - 0.14)
+        self._arrows[0].set_data(np.where(ends[:, 0] < _LOW, _LOW, np.nan), lanes - 0.14)
+        self._arrows[1].set_data(np.where(ends[:, 1] > _HIGH, _HIGH, np.nan), lanes - 0.14)
         for note, estimate in zip(self._notes, data.ips, strict=True):
-            off_chart = f"\nIPS {estimate.value:.1f} →" if estimate.value > 1.2 else ""
-            note.set(text=f"mean weight {estimate.mean_weight:.2f}{off_chart}", va="center")
+            off_chart = f"IPS {estimate.value:.1f} →\n" if estimate.value > _HIGH else ""
+            note.set_text(f"{off_chart}mean weight {estimate.mean_weight:.2f}")
 
 
 @still(

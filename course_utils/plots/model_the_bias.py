@@ -50,13 +50,15 @@ class ContestPlot:
         risk, estimate = data.risks[data.winner], data.estimates[data.winner]
         self._cloud.set_data(data.risks, data.estimates)
         self._winner.set_data([risk], [estimate])
-        low = min(0.0, np.floor(2 * estimate) / 2)  # in steps, so that the axis seldom moves
-        self._left.set_ylim(low - 0.05, 1.1)
+        # Limits move in steps, so that the axis seldom changes under a slider.
+        low = min(0.0, np.floor(2 * estimate) / 2)
+        high = max(1.0, np.ceil(2 * data.estimates.max()) / 2)
+        self._left.set_ylim(low - 0.07 * (high - low), high + 0.07 * (high - low))
         self._left.set_title(f"ERM's pick: estimate {estimate:.2f}, truth {risk:.2f}")
         self._lanes.update(data.log, data.clip)
         self._lanes.trace(self._path, data.rule)
         self._lanes.trace(self._best, data.best_rule, offset=-0.12)
-        self._right.set_title(f"A log of {len(data.log):,}; dot area shows weight")
+        self._right.set_title(f"A log of {len(data.log):,}; dot size shows weight")
 
 
 @still(

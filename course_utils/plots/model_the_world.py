@@ -17,6 +17,7 @@ from course_utils.worlds.clinic import ACTIONS, Clinic
 __all__ = ["Fit", "FitPlot", "plot_estimators"]
 
 _BINS = 12
+_LOW, _HIGH = -0.25, 1.25  # a fit can swing into the thousands, so the axis does not follow it
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,13 @@ class FitPlot:
     def __init__(self, figure: Figure) -> None:
         curves, self._right = figure.subplots(1, 2, width_ratios=[6, 5])
         truth, colours = Clinic.expected_losses(SEVERITIES), ACTION_COLOURS[:3]
-        curves.set(xlim=(0, 1), ylim=(-0.08, 1.08), xlabel="severity x", ylabel="expected loss")
+        curves.set(xlim=(0, 1), xlabel="severity x")
+        curves.set(ylim=(_LOW - 0.05, _HIGH + 0.05), yticks=[0, 0.5, 1], ylabel="expected loss")
         curves.set_title("The model against the truth")
         for curve, colour in zip(truth.T, colours, strict=True):
             curves.plot(SEVERITIES, curve, ":", color=colour, linewidth=2)
         self._fits = [curves.plot([], [], color=colour, linewidth=3)[0] for colour in colours]
+        self._arrows = [[curves.plot([], [], way, color=c)[0] for way in "v^"] for c in colours]
         self._dots = [curves.scatter([], [], fc=colour, lw=0, alpha=0.55) for colour in colours]
 
         self._best = truth.argmin(axis=1)
@@ -59,7 +62,7 @@ class FitPlot:
         self._labels[2].set_text(f"best possible: risk {Clinic.best_risk():.3f}")
 
         handles = [Patch(color=c, label=name) for c, name in zip(colours, ACTIONS, strict=True)]
-        keys = [("-", "model"), (":", "truth"), ("o", "log average (area: rows)")]
+        keys = [("-", "model"), (":", "truth"), ("o", "log average (size: rows)")]
         lines = [curves.plot([], [], key, color="#555555", label=name)[0] for key, name in keys]
         figure.legend(handles=[*handles, *lines], loc="outside lower center", ncols=6)
 
@@ -69,7 +72,13 @@ class FitPlot:
         counts = np.bincount(cells, minlength=3 * _BINS).reshape(3, -1)
         means = np.bincount(cells, log.losses, 3 * _BINS).reshape(3, -1) / np.maximum(counts, 1)
         for y, (fit, dots) in enumerate(zip(self._fits, self._dots, strict=True)):
-            fit.set_data(SEVERITIES, data.predicted[:, y])
+            curve = data.predicted[:, y]
+            shown = curve.clip(_LOW, _HIGH)
+            near_chart = np.convolve(shown == curve, [1, 1, 1], "same") > 0
+            fit.set_data(SEVERITIES, np.where(near_chart, shown, np.nan))
+            turn = np.arange(len(curve)) % 9 == 3 * y + 1  # so that no colour hides another
+            for arrows, off in zip(self._arrows[y], [curve < _LOW, curve > _HIGH], strict=True):
+                arrows.set_data(SEVERITIES[off & turn], shown[off & turn])
             seen = np.flatnonzero(counts[y])
             dots.set_offsets(np.column_stack([(seen + 0.5) / _BINS, means[y, seen]]))
             dots.set_sizes(10 + 4000 * counts[y, seen] / len(log))
