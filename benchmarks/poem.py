@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from course_tools.studies.poem_protocol import logged
 from course_utils import POEM, BanditLog
 from course_utils.datasets import DatasetNotFoundError
+from course_utils.learners.safeguards import OFF
 from course_utils.objectives import Objective
 from course_utils.policies import LinearPolicy
 
@@ -26,8 +27,7 @@ VARIANCE_PENALTY, L2_PENALTY, CLIP = 1.0, 1e-6, 100.0
 
 
 def ours(log: BanditLog, max_iter: int = 100) -> POEM:
-    bare: dict[str, Any] = {"translation": 0, "start": "zero", "standardize": False}
-    return POEM(VARIANCE_PENALTY, L2_PENALTY, clip=CLIP, max_iter=max_iter, **bare).fit(log)
+    return POEM(VARIANCE_PENALTY, L2_PENALTY, max_iter=max_iter, **OFF | {"clip": CLIP}).fit(log)
 
 
 def plain(log: BanditLog, goal: float) -> float:

@@ -92,16 +92,16 @@ class Objective:
 
 def ips_risk(u: Array) -> tuple[float, Array, float, Array]:
     """IPS = mean(u), with variance Var(u) / n. As u = δ·ρ, du / d(log ρ) is u itself."""
-    n, mean = len(u), float(u.mean())
+    n, mean = len(u), u.mean()
     spread, pairs = u - mean, n * max(n - 1, 1)
-    return mean, u / n, spread @ spread / pairs, spread * u * (2 / pairs)
+    return mean, u / n, float(spread @ spread / pairs), spread * u * (2 / pairs)
 
 
 def snips_risk(losses: Array, share: Array) -> tuple[float, Array, float, Array]:
     """SNIPS = Σ δ·share, with variance Σ ((δ - SNIPS)·share)², where share = ρ / Σρ."""
-    risk = share @ losses
+    risk = float(share @ losses)
     e = share * (losses - risk)
-    variance = e @ e
+    variance = float(e @ e)
     return risk, e, variance, 2 * (e**2 - share * variance - e * (e @ share))
 
 

@@ -34,6 +34,7 @@ def _number(low: float, wanted: str) -> Callable[[str], float]:
 
 _POSITIVE, _PENALTY = _number(1e-9, "a number above 0"), _number(0, "a number from 0 up")
 _GRID = {"type": _number(-math.inf, "a finite number"), "metavar": "B"}
+_SWITCH: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
 
 # Each of these replaces the budget's field of the same name.
 _OVERRIDES: dict[str, dict[str, Any]] = {
@@ -51,7 +52,13 @@ _OVERRIDES: dict[str, dict[str, Any]] = {
     "variance_penalty": {"type": _PENALTY, "metavar": "λ1", "help": "default: 0"},
     "l2_penalty": {"type": _PENALTY, "metavar": "λ2", "help": "default: 0.0001"},
     "solver": {"choices": ["muon", "sgd"], "help": "sgd is the paper's; default: muon"},
-    "start": {"choices": ["successes", "zero"], "help": "zero has no warm-up, as in the paper"},
+    "start": {
+        "choices": ["successes", "zero"],
+        "help": "default: zero, the paper's, with no warm-up",
+    },
+    "standardize_scores": _SWITCH | {"help": "the last layer that keeps every class alive"},
+    "rivals": _SWITCH | {"help": "also train untranslated IPS and the loss model"},
+    "variants": _SWITCH | {"help": "also train BanditNet with each part of its recipe changed"},
 }
 
 
@@ -130,11 +137,11 @@ def report(result: dict[str, Any]) -> str:
         f"{budget['passes']:g}; {minutes:.1f} CPU-minutes of training on {result['hardware']}",
         f"\n{'Test error':<24}{header}",
     ]
-    for name, label in METHODS.items():
+    for name in [name for name in METHODS if name in result["test_error"]]:
         both = errors(result["test_error"][name], result["expected_test_error"][name])
-        lines.append(f"  {label:<22}{both}")
-    for key, title in ("by_translation", "Translation"), ("from_scratch", "The same, no warm-up"):
-        lines.append(f"\n{title:<24}{header}  mean weight")
+        lines.append(f"  {METHODS[name]:<22}{both}")
+    for key, title in ("by_translation", "Translation"), ("from_scratch", "With no warm-up"):
+        lines += [f"\n{title:<24}{header}  mean weight"] * bool(result[key])
         for row in result[key]:
             chosen = key == "by_translation" and row["translation"] == result["translation"]
             lines.append(
@@ -143,6 +150,9 @@ def report(result: dict[str, Any]) -> str:
             )
     lines.append(f"\n{'Log size':<24}{header}")
     lines += [f"  {row['rows']:>9,} rows{'':8}{row_errors(row)}" for row in result["by_log_size"]]
+    if variants := result.get("by_variant"):
+        lines.append(f"\n{'BanditNet, changed':<24}{header} classes used")
+        lines += [f"  {k:<22}{row_errors(v)}{v['actions_used']:>13}" for k, v in variants.items()]
     return "\n".join(lines)
 
 
@@ -167,6 +177,8 @@ def _command(args: argparse.Namespace) -> str:
     words = ["blbf reproduce banditnet --dataset", args.dataset]
     words += ["--budget full"] * (args.budget == "full") + [f"--seed {args.seed}"] * (args.seed > 0)
     for name, value in _given(args).items():
+        if isinstance(value, bool):
+            name, value = name if value else f"no_{name}", []
         values = value if isinstance(value, list) else [value]
         words += [_flag(name), *(str(v).removesuffix(".0") for v in values)]
     return " ".join(words)

@@ -1,6 +1,7 @@
 """How much the object-recognition study logs and trains, for each dataset and budget."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -19,45 +20,26 @@ class Budget:
     variance_penalty: float = 0.0
     l2_penalty: float = 1e-4
     solver: str = "muon"
-    start: str = "successes"
-    from_scratch: tuple[float, ...] = (0.4, 0.7, 0.9, 1.1)  # also trained with no warm-up
+    start: str = "zero"
+    from_scratch: tuple[float, ...] = ()  # also trained with no warm-up, if `start` is one
+    standardize_scores: bool = True
+    rivals: bool = True  # train untranslated IPS and the loss model
+    variants: bool = False  # train BanditNet with each part of its recipe changed
 
 
 _LAPTOP = {
     "digits": Budget(60, 30, 0.49, epochs=20, passes=5, smaller_passes=(0.2, 0.5, 1, 2)),
-    "fashion-mnist": Budget(500, 20, 0.42, epochs=5, passes=1, smaller_passes=(0.05, 0.15, 0.4)),
-    "cifar10": Budget(
-        8000,
-        8,
-        0.49,
-        epochs=6,
-        passes=5,
-        smaller_passes=(0.2, 1),
-        augment=True,
-        from_scratch=(0.9,),
-    ),
+    "fashion-mnist": Budget(500, 20, 0.42, epochs=10, passes=5, smaller_passes=(0.2, 1)),
+    "cifar10": Budget(8000, 8, 0.49, epochs=10, passes=5, smaller_passes=(0.2, 1, 2), augment=True),
 }
-_FULL_GRID = (0.0, 0.4, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1)
+_FULL: dict[str, Any] = {"translations": (0.0, 0.4, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1), "variants": True}
+_RESNET: dict[str, Any] = _FULL | {"network": "resnet20", "epochs": 30, "augment": True}
 
 BUDGETS = {
     "laptop": _LAPTOP,
     "full": {
-        "digits": replace(_LAPTOP["digits"], epochs=100, translations=_FULL_GRID),
-        "fashion-mnist": replace(
-            _LAPTOP["fashion-mnist"],
-            network="resnet20",
-            epochs=30,
-            augment=True,
-            from_scratch=(0.7, 0.9),
-            translations=_FULL_GRID,
-        ),
-        "cifar10": replace(
-            _LAPTOP["cifar10"],
-            network="resnet20",
-            epochs=30,
-            smaller_passes=(0.2, 1, 2),
-            from_scratch=(0.7, 0.9),
-            translations=_FULL_GRID,
-        ),
+        "digits": replace(_LAPTOP["digits"], epochs=100, **_FULL),
+        "fashion-mnist": replace(_LAPTOP["fashion-mnist"], **_RESNET),
+        "cifar10": replace(_LAPTOP["cifar10"], **_RESNET),
     },
 }

@@ -4,7 +4,6 @@ Test labels are used for the reported errors alone. Every choice is made on held
 """
 
 import platform
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,20 +13,27 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 from course_tools.studies.banditnet_budgets import Budget
+from course_tools.studies.banditnet_networks import Answers, Networks, Progress
 from course_utils import BanditLog
 from course_utils.datasets import Dataset
 from course_utils.datasets.conversion import expected_loss, greedy_loss, make_log
 from course_utils.deep import BanditNet, crop_and_flip
-from course_utils.deep.banditnet import WARM_UP, mean_weight
 from course_utils.deep.baselines import LossModel, Supervised
 from course_utils.deep.devices import choose_device, describe
+from course_utils.learners import held_out_score
 from course_utils.plots.logged_pictures import as_pictures, signatures
 
 EXPLORATION = 0.05  # the share of the logger's actions that are uniformly random
 HELD_OUT = 0.05
 EXAMPLES = 16  # pictures of each kind that are named for the lesson
 
-Progress = Callable[[str, float], object]  # told what is training, and the share of the study done
+#: Changes to BanditNet's recipe, which tell what each departure from the paper is worth.
+VARIANTS: dict[str, dict[str, Any]] = {
+    "paper": {"solver": "sgd", "standardize_scores": False, "start": "zero"},
+    "sgd": {"solver": "sgd"},
+    "plain_scores": {"standardize_scores": False},
+    "warm_up": {"start": "successes"},
+}
 
 
 def run_study(
@@ -41,102 +47,116 @@ def run_study(
 ) -> dict[str, Any]:
     """Train every network, and return the errors and curves as plain values."""
     X, X_test = as_pictures(data.X_train), as_pictures(data.X_test)
-    y, y_test = data.y_train, data.y_test
+    y, y_test, n_classes = data.y_train, data.y_test, len(data.labels)
     if budget.passes * len(y) < 40:
         raise ValueError(f"{budget.passes:g} passes log under 40 rows. Raise --passes.")
-    stage = _stages(budget, progress)
-    common: dict[str, Any] = {
-        "augment": crop_and_flip if budget.augment else None,
-        "device": device,
-        "checkpoint_dir": checkpoint_dir,
-        "random_state": seed,
-    }
-    same: dict[str, Any] = common | {"network": budget.network, "epochs": budget.epochs}
-    same |= {"solver": budget.solver, "l2_penalty": budget.l2_penalty}
-    bandit: dict[str, Any] = same | {
-        "variance_penalty": budget.variance_penalty,
-        "start": budget.start,
-    }
-    cpu_seconds: dict[str, float] = {}
+    searching, cold = len(budget.translations) > 1, _from_scratch(budget)
+    variants = VARIANTS if budget.variants else {}
+    count = (
+        2 + budget.rivals + len([*budget.translations, *cold, *budget.smaller_passes, *variants])
+    )
+    logging = budget.logger_examples, budget.logger_epochs, budget.logger_error, budget.passes
+    networks = Networks([X, y, X_test, logging, searching], count, checkpoint_dir, progress)
 
-    def fit(name: str, learner: Any, *training_data: Any) -> Any:
-        learner.set_params(progress=stage(name)).fit(*training_data)
-        cpu_seconds[name] = learner.cpu_seconds_
-        return learner
+    common: dict[str, Any] = {"device": device, "random_state": seed}
+    common["augment"] = crop_and_flip if budget.augment else None
+    shared = "network", "epochs", "solver", "l2_penalty", "standardize_scores"
+    same: dict[str, Any] = common | {name: getattr(budget, name) for name in shared}
 
-    def errors(proba: np.ndarray) -> dict[str, float]:
+    def on_test(learner: Any) -> Answers:
+        return {"proba": learner.predict_proba(X_test)}
+
+    seen = budget.logger_examples
+    teacher = networks.train(
+        "logger",
+        Supervised(network="small", epochs=budget.logger_epochs, **common),
+        (X[:seen], y[:seen], n_classes),
+        lambda learner: on_test(learner) | {"training_proba": learner.predict_proba(X)},
+    )
+    temperature = _temperature(teacher["training_proba"][seen:], y[seen:], budget.logger_error)
+    logging_proba = _soften(teacher["training_proba"], temperature)
+    # The same log twice: with the pictures as its contexts, and with their numbers.
+    log, numbered = (make_log(c, y, logging_proba, budget.passes, seed) for c in (X, range(len(y))))
+    # Every network, the supervised one too, does without the pictures that choose b.
+    share = max(HELD_OUT, min(0.25, 300 / len(log)))  # a small log needs a larger share
+    train, held_out = log.split(share, seed) if searching else (log, None)
+    hidden = numbered.split(share, seed)[1].contexts if searching else []
+    shown = np.setdiff1d(range(len(y)), hidden)
+
+    def banditnet(name: str, b: float, rows: BanditLog = train, **changes: Any) -> Answers:
+        def ask(net: BanditNet) -> Answers:
+            # The mean weight is taken on training rows, where overfitting the propensities shows.
+            score = held_out_score(held_out, net) if held_out else np.inf
+            return on_test(net) | {"mean_weight": net.mean_weight_, "score": score}
+
+        learner = BanditNet(budget.variance_penalty, translation=b, start=budget.start, **same)
+        learner.set_params(**changes)
+        return networks.train(name, learner, (rows,), ask) | {"translation": b}
+
+    def errors(proba: np.ndarray) -> dict[str, Any]:
         return {
             "test_error": greedy_loss(proba, X_test, y_test),
             "expected_test_error": expected_loss(proba, X_test, y_test),
+            "actions_used": len(set(proba.argmax(axis=1))),
         }
 
-    seen = budget.logger_examples
-    teacher = Supervised(network="small", epochs=budget.logger_epochs, **common)
-    fit("logger", teacher, X[:seen], y[:seen], len(data.labels))
-    proba = teacher.predict_proba(X)
-    temperature = _temperature(proba[seen:], y[seen:], budget.logger_error)
-    logging_proba = _soften(proba, temperature)
-    log = make_log(X, y, logging_proba, budget.passes, seed)
-    on_test = {"logger": _soften(teacher.predict_proba(X_test), temperature)}
+    def row(net: Answers) -> dict[str, Any]:
+        score = float(net["score"]) if np.isfinite(net["score"]) else None
+        weight = float(net["mean_weight"])
+        figures = {"translation": net["translation"], "mean_weight": weight}
+        return figures | errors(net["proba"]) | {"held_out_score": score}
 
-    held_out = max(HELD_OUT, min(0.25, 300 / len(log)))  # a small log needs a larger share
-    net = BanditNet(translation=budget.translations, held_out=held_out, **bandit)
-    fit("banditnet", net, log)
-    train = log.split(held_out, seed)[0] if net.search_ else log
+    by_translation = [banditnet("banditnet", b) for b in budget.translations]
+    best = min(by_translation, key=lambda net: net["score"])
+    b = best["translation"]
+    proba = {"logger": _soften(teacher["proba"], temperature), "banditnet": best["proba"]}
+    labelled = X[shown], y[shown], n_classes
+    proba["supervised"] = networks.train("supervised", Supervised(**same), labelled, on_test)[
+        "proba"
+    ]
 
-    def point(translation: float, weight: float, proba: np.ndarray) -> dict[str, Any]:
-        # The mean weight is taken on training rows, where overfitting the propensities shows.
-        return {"translation": translation, "mean_weight": weight} | errors(proba)
-
-    by_translation = []
-    for row, policy in zip(net.search_ or [{}], net.candidates_, strict=True):
-        proba, score = policy.predict_proba(X_test), row.get("score", np.inf)
-        weight = net.mean_weight_ if policy is net.policy_ else mean_weight(train, policy)
-        by_translation.append(point(row.get("translation", net.translation_), weight, proba))
-        by_translation[-1]["held_out_score"] = score if np.isfinite(score) else None
-        if policy is net.policy_:
-            on_test["banditnet"] = proba
-
-    on_test["supervised"] = fit("supervised", Supervised(**same), X, y).predict_proba(X_test)
-    proba = fit("model_the_world", LossModel(**same), log).predict_proba(X_test)
-    # A loss model is not a distribution over actions: its policy is the greedy one.
-    on_test["model_the_world"] = np.eye(log.n_actions)[proba.argmax(axis=1)]
-
-    # The warm-up is itself a kind of translation, so untranslated IPS must go without it.
-    from_scratch, cold = [], bandit.copy()
-    cold["start"] = "zero"
-    for b in dict.fromkeys((0.0, *budget.from_scratch)):
-        learner = BanditNet(translation=b, **cold)
-        proba = fit(f"b = {b:g} from scratch", learner, log).predict_proba(X_test)
-        from_scratch.append(point(b, learner.mean_weight_, proba))
-        on_test.setdefault("ips", proba)
+    from_scratch = [banditnet(f"b = {each:g} from scratch", each, start="zero") for each in cold]
+    if budget.rivals:
+        # A warm-up is itself a kind of translation, so untranslated IPS must go without it.
+        nets = from_scratch + by_translation
+        proba["ips"] = next(net["proba"] for net in nets if net["translation"] == 0)
+        # Its scores must have the level of the losses, so they cannot be standardised.
+        rival = LossModel(**same).set_params(standardize_scores=False)
+        model = networks.train("model_the_world", rival, (train,), on_test)
+        # A loss model is not a distribution over actions: its policy is the greedy one.
+        proba["model_the_world"] = np.eye(n_classes)[model["proba"].argmax(axis=1)]
 
     by_log_size = []
-    for passes in budget.smaller_passes:
-        small = make_log(X, y, logging_proba, passes, seed)
-        learner = BanditNet(translation=net.translation_, **bandit)
-        fit(f"passes = {passes:g}", learner, small)
-        by_log_size.append(_size_row(passes, small) | errors(learner.predict_proba(X_test)))
-    by_log_size.append(_size_row(budget.passes, log) | errors(on_test["banditnet"]))
+    for passes in (*budget.smaller_passes, budget.passes):
+        rows, net = train[: max(1, round(len(train) * passes / budget.passes))], best
+        if passes < budget.passes:  # fewer pictures get more epochs, for as many steps
+            epochs = budget.epochs * min(1, budget.passes) / min(1, passes)
+            net = banditnet(f"passes = {passes:g}", b, rows, epochs=epochs)
+        by_log_size.append({"passes": passes, "rows": len(rows)} | errors(net["proba"]))
 
-    # The same log again, with each picture's number as its context.
-    numbered = make_log(np.arange(len(y)), y, logging_proba, budget.passes, seed)
-    scores = {name: errors(proba) for name, proba in on_test.items()}
+    by_variant = {name: row(banditnet(name, b, **changes)) for name, changes in variants.items()}
+    scores = {name: errors(each) for name, each in proba.items()}
     return {
         "budget": asdict(budget),
         "hardware": f"{describe(choose_device(device))}, {platform.system()}",
-        "cpu_seconds": {name: round(seconds, 1) for name, seconds in cpu_seconds.items()},
+        "cpu_seconds": {name: round(float(s), 1) for name, s in networks.cpu_seconds.items()},
         "labels": list(data.labels),
         "test_size": len(y_test),
         "logger_temperature": temperature,
-        "translation": net.translation_,
+        "translation": b,
         **{kind: {name: scores[name][kind] for name in scores} for kind in scores["logger"]},
-        "actions_used": {name: len(set(p.argmax(axis=1))) for name, p in on_test.items()},
-        "by_translation": by_translation,
-        "from_scratch": from_scratch,
+        "by_translation": [row(net) for net in by_translation],
+        "from_scratch": [row(net) for net in from_scratch],
         "by_log_size": by_log_size,
-        "pictures": _pictures(numbered, data, on_test),
+        "by_variant": by_variant,
+        "pictures": _pictures(numbered, data, proba),
     }
+
+
+def _from_scratch(budget: Budget) -> list[float]:
+    """The translations to train with no warm-up, apart from any that the grid already has."""
+    wanted = dict.fromkeys([0.0] * budget.rivals + list(budget.from_scratch))
+    return [b for b in wanted if budget.start != "zero" or b not in budget.translations]
 
 
 def _soften(proba: np.ndarray, temperature: float) -> np.ndarray:
@@ -154,23 +174,6 @@ def _temperature(proba: np.ndarray, y: np.ndarray, error: float) -> float:
     if excess(low) >= 0 or excess(high) <= 0:
         return min(low, high, key=lambda temperature: abs(excess(temperature)))
     return round(brentq(excess, low, high), 2)
-
-
-def _stages(budget: Budget, progress: Progress) -> Callable[[str], Callable[[float], object]]:
-    """Turn each network's own progress into the whole study's. The unit is one full network."""
-    shared = 0 if budget.start == "zero" else WARM_UP
-    size = min(1, budget.passes)
-    work = {"logger": 0.05, "banditnet": size * (shared + (1 - shared) * len(budget.translations))}
-    work |= {"supervised": 1, "model_the_world": size}
-    work |= {f"b = {b:g} from scratch": size for b in (0.0, *budget.from_scratch)}
-    work |= {f"passes = {passes:g}": min(1, passes) for passes in budget.smaller_passes}
-    ends = dict(zip(work, np.cumsum(list(work.values())), strict=True))
-    total = max(ends.values())
-    return lambda name: lambda done: progress(name, (ends[name] - (1 - done) * work[name]) / total)
-
-
-def _size_row(passes: float, log: BanditLog) -> dict[str, Any]:
-    return {"passes": passes, "rows": len(log)}
 
 
 def _pictures(numbered: BanditLog, data: Dataset, on_test: dict[str, np.ndarray]) -> dict[str, Any]:

@@ -1,19 +1,18 @@
 """`blbf reproduce poem`: the paper's table, an ablation, or learning curves."""
 
 import argparse
-import hashlib
 import json
 import tempfile
+from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import joblib
 
-import course_utils
 from course_tools.studies.poem_protocol import USUAL, run_cell
 from course_tools.studies.poem_report import PUBLISHED, summarise, table
-from course_tools.studies.sweep import sweep
+from course_tools.studies.sweep import code_digest, sweep
 from course_utils.datasets import Dataset, load_dataset
 from course_utils.datasets._catalogue import cache_folder
 from course_utils.results import save_result
@@ -96,16 +95,9 @@ def _rates(data: Dataset) -> list[float]:
 
 def _fingerprint(data: Dataset) -> str:
     """Changes with the data or the code, so that a stale cell is never taken for a finished one."""
-    core, here = Path(course_utils.__file__).parent, Path(__file__).parent
-    sources = [*core.glob("policies/*.py"), *core.glob("learners/*.py")]
-    sources += [core / f"{name}.py" for name in ("log", "estimators", "objectives")]
-    sources += [
-        core / "datasets/conversion.py",
-        here / "poem_methods.py",
-        here / "poem_protocol.py",
-    ]
-    code = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
-    return joblib.hash([code, data.X_train, data.y_train, data.X_test, data.y_test])[:16]
+    arrays = data.X_train, data.y_train, data.X_test, data.y_test
+    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn")]
+    return joblib.hash([code_digest(), libraries, *arrays])[:16]
 
 
 def _text(result: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+import course_utils
 from course_utils.results import load_result, save_result
 
 Cell = dict[str, Any]
@@ -49,13 +50,22 @@ def sweep(
     return [done[path] for path in paths]
 
 
+def code_digest() -> str:
+    """Changes with any code that may decide a result: all but what only reads logs or draws."""
+    package, studies = Path(course_utils.__file__).parent, Path(__file__).parent
+    spared = {package / name for name in ("explorers", "formats", "plots")}
+    sources = sorted(path for path in package.rglob("*.py") if path.parent not in spared)
+    sources += sorted(studies.glob("*.py"))
+    return _digest([path.read_text(encoding="utf-8") for path in sources])
+
+
 def _run(function: Callable[..., dict[str, Any]], path: Path, cell: Cell) -> tuple[Path, Cell]:
     with threadpool_limits(1):  # the same arithmetic, and so the same numbers, on any backend
         return path, cell | function(**cell)
 
 
-def _digest(cell: Cell) -> str:
-    return hashlib.sha256(json.dumps(cell, sort_keys=True).encode()).hexdigest()[:16]
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @contextmanager

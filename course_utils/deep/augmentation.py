@@ -24,4 +24,4 @@ def crop_and_flip(pictures: Tensor, shift: int = 2) -> Tensor:
     columns = torch.where(torch.rand(n, 1, device=device) < 0.5, columns.flip(1), columns)
     padded = F.pad(pictures, [shift] * 4).permute(0, 2, 3, 1)
     each = torch.arange(n, device=device)[:, None, None]
-    return padded[each, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2)
+    return padded[each, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2).contiguous()

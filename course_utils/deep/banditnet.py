@@ -3,16 +3,19 @@
 import copy
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from functools import partial
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
-from .._checks import Array, check_choice, check_clip, check_number
+from .._checks import Array, check_choice, check_clip
 from ..estimators import importance_weights
+from ..learners import safeguards
 from ..learners.banditnet import translation_grid
 from ..learners.base import Setting
-from ..learners.optimizers import Callback, train_batch
-from ..learners.selection import search
+from ..learners.optimizers import Callback, History, train_batch
+from ..learners.selection import Search, Settings
 from ..log import BanditLog, check_log
 from ..objectives import Objective
 from .base import NetworkLearner
@@ -43,6 +46,8 @@ class BanditNet(NetworkLearner):
             and "zero" skips this, so that every epoch is translated IPS, as in the paper.
         clip: M. "auto" is the larger of 100 and √n.
         standardize: give each channel or feature, and the losses, a standard deviation of 1.
+        standardize_scores: add a last layer that standardises each action's score over the batch,
+            so that no action dies young. It favours using the actions evenly.
         epochs: how often each distinct context is seen. The default is 5, or 300 steps if more.
         held_out: the share of the log that chooses among the candidates.
         device: "auto" takes CUDA or MPS when there is one.
@@ -71,54 +76,41 @@ class BanditNet(NetworkLearner):
     def fit(self, log: BanditLog) -> Self:
         """Train every candidate, and choose among them on held-out rows."""
         check_log(log)
-        grid = self._grid(log)
-        count = math.prod(map(len, grid.values())) if len(log) >= 40 else 1
-        train, validation = log.split(self.held_out, self.random_state) if count > 1 else (log, log)
-        start = self._new_policy(train)
-        settings = {name: values[len(values) // 2] for name, values in grid.items()}
+        check_choice("start", self.start, "successes", "logger", "zero")
+        check_clip(None if self.clip == "auto" else self.clip)
+        auto = {
+            "variance_penalty": [0.0, 1.0],
+            "l2_penalty": [1e-3, 1e-4],
+            "translation": list(dict.fromkeys(translation_grid(log))),
+        }
+        search = Search(self, auto, log, self.held_out)
+        train, start = search.train, self._new_policy(search.train)
 
-        shared = 0.0 if self.start == "zero" else WARM_UP
-        work = np.array([0, shared] + [1 - shared] * count).cumsum()
-        shares = zip(work[:-1] / work[-1], work[1:] / work[-1], strict=True)
+        warm = 0.0 if self.start == "zero" else WARM_UP
+        work = np.array([0, warm] + [1 - warm] * search.size).cumsum()
+        shares = pairwise(work / work[-1])  # each stage's part of the progress bar
         criterion = WeightedLikelihood(train.actions, self._imitation_weights(train))
-        self._descend(start, criterion, train, settings["l2_penalty"], (0.0, shared), next(shares))
+        self._descend(
+            start, criterion, train, search.middle["l2_penalty"], (0.0, warm), next(shares)
+        )
 
         trained = []
 
-        def finish(settings: dict[str, Any]) -> TorchPolicy:
+        def candidate(settings: Settings) -> TorchPolicy:
             policy = copy.deepcopy(start)
-            history = self._finish(policy, train, (shared, 1.0), next(shares), **settings)
+            history = self._train(policy, train, (warm, 1.0), next(shares), **settings)
             trained.append((settings, policy, history))
             return policy
 
-        self.search_: list[dict[str, Any]] = []
-        if count > 1:
-            settings, self.search_ = search(finish, grid, validation)
-        else:
-            finish(settings)
+        settings, self.search_ = search.choose(candidate)
+        if not trained:  # there was nothing to choose
+            candidate(settings)
         _, self.policy_, self.history_ = next(each for each in trained if each[0] == settings)
         self.candidates_ = [policy for _, policy, _ in trained]
         self.variance_penalty_ = settings["variance_penalty"]
         self.l2_penalty_, self.translation_ = settings["l2_penalty"], settings["translation"]
         self.mean_weight_ = mean_weight(train, self.policy_)
         return self
-
-    def _grid(self, log: BanditLog) -> dict[str, list[float]]:
-        """Check the settings, and list the values to try for λ1, λ2 and b."""
-        check_choice("start", self.start, "successes", "logger", "zero")
-        check_clip(None if self.clip == "auto" else self.clip)
-        grid = {
-            "variance_penalty": [0.0, 1.0],
-            "l2_penalty": [1e-3, 1e-4],
-            "translation": list(dict.fromkeys(translation_grid(log))),
-        }
-        for name in grid:
-            value = getattr(self, name)
-            if not (isinstance(value, str) and value == "auto"):
-                grid[name] = np.ravel(value).tolist() or [value]
-            for candidate in grid[name]:
-                check_number(name, candidate, -np.inf if name == "translation" else 0)
-        return grid
 
     def _imitation_weights(self, log: BanditLog) -> Array:
         """How much each logged action is worth copying.
@@ -133,7 +125,7 @@ class BanditNet(NetworkLearner):
         weights = (log.losses.max() - log.losses) / p
         return weights / weights.mean()
 
-    def _finish(
+    def _train(
         self,
         policy: TorchPolicy,
         log: BanditLog,
@@ -143,29 +135,16 @@ class BanditNet(NetworkLearner):
         l2_penalty: float,
         translation: float,
     ) -> list[float]:
-        unit = log.losses.std() if self.standardize and np.ptp(log.losses) > 0 else 1.0
-        log = log.with_losses((log.losses - translation) / unit)
-        clip: Any = max(100.0, math.sqrt(len(log))) if self.clip == "auto" else self.clip
-        history: list[float] = []
-
-        def report(value: float) -> None:
-            history.append(float(value * unit + translation))  # back in the losses' own units
-            if self.callback is not None:
-                self.callback(len(history), history[-1])
-
-        criterion = TranslatedIPS(log, variance_penalty, clip)
-        self._descend(policy, criterion, log, l2_penalty, span, share, report)
+        """Minibatches on translated IPS; then, for "lbfgs", the whole log on SNIPS itself."""
+        log, unit = safeguards.rescale(log, translation, self.standardize)
+        M = safeguards.choose_clip(self.clip, log)
+        history = History(unit, translation, self.callback)
+        criterion = TranslatedIPS(log, variance_penalty, M)
+        self._descend(policy, criterion, log, l2_penalty, span, share, partial(history, 0))
         if self.solver == "lbfgs":
-            exact = Objective(self_normalized=True, variance_penalty=variance_penalty, clip=clip)
-            train_batch(
-                policy,
-                exact,
-                log,
-                l2_penalty,
-                max_iter=self.max_iter,
-                callback=lambda _, value: report(value),
-            )
-        return history
+            snips = Objective(self_normalized=True, variance_penalty=variance_penalty, clip=M)
+            train_batch(policy, snips, log, l2_penalty, max_iter=self.max_iter, callback=history)
+        return history.values
 
 
 def mean_weight(log: BanditLog, policy: TorchPolicy) -> float:

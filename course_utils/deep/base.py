@@ -13,10 +13,11 @@ from ..learners.base import HoldsPolicy
 from ..log import BanditLog
 from .criteria import Criterion
 from .devices import choose_device, to_device
-from .networks import make_network
+from .networks import StandardScores, make_network
 from .optimizers import LEARNING_RATES
 from .policy import TorchPolicy
-from .training import Recipe, train
+from .recipe import Recipe
+from .training import train
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -27,6 +28,7 @@ class NetworkLearner(HoldsPolicy):
     augment: Callable[[Tensor], Tensor] | None = None
     solver: str = "muon"
     standardize: bool = True
+    standardize_scores: bool = False
     epochs: float | None = None
     batch_size: int = 128
     learning_rate: float | None = None
@@ -51,7 +53,10 @@ class NetworkLearner(HoldsPolicy):
         if not isinstance(network, nn.Module):
             shape, n_scores = log.distinct[0].shape[1:], log.n_labels or log.n_actions
             network = make_network(network, shape, n_scores, self._seed)
-        return TorchPolicy(log, network, choose_device(self.device), self.standardize)
+        policy = TorchPolicy(log, network, choose_device(self.device), self.standardize)
+        if self.standardize_scores:
+            policy.module.append(StandardScores(policy.n_scores).to(policy.device).eval())
+        return policy
 
     def _descend(
         self,

@@ -16,10 +16,19 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on the CUDA cards built for it. It has float32's range, so needs no loss scaling."""
-    pays = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-    return torch.autocast("cuda" if pays else "cpu", dtype=torch.bfloat16, enabled=pays)
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware does bfloat16 itself. Where it is only emulated, it is slower."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    # An older PyTorch cannot tell, and trains in float32.
+    capabilities: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
+    return device.type == "cpu" and capabilities.get("avx512_bf16", False)
+
+
+def mixed_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
+    """bfloat16 where it pays. It has float32's range, so needs no loss scaling."""
+    pays = wanted and has_bfloat16(device)
+    return torch.autocast(device.type if pays else "cpu", dtype=torch.bfloat16, enabled=pays)
 
 
 def to_device(contexts: np.ndarray, device: torch.device) -> Tensor:
@@ -29,7 +38,8 @@ def to_device(contexts: np.ndarray, device: torch.device) -> Tensor:
 
 
 def batch_scores(network: nn.Module, batch: Tensor) -> Tensor:
-    with mixed_precision(batch.device):
+    """bfloat16 speeds up training on pictures, but is too coarse for a policy's probabilities."""
+    with mixed_precision(batch.device, wanted=network.training and batch.ndim == 4):
         return network(batch).float()
 
 

@@ -100,7 +100,29 @@ class _Input(nn.Module):
         self.register_buffer("scale", torch.where((scale > 0) & standardize, scale, 1))
 
     def forward(self, batch: Tensor) -> Tensor:
-        return (batch.float() - self.mean) / self.scale
+        # An augmentation may leave the batch in any layout, and a network expects the usual one.
+        batch = batch.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
+        return (batch - self.mean) / self.scale
+
+
+class StandardScores(nn.BatchNorm1d):
+    """Gives each action's score a mean of 0 and a deviation of `SPREAD` over the batch.
+
+    IPS has almost no slope where π is near 0, so a young network may drop an action for good.
+    Standardised, every action is the favourite for some pictures. That suits balanced classes.
+    """
+
+    SPREAD = 2.0
+
+    def __init__(self, n_actions: int) -> None:
+        super().__init__(n_actions, affine=False)
+
+    def forward(self, scores: Tensor) -> Tensor:
+        if self.training and len(scores) < 2:
+            raise ValueError(
+                "standardize_scores needs two contexts a batch. Raise batch_size, or log more."
+            )
+        return self.SPREAD * super().forward(scores.float())
 
 
 def prepare(network: nn.Module, contexts: Tensor, standardize: bool = True) -> nn.Sequential:

@@ -50,3 +50,17 @@ def make_optimizers(network: nn.Module, solver: str) -> list[torch.optim.Optimiz
     groups = [{"params": [w], "pace": min(0.5, 32 / w[0].numel())} for w in last]
     groups.append({"params": [w for w in parameters if w.ndim <= 1], "pace": 0.5})
     return [_Muon([{"params": hidden, "pace": 1}], {}), torch.optim.Adam(groups)]
+
+
+@torch.no_grad()
+def descend(
+    network: nn.Module, optimizers: list[torch.optim.Optimizer], l2_penalty: float, rate: float
+) -> None:
+    """Add the gradient of λ2‖w‖², which spares biases and gains, and take one step."""
+    for w in network.parameters():
+        if w.grad is not None and w.ndim > 1:
+            w.grad.add_(w, alpha=2 * l2_penalty)
+    for optimizer in optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] = rate * group["pace"]
+        optimizer.step()

@@ -1,9 +1,10 @@
 """Stored results of the long studies: small JSON files that name their data, seeds and command."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
+
+from .._files import replacing
 
 __all__ = ["load_result", "save_result"]
 
@@ -35,9 +36,6 @@ def save_result(
     """Write `payload` beside its provenance, whole or not at all, and return what was written."""
     result = {"format_version": FORMAT_VERSION, "data": data, "seeds": seeds, "command": command}
     result |= payload
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.getpid()}.part")
-    draft.write_text(json.dumps(result, indent=1, allow_nan=False) + "\n", encoding="utf-8")
-    draft.replace(path)
+    with replacing(Path(path)) as file:
+        file.write((json.dumps(result, indent=1, allow_nan=False) + "\n").encode())
     return result

@@ -95,7 +95,7 @@ def test_the_exact_snips_objective_has_the_same_gradient_through_pytorch():
 def test_an_epoch_shows_each_row_once_beside_its_own_context():
     ids = random_log().distinct[1]
     recipe = training.Recipe(1, 8, "sgd", 0.1, 0, seed=0)
-    batches = list(training._batches(ids, torch.zeros(25), recipe, 0, 4))
+    batches = list(training.batches(ids, torch.zeros(25), recipe, 0, 4))
     assert sorted(torch.cat([rows for _, rows, _ in batches]).tolist()) == list(range(60))
     assert sorted(len(contexts) for contexts, _, _ in batches) == [6, 6, 6, 7]
     for contexts, rows, places in batches:
