@@ -65,16 +65,14 @@ class Objective:
             b, mean_weight = softmax(log_rho) @ losses, max(np.exp(log_rho).mean(), 1e-12)
         u0 = (losses - b) * np.exp(log_rho) / mean_weight
         m0, s0 = u0.mean(), max(u0.std(ddof=min(1, n - 1)), 1e-12)
-        # Two tangents, of the square root and of -mean(u)², give √Var(u) ≤ A·Σu + B·Σu² + C.
-        B = 1 / (2 * max(n - 1, 1) * s0)
-        A, C = -2 * m0 * B, n * m0**2 * B + s0 / 2
         penalty = self.variance_penalty / np.sqrt(n) if n > 1 else 0.0
+        bend = n / (2 * s0 * max(n - 1, 1))  # √Var(u) ≤ s0 / 2 + Σ(u - m0)² / (2·s0·(n - 1))
 
         def stand_in(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
             log_rho, unclipped = self._log_weights(log_prob, propensities)
             u = (losses - b) * np.exp(log_rho) / mean_weight
-            value = b + np.mean(u + penalty * (n * A * u + n * B * u**2 + C))
-            d_u = (1 + penalty * n * (A + 2 * B * u)) / len(u)
+            value = b + np.mean(u + penalty * (s0 / 2 + bend * (u - m0) ** 2))
+            d_u = (1 + penalty * 2 * bend * (u - m0)) / len(u)
             return float(value), d_u * u * unclipped
 
         return stand_in
