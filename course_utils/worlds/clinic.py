@@ -4,29 +4,41 @@ The context is a patient's severity x, uniform on [0, 1]. The actions are rest (
 surgery (2). The loss is 1 if the patient does not recover and 0 otherwise.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
 from numbers import Integral
+from types import MethodType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit
 
+from course_utils._checks import Array
 from course_utils.log import BanditLog
+from course_utils.worlds._doctor import PREFERENCES, Doctor
+from course_utils.worlds.world import World
 
 __all__ = ["ACTIONS", "PREFERENCES", "Clinic", "ThresholdPolicies", "ThresholdRule"]
 
 ACTIONS = ("rest", "drug", "surgery")
-PREFERENCES = ("sensible", "misguided", "uniform")
 
 _CUTS = np.arange(1, 20) / 20  # the 19 inner points of a 21-point grid on [0, 1]
-_EVERYONE = (np.arange(10_000)[:, None] + 0.5) / 10_000  # midpoints, for integrating over x
+
+
+class _AnyDoctor:
+    """The truth does not depend on the doctor, so `Clinic.risk(π)` means `Clinic().risk(π)`."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+
+    def __get__(self, clinic: Any, kind: type) -> Callable[..., Any]:
+        return MethodType(self._method, kind() if clinic is None else clinic)
 
 
 @dataclass(frozen=True)
-class Clinic:
+class Clinic(Doctor, World):
     """The patients, and the doctor π0 who treats them and keeps the log.
 
     π0(y|x) = (1 - 3·floor)·softmax(score(x, y) / temperature) + floor
@@ -37,54 +49,12 @@ class Clinic:
         backwards, and "uniform" ignores the patient, as a randomised trial does.
     """
 
-    temperature: float = 0.1
-    floor: float = 0.01
-    preference: str = "sensible"
-
-    def __post_init__(self) -> None:
-        if not self.temperature >= 0:
-            raise ValueError(f"temperature is {self.temperature}: use 0 or more, such as 0.1.")
-        if not 0 <= self.floor <= 1 / 3:
-            raise ValueError(
-                f"floor is {self.floor}: each of three actions gets it, so use 0 to 1/3."
-            )
-        if self.preference not in PREFERENCES:
-            raise ValueError(f"preference is {self.preference!r}: use one of {PREFERENCES}.")
-
     def logger(self, contexts: ArrayLike) -> NDArray[np.float64]:
         """π0(y|x): one row a patient, one column an action."""
         x = _severity(contexts)
-        if self.preference == "uniform":
-            return np.full((len(x), 3), 1 / 3)
         if self.preference == "misguided":
             x = 1 - x
-        scores = np.column_stack([0 * x, x - 0.5, 2 * x - 1.35])
-        if self.temperature == 0:
-            favoured = np.eye(3)[scores.argmax(axis=1)]
-        else:
-            favoured = softmax(scores / self.temperature, axis=1)
-        return (1 - 3 * self.floor) * favoured + self.floor
-
-    def sample(self, n: int, random_state: int = 0) -> BanditLog:
-        """The log of n patients.
-
-        A seed fixes the patients and their luck. Another doctor treats the very same patients,
-        and a longer log begins with the shorter one.
-        """
-        draws = _draws(n, random_state)
-        contexts, rows = draws[:, :1].copy(), np.arange(n)
-        probabilities = self.logger(contexts)
-        actions = (draws[:, 1:2] >= probabilities.cumsum(axis=1)[:, :2]).sum(axis=1)
-        failed = draws[rows, 2 + actions] < self.expected_losses(contexts)[rows, actions]
-        return BanditLog(
-            contexts, actions, failed.astype(float), probabilities[rows, actions], n_actions=3
-        )
-
-    @staticmethod
-    def potential_losses(n: int, random_state: int = 0) -> NDArray[np.float64]:
-        """The loss each patient of `sample(n, random_state)` would have under every action."""
-        draws = _draws(n, random_state)
-        return (draws[:, 2:] < Clinic.expected_losses(draws[:, 0])).astype(float)
+        return self._waver(np.column_stack([0 * x, x - 0.5, 2 * x - 1.35]))
 
     @staticmethod
     def expected_losses(contexts: ArrayLike) -> NDArray[np.float64]:
@@ -95,39 +65,25 @@ class Clinic:
         surgery = 0.50 + 0.05 * x
         return np.column_stack([rest, drug, surgery])
 
-    @staticmethod
-    def risk(policy: Any) -> float:
-        """The true risk R(π), by integration over x: no sampling, and exact to four decimals.
+    risk = _AnyDoctor(World.risk)
+    best_risk = _AnyDoctor(World.best_risk)
+    potential_losses = _AnyDoctor(World.potential_losses)
 
-        `policy` has a `predict_proba` method, or is a function that does the same job: from
-        contexts of shape (n, 1) to probabilities of shape (n, 3).
-        """
-        predict_proba = getattr(policy, "predict_proba", policy)
-        if not callable(predict_proba):
-            raise ValueError(
-                f"policy is a {type(policy).__name__}: pass a rule, a fitted learner, or a "
-                "function from contexts to probabilities, such as clinic.logger."
-            )
-        probabilities = np.asarray(predict_proba(_EVERYONE.copy()), dtype=float)
-        if probabilities.shape != _EVERYONE_LOSSES.shape:
-            raise ValueError(
-                f"policy returned shape {probabilities.shape} for {len(_EVERYONE)} patients: "
-                "return three probabilities a patient. np.eye(3)[actions] converts actions."
-            )
-        if probabilities.min() < 0 or not np.allclose(probabilities @ np.ones(3), 1):
-            raise ValueError("policy must return probabilities: not negative, each row sum 1.")
-        return float(np.mean(probabilities * _EVERYONE_LOSSES) * 3)
-
-    @staticmethod
-    def risks(policies: "ThresholdPolicies") -> NDArray[np.float64]:
+    @_AnyDoctor
+    def risks(self, policies: "ThresholdPolicies") -> NDArray[np.float64]:
         """The true risk of every rule in a class."""
-        by_band = _EVERYONE_LOSSES.reshape(20, -1, 3).mean(axis=1)
+        by_band = self._truth(self._population()).reshape(20, -1, 3).mean(axis=1)
         return by_band[np.arange(20), policies.table].mean(axis=1)
 
-    @staticmethod
-    def best_risk() -> float:
-        """The risk of giving each patient the action with the lowest expected loss."""
-        return float(_EVERYONE_LOSSES.min(axis=1).mean())
+    def _draw(self, n: int, random_state: int) -> tuple[Array, Array]:
+        """Five numbers a patient, so that a longer log begins with the shorter one."""
+        if not isinstance(random_state, Integral) or random_state < 0:
+            raise ValueError(f"random_state is {random_state!r}: use a whole number, 0 or more.")
+        draws = np.random.default_rng(random_state).random((n, 5))
+        return draws[:, :1].copy(), draws[:, 1:]
+
+    def _population(self) -> Array:
+        return (np.arange(10_000)[:, None] + 0.5) / 10_000  # midpoints, for integrating over x
 
 
 @dataclass(frozen=True, init=False)
@@ -226,15 +182,6 @@ class ThresholdPolicies:
         return f"ThresholdPolicies(max_thresholds={self.max_thresholds})"
 
 
-def _draws(n: int, random_state: int) -> NDArray[np.float64]:
-    """Five uniform numbers a patient: severity, the doctor's die, and luck under each action."""
-    if not isinstance(n, Integral) or n < 1:
-        raise ValueError(f"n is {n!r}: use a whole number of patients, at least 1.")
-    if not isinstance(random_state, Integral) or random_state < 0:
-        raise ValueError(f"random_state is {random_state!r}: use a whole number, 0 or more.")
-    return np.random.default_rng(random_state).random((n, 5))
-
-
 def _bands(contexts: ArrayLike) -> NDArray[np.intp]:
     """Each patient's band of severity, from 0 to 19."""
     return np.searchsorted(_CUTS, _severity(contexts), side="right")
@@ -251,6 +198,3 @@ def _severity(contexts: ArrayLike) -> NDArray[np.float64]:
         row = outside[0]
         raise ValueError(f"contexts is {x[row]} in row {row}: use a severity from 0 to 1.")
     return x
-
-
-_EVERYONE_LOSSES = Clinic.expected_losses(_EVERYONE)

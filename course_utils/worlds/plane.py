@@ -6,14 +6,14 @@ treatment has a home region where it fails 10% of the time; far outside, it fail
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from course_utils._checks import Array, as_numbers, check_choice, check_count, check_number
-from course_utils.log import BanditLog
+from course_utils._checks import Array, as_numbers, check_choice, check_count
+from course_utils.worlds._doctor import Doctor
+from course_utils.worlds.world import World
 
 __all__ = ["ACTIONS", "SHAPES", "Plane"]
 
@@ -22,7 +22,7 @@ SHAPES = ("wedges", "rings")
 
 
 @dataclass(frozen=True)
-class Plane:
+class Plane(Doctor, World):
     """The patients, and the doctor π0 who treats them and keeps the log.
 
     π0(y|x) = (1 - 3·floor)·softmax(score(x, y) / temperature) + floor
@@ -35,76 +35,25 @@ class Plane:
         Three concentric "rings" need curved ones.
     """
 
-    temperature: float = 0.1
-    floor: float = 0.01
-    preference: str = "sensible"
     shape: str = "wedges"
 
     def __post_init__(self) -> None:
-        check_number("temperature", self.temperature, 0)
-        check_number("floor", self.floor, 0, 1 / 3)
-        check_choice("preference", self.preference, "sensible", "misguided", "uniform")
+        super().__post_init__()
         check_choice("shape", self.shape, *SHAPES)
 
     def logger(self, contexts: ArrayLike) -> Array:
         """π0(y|x): one row a patient, one column an action."""
         X = _points(contexts)
-        if self.preference == "uniform":
-            return np.full((len(X), 3), 1 / 3)
         scores = 0.5 * _wedges(X, turn=40) if self.shape == "wedges" else _rings(X - (0.25, 0.15))
         if self.preference == "misguided":
             scores = np.roll(scores, -1, axis=1)
-        if self.temperature == 0:
-            favoured = np.eye(3)[scores.argmax(axis=1)]
-        else:
-            favoured = softmax(scores / self.temperature, axis=1)
-        return (1 - 3 * self.floor) * favoured + self.floor
-
-    def sample(self, n: int, random_state: int = 0) -> BanditLog:
-        """The log of n patients.
-
-        A seed fixes the patients and their luck. Another doctor treats the very same patients,
-        and a longer log begins with the shorter one.
-        """
-        check_count("n", n)
-        # Six numbers a patient: two test results, the doctor's die, and luck under each action.
-        draws = np.random.default_rng(random_state).random((n, 6))
-        contexts, rows = 2 * draws[:, :2] - 1, np.arange(n)
-        proba = self.logger(contexts)
-        actions = (draws[:, 2:3] >= proba.cumsum(axis=1)[:, :2]).sum(axis=1)
-        failed = draws[rows, 3 + actions] < self.expected_losses(contexts)[rows, actions]
-        return BanditLog(contexts, actions, failed.astype(float), proba[rows, actions], n_actions=3)
+        return self._waver(scores)
 
     def expected_losses(self, contexts: ArrayLike) -> Array:
         """P(δ = 1 | x, y): one row a patient, one column an action."""
         X = _points(contexts)
         suitability = _wedges(X) if self.shape == "wedges" else 3 * _rings(X)
         return 0.8 - 0.7 * softmax(suitability / 0.1, axis=1)
-
-    def risk(self, policy: Any) -> float:
-        """The true risk R(π), by integration over a fine grid: no sampling, and good to 0.001.
-
-        `policy` has a `predict_proba` method, or is a function that does the same job: from
-        contexts of shape (n, 2) to probabilities of shape (n, 3).
-        """
-        predict_proba = getattr(policy, "predict_proba", policy)
-        if not callable(predict_proba):
-            raise ValueError(
-                f"policy is a {type(policy).__name__}: pass a fitted learner, or a function "
-                "from contexts to probabilities, such as plane.logger."
-            )
-        proba = np.asarray(predict_proba(self.grid()), dtype=float)
-        losses = self.expected_losses(self.grid())
-        if proba.shape != losses.shape or proba.min() < 0 or not np.allclose(proba.sum(axis=1), 1):
-            raise ValueError(
-                f"policy returned shape {proba.shape} for {len(losses)} patients: return three "
-                "probabilities a patient, adding up to 1. np.eye(3)[actions] converts actions."
-            )
-        return float((proba * losses).sum(axis=1).mean())
-
-    def best_risk(self) -> float:
-        """The risk of giving each patient the action with the lowest expected loss."""
-        return float(self.expected_losses(self.grid()).min(axis=1).mean())
 
     @staticmethod
     def grid(side: int = 100) -> Array:
@@ -115,6 +64,14 @@ class Plane:
         check_count("side", side)
         ticks = (2 * np.arange(side) + 1) / side - 1
         return np.column_stack([np.tile(ticks, side), np.repeat(ticks, side)])
+
+    def _draw(self, n: int, random_state: int) -> tuple[Array, Array]:
+        """Six numbers a patient, so that a longer log begins with the shorter one."""
+        draws = np.random.default_rng(random_state).random((n, 6))
+        return 2 * draws[:, :2] - 1, draws[:, 2:]
+
+    def _population(self) -> Array:
+        return self.grid()
 
 
 def _wedges(X: Array, turn: float = 0) -> Array:

@@ -77,7 +77,7 @@ def test_straight_borders_suit_the_wedges_and_only_a_network_draws_the_rings():
         (lambda: Plane().logger(np.zeros((4, 3))), "two test results"),
         (lambda: Plane().logger([[0, 0], [0, np.nan]]), "row 1"),
         (lambda: Plane().risk("A"), "fitted learner"),
-        (lambda: Plane().risk(lambda X: np.zeros(len(X))), "three probabilities"),
+        (lambda: Plane().risk(lambda X: np.zeros(len(X))), r"Return \(10000, 3\)"),
         (lambda: Plane().risk(lambda X: np.ones((len(X), 3))), "adding up to 1"),
     ],
 )
