@@ -47,15 +47,20 @@ function count() {
   counter.textContent = `${number} / ${slides.length}`;
 }
 
+// A focused control keeps the keys it needs, but never the clicker's. One that got the focus from
+// the mouse keeps none, so that the arrows change the slide after a drag.
+let byMouse = false;
+window.addEventListener("pointerdown", () => (byMouse = true), true);
+
 function onKey(event) {
   if (!presenting() || event.ctrlKey || event.metaKey || event.altKey) return;
   const { key, target } = event;
+  if (key === "Tab") byMouse = false;
   if (key === "Tab" || /^F([1-46-9]|1\d)$/.test(key) || target.closest(".jp-Dialog")) return;
-  // A focused control keeps the keys it needs, but never the clicker's.
   const needs = target.closest(".jupyter-button, .blbf-controls input, #blbf-footer")
     ? /^(Enter| )$/
     : target.closest(".blbf-controls") && /^(Arrow.*|Home|End|Enter| )$/;
-  if (needs && needs.test(key)) return;
+  if (!byMouse && needs && needs.test(key)) return;
 
   event.preventDefault();
   event.stopImmediatePropagation(); // or a stray key would add, cut or run a cell

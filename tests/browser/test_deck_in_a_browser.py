@@ -74,28 +74,62 @@ def test_the_live_deck_runs_itself_and_a_clicker_steps_through_it(page, tmp_path
     assert Path(deck).read_bytes() == DECK.read_bytes()
 
 
-def test_after_the_kernel_dies_a_reload_resumes_at_the_same_slide(page, tmp_path):
-    def slide(cell):
-        cell.metadata.slideshow = {"slide_type": "slide"}
-        return cell
-
+@pytest.fixture(scope="module")
+def small_deck(browser, tmp_path_factory):
+    """The address of a live deck with a title and an explorer."""
+    folder = tmp_path_factory.mktemp("deck")
     code = "from course_utils.explorers.start_here import explore_averages\nexplore_averages()"
-    cells = [slide(v4.new_markdown_cell("# One")), slide(v4.new_code_cell(code))]
-    write(v4.new_notebook(cells=cells), tmp_path / "own.ipynb")  # names no kernel
-    with serve(tmp_path / "home", "slides", tmp_path / "own.ipynb") as address:
-        page.goto(address)
-        page.locator("[data-blbf-deck=ready]").wait_for(state="attached")
-        page.keyboard.press("PageDown")
-        page.evaluate("""() => { jupyterapp.shell.currentWidget.sessionContext.session.kernel
-            .requestExecute({ code: "import os; os._exit(1)" }) }""")
-        page.get_by_text("The kernel stopped").wait_for()
-        page.reload()
-        page.locator("[data-blbf-deck=ready]").wait_for(state="attached")
-        assert page.locator("#blbf-footer span").inner_text() == "2 / 2"
-        panel = Panel(page.locator(".jp-deck-mod-onscreen"))
-        before = panel.picture()
-        panel.move_a_slider()
-        assert panel.picture() != before
+    cells = [v4.new_markdown_cell("# One"), v4.new_code_cell(code)]
+    for cell in cells:
+        cell.metadata.slideshow = {"slide_type": "slide"}
+    write(v4.new_notebook(cells=cells), folder / "own.ipynb")  # names no kernel
+    with serve(folder / "home", "slides", folder / "own.ipynb") as address:
+        yield address
+
+
+@pytest.fixture
+def on_the_explorer(page, small_deck):
+    page.goto(small_deck)
+    page.locator("[data-blbf-deck=ready]").wait_for(state="attached")
+    page.keyboard.press("PageDown")
+
+
+def test_the_arrows_go_to_a_slider_after_tab_and_to_the_slides_after_a_drag(page, on_the_explorer):
+    panel, counter = Panel(page.locator(".jp-deck-mod-onscreen")), page.locator("#blbf-footer span")
+    slider = panel.sliders.first
+    page.mouse.click(5, 5)
+    tab_to(slider)
+    panel.nudge(slider)
+    assert counter.inner_text() == "2 / 2"
+
+    with panel.redrawing():
+        slider.drag_to(panel.root.locator(".noUi-base"))
+    dragged_to = slider.get_attribute("aria-valuenow")
+    page.keyboard.press("ArrowLeft")
+    assert counter.inner_text() == "1 / 2"
+    page.keyboard.press("ArrowRight")
+    assert slider.get_attribute("aria-valuenow") == dragged_to
+
+
+def tab_to(control):
+    for _ in range(20):
+        control.page.keyboard.press("Tab")
+        if control.evaluate("(control) => control === document.activeElement"):
+            return
+    pytest.fail("Tab does not reach the control")
+
+
+def test_after_the_kernel_dies_a_reload_resumes_at_the_same_slide(page, on_the_explorer):
+    page.evaluate("""() => { jupyterapp.shell.currentWidget.sessionContext.session.kernel
+        .requestExecute({ code: "import os; os._exit(1)" }) }""")
+    page.get_by_text("The kernel stopped").wait_for()
+    page.reload()
+    page.locator("[data-blbf-deck=ready]").wait_for(state="attached")
+    assert page.locator("#blbf-footer span").inner_text() == "2 / 2"
+    panel = Panel(page.locator(".jp-deck-mod-onscreen"))
+    before = panel.picture()
+    panel.move_a_slider()
+    assert panel.picture() != before
 
 
 def test_the_exported_deck_shows_every_preset_and_prints_a_slide_a_page(page, tmp_path):
