@@ -11,8 +11,15 @@ function tidy() {
 root.addEventListener("pointerover", tidy);
 root.addEventListener("focusin", tidy);
 
+// Tab selects the code, as a click does, so that it is ready to copy.
+root.addEventListener("focusin", ({ target }) => {
+  if (target.matches(".blbf-code")) getSelection().selectAllChildren(target);
+});
+
 // JupyterLab would take a menu's keys: Down for the next cell, M to turn this one into Markdown.
 root.addEventListener("keydown", (event) => {
   const plain = !(event.shiftKey || event.ctrlKey || event.metaKey);
   if (plain && event.target.matches("select")) event.stopPropagation();
+  // On the code, it would copy or cut the whole cell.
+  if (event.key !== "Enter" && event.target.matches(".blbf-code")) event.stopPropagation();
 });

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
 
+from course_utils.explorers import _code
+
 if TYPE_CHECKING:
     from course_utils.explorers.controls import Control
     from course_utils.explorers.shell import Explorer
@@ -24,6 +26,7 @@ _CSS, _SCRIPT = (
     for name in ("_panel.css", "_panel.js")
 )
 _STYLE = f'<style onload="{html.escape(_SCRIPT)}">{_CSS}</style>'  # a <script> would not be run
+_LISTING = '<pre class="blbf-code" tabindex="0" title="Ctrl+C or ⌘C copies this">{}</pre>'
 _Settings = Mapping[str, Any]
 
 
@@ -44,7 +47,8 @@ class Panel:
         # Outside any callback, so that a fault in the first picture is an ordinary traceback.
         self._image = widgets.Image(value=self._picture())
         self._message = _classed(widgets.HTML(), "blbf-message")
-        self._message.layout.display = "none"
+        self._listing = _classed(widgets.HTML(), "blbf-message")
+        self._write_message()
 
         self._stops = {c.name: _stops(c, [settings, *presets.values()]) for c in explorer.controls}
         self._inputs = {control.name: self._input(control) for control in explorer.controls}
@@ -62,6 +66,7 @@ class Panel:
             _classed(widgets.HTML(unseen), "blbf-unseen"),
             _classed(widgets.Box(list(self._inputs.values())), "blbf-controls"),
             _classed(widgets.HBox(buttons), "blbf-buttons"),
+            self._listing,  # beside its button: under the picture it could be off the screen
             self._image,
             self._message,
         ]
@@ -75,8 +80,13 @@ class Panel:
     @property
     def code(self) -> str:
         """A call that shows the explorer as it is now."""
-        arguments = ", ".join(f"{name}={_source(value)}" for name, value in self._settings.items())
-        return f"{self._explorer.name}({arguments})"
+        return _code.call(self._explorer.name, self._settings)
+
+    @property
+    def script(self) -> str:
+        """The same call under its import, so that it works in a new kernel."""
+        import_line = _code.import_line(self._explorer.name, self._explorer)
+        return f"{import_line}\n{self.code}" if import_line else self.code
 
     def tour(self) -> Iterator[tuple[str, Still]]:
         """Captioned stills for a reader with no kernel: these settings, then each other preset."""
@@ -157,11 +167,16 @@ class Panel:
         self._write_message()
 
     def _write_message(self) -> None:
-        lines = [f'<pre class="blbf-problem">{html.escape(text)}</pre>' for text in self._problems]
-        if self._showing_code:
-            lines.append(f'<pre class="blbf-code">{html.escape(self.code)}</pre>')
-        self._message.value = "".join(lines)
-        self._message.layout.display = None if lines else "none"
+        problems = [f'<pre class="blbf-problem">{html.escape(t)}</pre>' for t in self._problems]
+        _show(self._message, "".join(problems))
+        _show(
+            self._listing, _LISTING.format(html.escape(self.script)) if self._showing_code else ""
+        )
+
+
+def _show(widget: widgets.HTML, text: str) -> None:
+    widget.value = text
+    widget.layout.display = None if text else "none"
 
 
 def _stops(control: Control, wanted: list[_Settings]) -> list[Any]:
@@ -180,10 +195,6 @@ def _text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,g}".replace("e-0", "e-")
     return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def _source(value: Any) -> str:
-    return 'float("inf")' if value == math.inf else repr(value).replace("'", '"')
 
 
 def _button(label: str, tooltip: str, action: Callable[[], None]) -> widgets.Button:

@@ -82,7 +82,7 @@ def test_the_whole_label_is_visible_in_wide_and_narrow_windows(lab, panel):
         assert explorer.root.locator(".noUi-base").first.bounding_box()["width"] >= 100
 
 
-def test_tab_reaches_every_control_and_enter_presses_a_button(lab, panel):
+def test_tab_reaches_every_control_and_the_code_is_copied_by_keyboard(lab, panel):
     explorer = panel(4)
     parts = explorer.root.locator(".noUi-handle, select, button").all()
     parts[0].focus()
@@ -90,7 +90,26 @@ def test_tab_reaches_every_control_and_enter_presses_a_button(lab, panel):
         lab.page.keyboard.press("Tab")
         assert part.evaluate("(part) => part === document.activeElement")
     lab.page.keyboard.press("Enter")
-    assert explorer.root.locator(".blbf-code").inner_text().startswith("explore_crm(temperature=")
+    code = explorer.root.locator(".blbf-code").inner_text()
+    assert code.startswith("from course_utils.") and "\nexplore_crm(temperature=" in code
+
+    lab.page.context.grant_permissions(["clipboard-read"])
+    lab.page.keyboard.press("Tab")
+    lab.page.keyboard.press("ControlOrMeta+c")
+    assert lab.page.evaluate("navigator.clipboard.readText()").splitlines() == code.splitlines()
+
+
+def test_a_menus_arrow_shows_in_the_dark_theme(lab, panel):
+    menu = panel(1).root.locator("select")
+    lab.theme("JupyterLab Dark")
+    try:
+        shot = Image.open(io.BytesIO(menu.screenshot())).convert("L")
+    finally:
+        lab.theme("JupyterLab Light")
+    darkest, lightest = shot.crop(
+        (shot.width - 20, 4, shot.width - 3, shot.height - 4)
+    ).getextrema()
+    assert darkest < 60 and lightest > 150
 
 
 def test_a_menu_keeps_its_keys_from_the_notebook(lab, panel):

@@ -2,10 +2,12 @@
 
 import gc
 import io
+import shutil
 import subprocess
 import sys
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import ipywidgets as widgets
 import matplotlib as mpl
@@ -14,8 +16,11 @@ import pytest
 from matplotlib.artist import Artist
 from PIL import Image
 
-from course_utils.explorers import controls
+import course_utils
+from course_utils.explorers import _code, controls
+from course_utils.explorers._catalogue import all_explorers
 from course_utils.explorers.shell import Explorer
+from course_utils.explorers.stored_runs import explorer_for
 from course_utils.plots._live import LiveFigure
 from course_utils.plots.style import still, styled
 
@@ -103,8 +108,29 @@ def test_the_printed_code_brings_back_the_picture(toy):
     find(panel, "New log").click()
     find(panel, "weight clip M").label = "off"
     assert panel.code == 'toy(n=25, clip=None, preference="sensible", flip=True, seed=1)'
-    assert "seed=1" in message(panel)
+    assert panel.script == panel.code and "seed=1" in panel.widget.children[-3].value
     assert picture(eval(panel.code, {"toy": toy})) == picture(panel)
+
+
+@pytest.mark.parametrize("explorer", all_explorers(), ids=lambda explorer: explorer.name)
+def test_every_explorers_code_carries_its_import(explorer):
+    names = {}
+    exec(_code.import_line(explorer.name, explorer), names)
+    assert names[explorer.name] is explorer
+
+
+def test_the_code_for_a_run_of_ones_own_needs_nothing_else(tmp_path):
+    stored = next(Path(course_utils.__file__).parent.rglob("banditnet-digits.json"))
+    panel = explorer_for(shutil.copy(stored, tmp_path / "Jo's run.json"))(error="expected")
+    import_line, call = panel.script.splitlines()
+    names = {}
+    exec(import_line, names)
+    assert picture(eval(call, names)) == picture(panel)
+
+
+def test_the_code_keeps_quotes_and_infinity():
+    settings = {"preference": "the doctor's", "clip": float("inf"), "layers": (8, 8)}
+    assert eval(_code.call("dict", settings)) == settings
 
 
 def test_two_showings_share_nothing(toy):
