@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import psutil
 from jupyter_core.paths import jupyter_runtime_dir
 
-from course_tools import doctor_probe
+from course_tools import doctor_probe, lab
 
 Facts = dict[str, Any]
 _EXTENSION_MAJOR = 5  # of the browser's half; it ships in jupyterlab_widgets 3, for ipywidgets 8
@@ -127,6 +127,23 @@ def _extension_problems(server: Facts) -> list[Problem]:
     ]
 
 
+def _saved_picture_problems(server: Facts) -> list[Problem]:
+    """Without the course's own extension, a saved explorer shows an error and not its picture."""
+    if _major(server["jupyterlab"] or "0") < 4:  # reported already
+        return []
+    where = f"JupyterLab's environment, {server['prefix']},"
+    effect = 'so a saved explorer will reopen as "model not found".'
+    if not server["course_extension"]:
+        folder = Path(server["prefix"], "share/jupyter/labextensions")
+        remedy = f"copy the folder {lab.EXTENSION} into {folder}"
+        return [Problem(f"{where} lacks the course's extension, {effect}", remedy)]
+    if server["course_extension_off"]:
+        enable = f"jupyterlab.labextensions enable {doctor_probe.COURSE_EXTENSION}"
+        cause = f"{where} has the course's extension switched off, {effect}"
+        return [Problem(cause, _command(server["python"], enable))]
+    return []
+
+
 def _choice_of_kernel_problems(server: Facts) -> list[Problem]:
     """The lessons ask for the kernel named python3. Does it lead to the course?"""
     if "kernels" not in server:
@@ -172,9 +189,13 @@ def _report(problems: list[Problem]) -> None:
 def check_setup() -> None:
     """From a notebook: check this kernel, and the server that started it."""
     ancestors = psutil.Process().parents()
-    servers = _servers([_server_python(s) for s in _running_servers() if s in ancestors])
+    pythons = [_server_python(s) for s in _running_servers() if s in ancestors]
     problems = _kernel_problems(doctor_probe.describe())
-    _report(problems + [problem for server in servers for problem in _extension_problems(server)])
+    for server in _servers(pythons):
+        problems += _extension_problems(server)
+        if pythons:  # else no JupyterLab is showing this notebook
+            problems += _saved_picture_problems(server)
+    _report(problems)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -205,9 +226,11 @@ def run(args: argparse.Namespace) -> int:
     print(f"The course is installed in {sys.prefix}")
     for server in _servers(pythons):
         print(f"Checking the JupyterLab in {server['prefix']}")
-        problems += _extension_problems(server) + _choice_of_kernel_problems(server)
+        problems += _extension_problems(server) + _saved_picture_problems(server)
+        problems += _choice_of_kernel_problems(server)
     print()
     _report(problems)
     if not problems:
-        print("If a slider is still only a picture, run its cell: a saved notebook has no sliders.")
+        print("ok  JupyterLab has the course's extension, which shows a saved explorer's picture.")
+        print("After reopening a lesson or restarting its kernel, run a cell to get its sliders.")
     return 1 if problems else 0

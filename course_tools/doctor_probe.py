@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 EXTENSION = "@jupyter-widgets/jupyterlab-manager"
+COURSE_EXTENSION = "blbf-course"
 
 
 def _version(package: str) -> str | None:
@@ -58,6 +59,10 @@ def _what_jupyter_would_serve() -> dict[str, Any]:
     return {
         "extension": extension,
         "disabled": [name for name, off in disabled.items() if off and name.startswith(EXTENSION)],
+        "course_extension": bool(
+            _read_all(jupyter_path("labextensions"), f"{COURSE_EXTENSION}/package.json")
+        ),
+        "course_extension_off": bool(disabled.get(COURSE_EXTENSION)),
         "kernels": kernels,
     }
 

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
 _PACKAGE = Path(__file__).resolve().parent
+EXTENSION = _PACKAGE / "jupyter/labextensions/blbf-course"  # pip also puts it in the environment
 _PACKAGED_COURSE = _PACKAGE / "course"  # a wheel carries notebooks/ and docs/ here
 
 
@@ -74,6 +75,9 @@ def launch(root: Path, notebook: str, args: argparse.Namespace, extra: Sequence[
     # Kernels and terminals must find this environment, whatever else the user has installed.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    # The environment's copy of the extension may be older than this one.
+    folders = [str(EXTENSION.parents[1]), os.environ.get("JUPYTER_PATH")]
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, folders))
     for name in ("BLBF_DATA", "BLBF_CACHE"):  # a kernel starts in its notebook's folder
         if os.environ.get(name):
             os.environ[name] = str(Path(os.environ[name]).expanduser().resolve())

@@ -42,9 +42,13 @@ def chromium():
 
 @contextmanager
 def serve(home, *command):
-    """Run `blbf COMMAND` with no user settings and no data. Gives the address that it opens."""
+    """Run `blbf COMMAND` with no user settings and no data. Gives the address that it opens.
+
+    A second server in the same `home` trusts the notebooks that the first one ran.
+    """
     token, config, runtime = secrets.token_hex(16), home / "config", home / "runtime"
-    config.mkdir(parents=True)
+    config.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(runtime, ignore_errors=True)
     exposed = {"LabApp": {"expose_app_in_browser": True}}  # so that a test can await "Run All"
     (config / "jupyter_server_config.json").write_text(json.dumps(exposed))
     env = {name: value for name, value in os.environ.items() if name != "BLBF_DATA"} | {
@@ -116,8 +120,18 @@ class Lab:
         run = "async ([name, options]) => { await jupyterapp.commands.execute(name, options) }"
         self.page.evaluate(run, [name, arguments])
 
+    def theme(self, name):
+        self.command("apputils:change-theme", theme=name)
+        self.page.locator(f'body[data-jp-theme-name="{name}"]').wait_for(state="attached")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
     def run(self, path):
         """Close the open notebook, open another and run all of it."""
+        self.open(path)
+        self.command("notebook:run-all-cells")
+
+    def open(self, path):
+        """Close the open notebook, and open another with a new kernel."""
         self.page.evaluate("""async () => {
             await jupyterapp.restored;
             for (const panel of [...jupyterapp.shell.widgets("main")]) {
@@ -136,7 +150,6 @@ class Lab:
             }""",
             arg=path,
         )
-        self.command("notebook:run-all-cells")
 
     def outputs(self):
         """Each output of the open notebook, with the index of its cell."""
@@ -146,7 +159,8 @@ class Lab:
     def cell(self, index):
         """Scroll to a cell, since JupyterLab need not draw those out of sight."""
         self.on_notebook(f"panel.content.scrollToItem({index}, 'start')")
-        return self.page.locator(f'.jp-Notebook-cell[data-windowed-list-index="{index}"]')
+        notebook = self.page.locator("#" + self.on_notebook("CSS.escape(panel.id)"))
+        return notebook.locator(f'.jp-Notebook-cell[data-windowed-list-index="{index}"]')
 
     def panel(self, index):
         return Panel(self.cell(index))

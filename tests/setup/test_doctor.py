@@ -13,7 +13,7 @@ import jupyter_core
 import platformdirs
 import pytest
 
-from course_tools import doctor
+from course_tools import doctor, lab
 from course_tools.cli import main
 from course_tools.doctor_probe import EXTENSION
 
@@ -37,6 +37,7 @@ class Server:
         self.install("jupyterlab", "4.4.0")
         self.install("jupyterlab_widgets", "3.0.15")
         self.add_extension("5.0.15")
+        self.ours = shutil.copytree(lab.EXTENSION, self.extension.parents[1] / lab.EXTENSION.name)
         self.add_kernel("python3", sys.executable)
 
     def install(self, name, version):
@@ -93,6 +94,14 @@ def test_an_import_is_not_taken_as_proof(server, diagnose):
         ),
         (lambda s: s.add_extension("5.0.2", needs="^3.0.0"), "does not suit JupyterLab 4.4.0"),
         (lambda s: shutil.rmtree(s.extension / "static"), "with files missing"),
+        (lambda s: shutil.rmtree(s.ours), f"copy the folder {lab.EXTENSION} into"),
+        (
+            lambda s: write(
+                s.prefix / "etc/jupyter/labconfig/page_config.json",
+                {"disabledExtensions": {"blbf-course": True}},
+            ),
+            "labextensions enable blbf-course",
+        ),
         (lambda s: s.install("jupyterlab", "3.6.8"), "has JupyterLab 3.6.8; the course needs 4"),
         (lambda s: s.add_kernel("python3", "python"), "-m ipykernel install --user --name blbf"),
         (lambda s: s.add_kernel("python3", s.prefix / "deleted/python"), "now gone"),
@@ -136,6 +145,7 @@ def test_the_jupyter_on_the_path_is_checked(server, diagnose, monkeypatch):
 def test_the_running_server_is_found(server, call):
     """A stand-in server announces itself as Jupyter does, and starts a kernel from here."""
     shutil.rmtree(server.extension)
+    shutil.rmtree(server.ours)
     kernel = [sys.executable, "-c", f"from course_tools import cli, doctor; {call}"]
     script = server.python.with_name("jupyter-lab")
     write(
@@ -148,6 +158,7 @@ def test_the_running_server_is_found(server, call):
     )
     out = subprocess.check_output([server.python, script], text=True)
     assert f"{server.prefix}, lacks the widget extension" in out
+    assert f"{server.prefix}, lacks the course's extension" in out
 
 
 def test_lesson_00_prints_nothing_that_varies(server, capsys):

@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 import requests
+from jupyterlab_server.config import get_federated_extensions
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -54,6 +55,12 @@ def test_the_wheel_holds_the_whole_course_and_no_solutions(wheel):
         wanted = {prefix + name for name in files if "/." not in name and "pycache" not in name}
         assert wanted and wanted - names == set()
     assert [name for name in names if "instructor/" in name] == []
+
+
+def test_a_plain_jupyter_lab_in_that_environment_finds_the_extension(scripts):
+    found = get_federated_extensions([str(scripts.parent / "share/jupyter/labextensions")])
+    extension = found["blbf-course"]
+    assert Path(extension["ext_path"], extension["jupyterlab"]["_build"]["load"]).is_file()
 
 
 def test_lab_serves_the_lessons_on_loopback_behind_a_token(scripts, tmp_path):
