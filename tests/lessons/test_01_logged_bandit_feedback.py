@@ -2,14 +2,18 @@
 
 import numpy as np
 import pytest
+from prose import premise, says, table
+from scipy.special import ndtri, softmax
+from typical import assert_typical
 
 from course_utils import BanditLog
 from course_utils.estimators import ips
 from course_utils.explorers.logged_bandit_feedback import explore_ips, explore_outcomes
-from course_utils.worlds.clinic import Clinic, ThresholdRule
+from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
 
-REST = ThresholdRule(["rest"])
-TRUTH = Clinic.risk(REST)
+CLINIC, REST = Clinic(), ThresholdRule(["rest"])
+TRUTH = CLINIC.risk(REST)
+OPENING = explore_ips.settings()["seed"]
 
 
 def estimates(clinic, n=1000, count=400):
@@ -20,27 +24,88 @@ def coverage(many):
     return np.mean([each.interval[0] <= TRUTH <= each.interval[1] for each in many])
 
 
+def test_the_clinic():
+    doctor, best = CLINIC.risk(CLINIC.logger), CLINIC.best_risk()
+    gain = 100 * (doctor - best)
+    says("01", "from {} to {}, which is {} or {} more", doctor, best, gain // 1, gain // 1 + 1)
+    says("01", "The truth, {}, is inside", TRUTH)
+    says("01", "has $T = {}$ and $f = {}$", CLINIC.temperature, CLINIC.floor)
+    premise("01", "rest as $s = 0$, the drug as $s = x - 0.5$ and surgery as $s = 2x - 1.35$")
+    by_formula = 0.97 * softmax(np.array([0, 0.7 - 0.5, 2 * 0.7 - 1.35]) / 0.1) + 0.01
+    np.testing.assert_allclose(CLINIC.logger(0.7)[0], by_formula)
+
+
 def test_pencil_case():
-    actions = np.array([0, 0, 1, 0, 1, 1])
-    log = BanditLog(None, actions, [0, 0, 0, 1, 1, 0], np.array([2, 2, 1, 1, 2, 2]) / 3)
-    for action, risk in enumerate([0.5, 0.25]):
-        estimate = ips(log, 1.0 * (actions == action))
-        assert (estimate.value, estimate.mean_weight) == pytest.approx((risk, 1))
-        assert log.losses[actions == action].mean() == pytest.approx(1 / 3)
+    x, actions, losses = np.repeat([0.2, 0.6], 3), np.array([0, 0, 1, 0, 1, 1]), [0, 0, 0, 1, 1, 0]
+    thirds = np.array([2, 2, 1, 1, 2, 2])
+    table("01", "| Patient | Severity", np.c_[x, losses, thirds, [3] * 6, 3 / thirds])
+    log, w = BanditLog(None, actions, losses, thirds / 3), 3 / thirds
+    rest, drug = (ips(log, 1.0 * (actions == action)) for action in (0, 1))
+    says("01", r"{} \times 0 + {} \times 0 + {} \times 1}{6} = {}.", *w[actions == 0], rest.value)
+    says("01", r"({} \times 0 + {} \times 1 + {} \times 0)/6 = {}$", *w[actions == 1], drug.value)
+    assert (rest.mean_weight, drug.mean_weight) == pytest.approx((1, 1))
+    for action in (0, 1):
+        says("01", "averages tie, at 1/{} each", 1 / log.losses[actions == action].mean())
+
+
+def test_the_logs_on_show_are_typical():
+    def revealed(seed):
+        data = explore_outcomes.data(seed=seed)
+        rest = data.potential_losses[:, 0]
+        return np.sum(data.actions == 0), rest.mean(), rest[data.actions == 0].sum()
+
+    def estimated(seed):
+        usual, huge = (explore_ips.data(n=n, seed=seed).ips for n in (1000, 50_000))
+        return [each.value for each in (*usual, huge[0])]
+
+    assert_typical(revealed, explore_outcomes.settings()["seed"])
+    assert_typical(estimated, OPENING)
+    assert_typical(lambda seed: ips(CLINIC.sample(5000, seed), REST).value, 0)
 
 
 def test_the_doctor_only_chooses_which_entry_of_the_table_is_seen():
-    usual, trial, rigid = map(explore_outcomes.data, explore_outcomes.presets)
-    for other in (trial, rigid):
-        np.testing.assert_array_equal(other.potential_losses, usual.potential_losses)
-    assert not np.array_equal(usual.actions, trial.actions)
-    np.testing.assert_array_equal(rigid.actions == 0, rigid.severities < 0.5)
+    rested = []
+    for seed in range(200):
+        usual, trial, rigid = (
+            explore_outcomes.data(preset, seed=seed) for preset in explore_outcomes.presets
+        )
+        for other in (trial, rigid):
+            np.testing.assert_array_equal(other.potential_losses, usual.potential_losses)
+        np.testing.assert_array_equal(rigid.actions == 0, rigid.severities < 0.5)
+        rested.append([usual.actions == 0, trial.actions == 0])
+    usual, trial = np.mean(rested, axis=0)
+    assert np.abs(trial - 1 / 3).max() < 0.1
+    for shares in (usual, explore_outcomes.data().actions == 0):
+        assert shares[:4].sum() > 2 * shares[4:].sum()
+
+
+def test_a_long_log_is_worth_a_few_hundred_rows():
+    worth = [each.effective_sample_size for each in estimates(CLINIC, 5000, 50)]
+    for size in (worth[0], np.median(worth)):
+        says("01", "we have the use of only about {},", size, within=40)
 
 
 def test_rest_looks_best_and_is_worst():
     for seed in range(50):
         data = explore_ips.data(seed=seed)
         assert data.averages.argmin() == data.risks.argmax() == 0
+        assert data.averages[0] < TRUTH - 0.2
+
+
+def test_on_a_huge_log_only_ips_comes_to_the_truth():
+    for seed in [OPENING, *range(10)]:
+        data = explore_ips.data(n=50_000, seed=seed)
+        assert data.ips[0].value == pytest.approx(TRUTH, abs=0.05)
+        says("01", "settles down too, near {},", data.averages[0], within=0.005)
+
+
+@pytest.mark.parametrize("n", [50, 1000, 50_000])
+def test_a_larger_weight_has_a_larger_dot(n):
+    lanes = explore_ips.still(n=n).figure.axes[0].collections
+    sizes = np.concatenate([dots.get_sizes() for dots in lanes])
+    assert sizes.max() > 5 * sizes.min()
+    if n == 50_000:
+        says("01", "it shows the first {} rows", len(sizes))
 
 
 def test_ips_is_unbiased_and_noisy_while_the_plain_average_is_steady_and_wrong():
@@ -48,31 +113,52 @@ def test_ips_is_unbiased_and_noisy_while_the_plain_average_is_steady_and_wrong()
     values = np.array([[each.value for each in run.ips] for run in runs])
     averages = np.array([run.averages for run in runs])
     assert (np.abs(values.mean(axis=0) - runs[0].risks) < 3 * values.std(axis=0) / 20).all()
-    assert averages[:, 0].mean() == pytest.approx(0.26, abs=0.005)
     assert averages[:, 2].mean() == pytest.approx(runs[0].risks[2], abs=0.02)
-    assert 5 < values[:, 0].std() / averages[:, 0].std() < 7
+    says("01", "with {} times the spread", values[:, 0].std() / averages[:, 0].std())
+    says("01", "may well say {} or {}.", *np.quantile(values[:, 0], [0.1, 0.9]))
 
 
 def test_the_plain_average_is_right_in_a_randomised_trial():
     runs = [explore_ips.data("Randomised trial", seed=seed) for seed in range(100)]
     np.testing.assert_allclose(np.mean([r.averages for r in runs], 0), runs[0].risks, atol=0.01)
+    np.testing.assert_allclose(runs[OPENING].averages, runs[0].risks, atol=0.06)
 
 
 def test_intervals_cover_under_good_overlap_and_fall_short_under_poor():
+    says("01", "plus or minus {} standard errors is an approximate {}", ndtri(0.975), 0.95)
+    premise("01", "how often the 95% interval", "falls a little short of 95%")
     assert coverage(estimates(Clinic(preference="uniform"))) == pytest.approx(0.95, abs=0.03)
-    assert 0.85 < coverage(estimates(Clinic())) < 0.94
+    assert 0.85 < coverage(estimates(CLINIC)) < 0.94
     poor = estimates(Clinic(temperature=0.05, floor=0))
     assert coverage(poor) < 0.5
     assert np.median([each.value for each in poor]) < TRUTH - 0.15
 
 
+def test_new_log_soon_shows_an_interval_that_misses():
+    runs = [explore_ips.data(seed=OPENING + presses) for presses in range(1, 8)]
+    low, high = np.array([[each.interval for each in run.ips] for run in runs]).transpose(2, 0, 1)
+    assert ((runs[0].risks < low) | (runs[0].risks > high)).any()
+
+
 def test_without_overlap_ips_is_narrow_and_wrong_and_the_mean_weight_shows_it():
-    for estimate in estimates(Clinic(temperature=0, floor=0), n=5000, count=20):
+    for seed in [OPENING, *range(5)]:
+        estimate = explore_ips.data("No overlap", seed=seed).ips[0]
         assert estimate.value < TRUTH - 50 * estimate.std_error
-        assert estimate.mean_weight == pytest.approx(0.5, abs=0.03)
+        says("01", "for rest, {} says that half", estimate.mean_weight)
 
 
 def test_your_turn_answer_is_shown_to_beat_the_doctor():
-    rule = ThresholdRule(["rest", "drug", "surgery"], [0.35, 0.75])
-    for log in (Clinic().sample(5000, seed) for seed in range(20)):
+    first, rule = (ThresholdRule(ACTIONS, cuts) for cuts in ([0.2, 0.4], [0.35, 0.75]))
+    premise("01", "up to severity 0.2, gives the drug up to 0.4")
+    says("01", "Thresholds of {} and {} do it", *rule.thresholds)
+    says("01", "confirms a true risk of {}.", CLINIC.risk(rule))
+    for log in (CLINIC.sample(5000, seed) for seed in range(20)):
         assert ips(log, rule).interval[1] < log.losses.mean()
+    log = CLINIC.sample(5000, 0)
+    assert ips(log, first).interval[1] > log.losses.mean(), "the student has nothing left to do"
+
+
+def test_check_yourself():
+    premise("01", "with propensities 0.9 and 0.02. In a log of 100")
+    says("01", r"$1/({} \times 100) \approx {}$", 0.9, 1 / 0.9 / 100)
+    says("01", r"$1/({} \times 100) = {}$", 0.02, 1 / 0.02 / 100)

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from prose import premise, says, table
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
+from typical import assert_typical
 
 from course_utils import BanditLog, ModelTheWorld
 from course_utils.estimators import direct_method, doubly_robust, ips
@@ -13,18 +15,33 @@ from course_utils.explorers.model_the_world import explore_model
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
 CLINIC = Clinic()
+DOCTOR, BEST = CLINIC.risk(CLINIC.logger), CLINIC.best_risk()
+OPENING = explore_model.settings()["seed"]
+LINES_RULE = ThresholdRule(["drug", "surgery"], [0.7])
 
 
-def mean_risk(count=30, **settings):
-    return np.mean([explore_model.data(seed=seed, **settings).risk for seed in range(count)])
+def risks(count, **settings):
+    return np.array([explore_model.data(seed=seed, **settings).risk for seed in range(count)])
+
+
+def lines(log):
+    return ModelTheWorld(LinearRegression()).fit(log)
 
 
 def test_pencil_case():
+    premise(
+        "02",
+        "| Severity $x$ | 0.2 | 0.2 | 0.2 | 0.6 | 0.6 | 0.6 |",
+        "| At $x = 0.2$ | At $x = 0.6$ |",
+        "a patient arrives with severity 0.9",
+    )
     x = np.repeat([0.2, 0.6], 3)[:, None]
-    log = BanditLog(x, [0, 0, 1, 0, 1, 1], [0, 0, 0, 1, 1, 0], np.ones(6))
-    model = ModelTheWorld(LinearRegression()).fit(log)
-    np.testing.assert_allclose(model.predict_losses(x).mean(axis=0), [0.5, 0.25])
-    np.testing.assert_allclose(model.predict_losses([[0.9]]), [[1.75, 0.875]])
+    model = lines(BanditLog(x, [0, 0, 1, 0, 1, 1], [0, 0, 0, 1, 1, 0], np.ones(6)))
+    mild, severe, new = model.predict_losses([[0.2], [0.6], [0.9]])
+    table("02", "| | At $x", np.c_[mild, severe, (severe - mild) / 0.4, [0.2, 0.2]])
+    says("02", "/6 = {}$, and with the drug, {}.", *model.predict_losses(x).mean(axis=0))
+    says("02", "It predicts {} for rest and {} for the drug", *new)
+    says("02", "cannot be {},", new[0])
 
 
 def test_the_explorer_fits_what_a_scikit_learn_pipeline_would():
@@ -34,40 +51,62 @@ def test_the_explorer_fits_what_a_scikit_learn_pipeline_would():
     np.testing.assert_allclose(data.predicted, expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("doctor", "limit"),
-    [({}, 0.383), ({"temperature": 0.3}, 0.328), ({"preference": "misguided"}, 0.427)],
-)
-def test_lines_stay_wrong_in_a_way_that_depends_on_the_doctor(doctor, limit):
-    assert explore_model.data(**doctor).limit_risk == pytest.approx(limit, abs=5e-4)
-    assert mean_risk(10, n=50_000, **doctor) == pytest.approx(limit, abs=0.01)
+def test_the_logs_on_show_are_typical_and_a_flexible_model_needs_more_data():
+    usual, cubic, flexible = risks(100), risks(100, n=200, degree=3), risks(100, n=200, degree=7)
+    assert_typical(lambda seed: (usual[seed], cubic[seed], flexible[seed]), OPENING)
+    assert_typical(lambda seed: usual[seed], 0)
+    assert abs(usual[0] - DOCTOR) < 0.01
+    says("02", "far from the best possible risk of {}.", BEST)
+    says("02", "it wins on about {} of such logs", np.mean(cubic < flexible), within=0.03)
+    assert cubic[OPENING] < flexible[OPENING]
+    for degree in (3, 7):
+        assert risks(5, degree=degree, n=50_000).max() < BEST + 0.005
 
 
-def test_a_model_that_is_about_right_wins_and_a_flexible_one_needs_more_data():
-    assert mean_risk(degree=3) < CLINIC.best_risk() + 0.01
-    assert mean_risk(5, degree=7, n=50_000) < CLINIC.best_risk() + 0.005
-    assert mean_risk(60, degree=7, n=200) > mean_risk(60, degree=3, n=200) + 0.03
+def test_lines_stay_wrong_in_a_way_that_depends_on_the_doctor():
+    doctors = {}, {"temperature": 0.3}, {"preference": "misguided"}
+    limits = [explore_model.data(**doctor).limit_risk for doctor in doctors]
+    says("02", "The risk settles at {}.", limits[0])
+    says("02", "The limit is {} at $T = 0.3$, and {} under the misguided", *limits[1:])
+    for doctor, limit in zip(doctors, limits, strict=True):
+        np.testing.assert_allclose(risks(5, n=50_000, **doctor), limit, atol=0.02)
+
+
+def test_on_a_huge_log_the_drugs_line_runs_below_rests():
+    for seed in range(10):
+        rest, drug, _ = explore_model.data("Lines, huge log", seed=seed).predicted.T
+        assert (drug < rest).all()
+
+
+def test_a_model_that_is_about_right_wins():
+    gap = risks(30, degree=3).mean() - BEST
+    says("02", "it comes within {} of the best possible", np.ceil(100 * gap) / 100)
 
 
 def test_your_turn_a_shallow_tree_beats_the_lines_and_a_deep_one_loses_to_the_doctor():
     for log in (CLINIC.sample(5000, seed) for seed in range(10)):
-        shallow, deep = (DecisionTreeRegressor(max_depth=d, random_state=0) for d in (2, None))
-        assert CLINIC.risk(ModelTheWorld(shallow).fit(log)) < 0.383 - 0.02
-        assert CLINIC.risk(ModelTheWorld(deep).fit(log)) > CLINIC.risk(CLINIC.logger)
+        trees = (DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (1, 2, None))
+        *shallow, deep = (CLINIC.risk(ModelTheWorld(tree).fit(log)) for tree in trees)
+        assert max(shallow) + 0.01 < CLINIC.risk(lines(log)) and deep > DOCTOR
+
+
+def test_the_lines_usually_promise_more_than_any_policy_can_reach():
+    fresh = CLINIC.sample(5000, 1)
+    guesses = [lines(CLINIC.sample(5000, s)).predict_losses(fresh.contexts) for s in range(2, 42)]
+    assert np.mean([direct_method(fresh, LINES_RULE, g).value < BEST for g in guesses]) > 0.7
 
 
 def test_the_direct_method_is_biased_and_doubly_robust_repairs_it():
-    rules = ThresholdRule(["drug", "surgery"], [0.7]), ThresholdRule(["rest"])
-    runs = []
+    rules, runs = (LINES_RULE, ThresholdRule(["rest"])), []
     for log in (CLINIC.sample(4000, seed) for seed in range(100)):
         train, test = log[:2000], log[2000:]
-        guess = ModelTheWorld(LinearRegression()).fit(train).predict_losses(test.contexts)
+        guess = lines(train).predict_losses(test.contexts)
         for rule in rules:
             three = direct_method(test, rule, guess), ips(test, rule)
             runs.append([each.value for each in (*three, doubly_robust(test, rule, guess))])
     own, rest = np.array(runs[::2]), np.array(runs[1::2])
-    bias = own.mean(axis=0) - CLINIC.risk(rules[0])
-    assert bias[0] < -0.07
-    assert (np.abs(bias[1:]) < 3 * own[:, 1:].std(axis=0) / 10).all()
+    errors = own - CLINIC.risk(LINES_RULE)
+    assert errors[:, 0].max() < 0
+    assert (np.abs(errors[:, 1:].mean(axis=0)) < 3 * own[:, 1:].std(axis=0) / 10).all()
     assert own[:, 2].std() / own[:, 1].std() == pytest.approx(1, abs=0.15)
-    assert rest[:, 2].std() / rest[:, 1].std() == pytest.approx(1 / 3, abs=0.1)
+    says("02", "DR has about 1/{} of the spread", rest[:, 1].std() / rest[:, 2].std())

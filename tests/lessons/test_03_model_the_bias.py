@@ -1,52 +1,98 @@
 """What lesson 03 says about ERM, shifting the loss, and clipping."""
 
+from functools import cache
+
 import numpy as np
 import pytest
+from prose import premise, says
+from typical import assert_typical
 
 from course_utils import ERM, BanditLog
 from course_utils.estimators import doubly_robust
 from course_utils.explorers.model_the_bias import explore_erm
+from course_utils.explorers.model_the_world import explore_model
 from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 
+H = ThresholdPolicies()
+RISKS = Clinic.risks(H)
+OPENING = explore_erm.settings()["seed"]
 
+
+@cache
 def contests(count=100, **settings):
     return [explore_erm.data(seed=seed, **settings) for seed in range(count)]
 
 
-def mean_risk(count=100, **settings):
-    return np.mean([run.risks[run.winner] for run in contests(count, **settings)])
+def risks(count=100, **settings):
+    return RISKS[[run.winner for run in contests(count, **settings)]]
 
 
-@pytest.mark.parametrize(
-    ("last_row", "b", "expected"),
-    [
-        ((1, 0.4), 0, [0.33, 0.42, 0]),
-        ((1, 0.4), 1, [0, 0.58, 1]),
-        ((2, 0.1), 1, [0, 1, -0.67]),
-    ],
-)
-def test_pencil_case(last_row, b, expected):
-    actions, propensities = [0, 0, 0, 0, 1, last_row[0]], [0.5] * 4 + [0.4, last_row[1]]
-    log = BanditLog(np.zeros((6, 1)), actions, [0, 0, 0, 1, 1, 0], propensities, n_actions=3)
-    erm = ERM(ThresholdPolicies(0), translation=b).fit(log)
-    np.testing.assert_allclose(erm.estimates_, expected, atol=0.005)
+def claims(count=100, **settings):
+    return np.array([run.estimates[run.winner] for run in contests(count, **settings)])
+
+
+def matched(run, rule=None):
+    return (rule or run.rule).predict(run.log.contexts) == run.log.actions
+
+
+def jackpots(run):
+    """How many recoveries under a rare treatment the winner collects."""
+    return np.sum(matched(run) & (run.log.losses == 0) & (run.log.propensities < 0.05))
+
+
+def test_pencil_case():
+    def estimates(b, action=1, p=0.4):
+        actions, propensities = [0, 0, 0, 0, 1, action], [0.5] * 4 + [0.4, p]
+        log = BanditLog(np.zeros((6, 1)), actions, [0, 0, 0, 1, 1, 0], propensities, n_actions=3)
+        return ERM(ThresholdPolicies(0), translation=b).fit(log).estimates_
+
+    premise("03", "| 0.5 | 0.5 | 0.5 | 0.5 | 0.4 | 0.4 |", "given surgery, with $p = 0.1$")
+    rest, drug, surgery = np.transpose([estimates(0), estimates(1)])
+    says("03", "Rest gets $2/6 = {}$ and the drug gets ${}/6 = {}$", rest[0], 6 * drug[0], drug[0])
+    says("03", "| Always rest | {} | $(-2 - 2 - 2)/6 + 1 =$ **{}** |", *rest)
+    says("03", "| Always drug | {} | ${}/6 + 1 = {}$ |", drug[0], 6 * (drug[1] - 1), drug[1])
+    says("03", "| Always surgery | **{}** | $0 + 1 = {}$ |", *surgery)
+    says("03", "would get $-10/6 + 1 = {}$", estimates(1, action=2, p=0.1)[2])
+
+
+def test_the_class():
+    says("03", "at multiples of {}, and uses no treatment twice. There are {},", 0.05, len(H))
+    says("03", "gives all {} estimates", len(H))
+    assert {round(20 * cut, 9) for rule in H for cut in rule.thresholds} == set(range(1, 20))
+
+
+def test_the_logs_on_show_are_typical():
+    results = risks(), claims(), risks(n=200, translation=0.0), risks(n=200), claims(n=200)
+    assert_typical(lambda seed: [each[seed] for each in results], OPENING)
 
 
 def test_on_the_raw_loss_erm_dodges_the_log_and_a_shift_changes_the_winner():
     raw, shifted = contests(n=200, translation=0.0), contests(n=200)
     assert np.mean([a.winner != b.winner for a, b in zip(raw, shifted, strict=True)]) > 0.9
-    dodging, seeking = (
-        np.mean([run.rule.predict(run.log.contexts) == run.log.actions for run in runs])
-        for runs in (raw, shifted)
-    )
-    assert dodging < 1 / 3 < seeking
-    assert np.mean([run.risks[run.winner] for run in raw]) > 0.5
+    assert np.mean(list(map(matched, raw))) < 1 / 3 < np.mean(list(map(matched, shifted)))
+    assert matched(explore_erm.data("Dodging the log")).mean() < 0.15
+    assert risks(n=200, translation=0.0).mean() > 0.5
+    says("03", "on about {} of logs of this size the claim", np.mean(claims(n=200) < -1e-9))
+
+
+def test_with_a_shift_of_1_erm_collects_rare_recoveries():
+    run = explore_erm.data("Chasing luck")
+    assert run.rule.treatments[0] == "surgery"
+    detour = matched(run) & (run.log.actions == 2) & (run.log.losses == 0)
+    says("03", "for the sake of {} recoveries", detour.sum())
+    share = np.mean([jackpots(run) > 0 for run in contests()])
+    says("03", "On about {} of logs it collects", share, within=0.02)
+    premise("03", "with a propensity below 0.05")
+    scores = run.estimates[run.winner], jackpots(run), run.estimates[RISKS.argmin()]
+    says("03", "a score of {} that hangs on {} patients beat the best rule's {},", *scores)
+    assert np.sum(matched(run, run.best_rule) & (run.log.losses == 0)) > 200
 
 
 def test_a_shift_near_the_average_loss_does_best():
-    risks = {b: mean_risk(translation=b) for b in (0.0, 0.4, 1.0)}
-    assert risks[0.4] == pytest.approx(0.36, abs=0.01)
-    assert risks[0.4] < min(risks[0.0], risks[1.0]) - 0.02
+    means = {b: risks(translation=b).mean() for b in (0.0, 0.2, 0.4, 0.6, 1.0)}
+    best = min(means, key=means.get)
+    says("03", "Values near {} do best, at about {}.", best, means[best])
+    assert explore_erm.data().log.losses.mean() == pytest.approx(best, abs=0.05)
 
 
 def test_a_shift_is_doubly_robust_with_a_constant_model():
@@ -56,28 +102,40 @@ def test_a_shift_is_doubly_robust_with_a_constant_model():
 
 
 def test_every_estimate_is_unbiased_but_the_winners_is_not():
-    runs = contests(200)
-    errors = np.array([run.estimates - run.risks for run in runs])
+    errors = np.array([run.estimates - RISKS for run in contests(200)])
     assert (np.abs(errors.mean(axis=0)) < 4 * errors.std(axis=0) / np.sqrt(200)).all()
-    winners = errors[np.arange(200), [run.winner for run in runs]]
-    assert winners.mean() == pytest.approx(0.23 - 0.39, abs=0.02)
-    assert np.mean(winners > 0) < 0.12
+    above = claims(200) > risks(200)
+    says("03", "Hardly ever: on about {} of logs", above.mean())
+    assert above[OPENING : OPENING + 11].sum() <= 1
+    says("03", "it *believes* that its risk is {},", claims().mean())
+    says("04", "claimed a risk of {} and delivered {}.", claims().mean(), risks().mean())
+    assert risks().mean() > Clinic.risk(Clinic().logger)
 
 
-@pytest.mark.parametrize("settings", [{}, {"translation": 0.0}, {"preference": "misguided"}])
+@pytest.mark.parametrize("settings", [{"n": 50_000}, {"clip": 2.0}])
+def test_a_huge_log_or_a_clip_often_lifts_the_star_above_the_line(settings):
+    assert np.mean(claims(15, **settings) > risks(15, **settings)) > 0.25
+
+
+@pytest.mark.parametrize(
+    "settings", [{"translation": -1.0}, {}, {"translation": 2.0}, {"preference": "misguided"}]
+)
 def test_erm_converges(settings):
-    assert mean_risk(15, n=50_000, **settings) < Clinic.best_risk() + 0.006
+    assert risks(15, n=50_000, **settings).max() < Clinic.best_risk() + 0.015
+    says("03", "pass the {} at which lesson 2's straight lines", explore_model.data().limit_risk)
 
 
 def test_clipping_trades_variance_for_a_bias_towards_the_shift():
-    rule = explore_erm.data().winner
-    free, clipped = (np.array([r.estimates[rule] for r in contests(clip=M)]) for M in (None, 5.0))
-    assert clipped.std() < free.std() / 2
-    assert clipped.mean() > explore_erm.data().risks[rule] + 0.05
-    assert mean_risk(clip=5.0) == pytest.approx(0.32, abs=0.005)
-    assert mean_risk(clip=5.0, translation=0.0) > 0.6
+    rule, clips = explore_erm.data().winner, (None, 20.0, 5.0, 1.0)
+    runs = np.array([[run.estimates[rule] for run in contests(clip=M)] for M in clips])
+    assert (np.diff(runs.std(axis=1)) < 0).all() and (np.diff(runs.mean(axis=1)) > 0).all()
+    assert runs[2].mean() > RISKS[rule] + 0.02
+    learned = risks(clip=5.0).mean(), risks().mean()
+    says("03", "give a risk of {}, where unclipped ERM gave {}.", *learned)
+    assert learned[0] < min(risks(clip=M).mean() for M in (1.0, 20.0))
+    assert risks(clip=5.0, translation=0.0).mean() > 0.6
 
 
 def test_clipping_holds_erm_back_under_a_misguided_doctor():
     settings = {"n": 20_000, "preference": "misguided"}
-    assert mean_risk(10, clip=5.0, **settings) > mean_risk(10, **settings) + 0.1
+    assert risks(10, clip=5.0, **settings).mean() > risks(10, **settings).mean() + 0.1

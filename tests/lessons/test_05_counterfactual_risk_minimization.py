@@ -1,9 +1,14 @@
 """What lesson 05 says about the two penalties, and about where CRM wins and loses."""
 
+from functools import cache
+
 import numpy as np
 import pytest
+from prose import premise, says, table
+from typical import assert_typical
 
 from course_utils import CRM, ERM, BanditLog
+from course_utils.estimators import ips
 from course_utils.explorers.counterfactual_risk_minimization import explore_crm
 from course_utils.explorers.model_the_world import explore_model
 from course_utils.learners import select
@@ -12,93 +17,202 @@ from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 H = ThresholdPolicies()
 RISKS = Clinic.risks(H)
 GRID = {"variance_penalty": [5, 2, 0], "capacity_penalty": [0, 2]}
+OPENING = explore_crm.settings()["seed"]
+GREEDY = Clinic.risk(Clinic(0, 0).logger)
+PATIENTS = np.linspace(0.005, 0.995, 100)
+AGREEMENT = np.mean(H.actions(PATIENTS) == Clinic().logger(PATIENTS).argmax(axis=1), axis=1)
 
 
-def logs(n, count=100, **doctor):
+@cache
+def logs(n, count=200, **doctor):
     return [Clinic(**doctor).sample(n, seed) for seed in range(count)]
 
 
-def picks(some, *penalties):
-    return np.array([CRM(H, *penalties, translation=1).fit(log).best_index_ for log in some])
+def picks(some, *penalties, b=1, clip=None):
+    learner = CRM(H, *penalties, translation=b, clip=clip)
+    return np.array([learner.fit(log).best_index_ for log in some])
 
 
-def held_out_risk(some):
-    chosen = [select(CRM(H, translation=1), GRID, log).learner.best_index_ for log in some]
-    return RISKS[chosen].mean()
+def risks(some, *penalties, **options):
+    return RISKS[picks(some, *penalties, **options)]
+
+
+def held_out_risks(some):
+    return RISKS[[select(CRM(H, translation=1), GRID, log).learner.best_index_ for log in some]]
 
 
 def test_pencil_case():
+    premise("05", "| 0.8 | 0.8 | 0.8 | 0.8 | 0.8 | 0.2 |")
     log = BanditLog(np.zeros((6, 1)), [0] * 5 + [2], [0, 0, 0, 1, 1, 0], [0.8] * 5 + [0.2])
-    fits = [CRM(ThresholdPolicies(0), k, translation=1).fit(log) for k in (0.37, 0.38, 1)]
-    assert [fit.best_index_ for fit in fits] == [2, 0, 0]
-    np.testing.assert_allclose(fits[2].scores_[::2], [0.655, 1], atol=5e-4)
+    crm = CRM(ThresholdPolicies(0), 1, translation=1).fit(log)
+    terms = (log.actions == [[0], [2]]) * (log.losses - 1) / log.propensities
+    rest, surgery = np.c_[crm.estimates_, crm.std_errors_, crm.scores_][::2]
+    table("05", "| Rule | Terms", np.c_[terms, [rest[:2], surgery[:2]]])
+    says("05", "Rest scores ${} + {} = {}$ and surgery scores ${} + {} = {}$", *rest, *surgery)
+    lead, extra, _ = np.abs(rest.round(3) - surgery.round(3))  # from the table, as by hand
+    says("05", "lead of {} is used up by its extra {} of", lead, extra)
+    says("05", r"$\lambda_1 = {}/{} = {}$", lead, extra, lead / extra)
 
 
-def test_the_explorers_opening_log_behaves_as_described():
-    timid = explore_crm.data("Timid")
-    assert str(timid.erm_rule) == "rest to 0.30, surgery to 0.45, then drug"
-    assert str(timid.crm_rule) == "rest to 0.50, drug to 0.85, then surgery"
-    steps = [len(explore_crm.data(capacity_penalty=k).crm_rule.thresholds) for k in (0, 4, 10)]
-    assert steps == [2, 1, 0]
+def test_the_nested_classes():
+    words = np.unique(H.sizes)
+    says("05", "the {} rules with no threshold lie within the {} with at most one", *words[:2])
+    says("05", "within the {} with at most two", words[2])
 
 
-def test_your_turn_an_optimist_operates_on_mild_patients():
-    fits = [ERM(H, translation=1).fit(log) for log in logs(1000, 30)]
-    chosen = [np.argmin(fit.estimates_ - 5 * fit.std_errors_) for fit in fits]
-    operates = (H.actions(np.linspace(0, 0.3, 7))[chosen] == 2).any(axis=1)
-    assert operates[0] and operates.mean() > 0.7
+def test_the_explorer_opens_on_a_typical_log_and_shows_both_rivals():
+    def result(seed):
+        data = explore_crm.data(seed=seed)
+        return *RISKS[[data.erm, data.crm]], *data.baselines.values()
+
+    assert_typical(result, OPENING)
+    data = explore_crm.data()
+    assert list(data.baselines.values()) == [RISKS[data.crm], GREEDY]  # "happened to tie"
+    assert f"greedy doctor {GREEDY:.3f}" in explore_crm.still().figure.get_suptitle()
+    steadier = data.std_errors[data.erm] / data.std_errors[data.crm]
+    says("05", "a standard error {} times smaller", steadier)
 
 
-def test_each_penalty_moves_the_winner_one_way():
-    for log in logs(1000, 20):
+def test_a_level_line_touches_erms_pick_until_capacity_is_charged():
+    for seed in range(20):
+        level = explore_crm.data(variance_penalty=0, seed=seed)
+        assert level.crm == level.erm
+        charged = explore_crm.data(variance_penalty=0, capacity_penalty=10, seed=seed)
+        assert charged.crm != charged.erm
+    figure = explore_crm.still(variance_penalty=0).figure
+    assert figure.axes[0].get_title().endswith("a level line")
+
+
+def test_your_turn_an_optimist_stakes_something_on_a_rare_treatment():
+    fits = [ERM(H, translation=1).fit(log) for log in logs(1000)]
+    chosen = np.array([np.argmin(fit.estimates_ - 5 * fit.std_errors_) for fit in fits])
+    rare = Clinic().logger(PATIENTS)[np.arange(100), H.actions(PATIENTS)] < 0.05
+    assert rare[chosen].any(axis=1).all()
+    assert chosen[OPENING] == fits[OPENING].best_index_
+    says("05", "worse than ERM, with a mean risk of {}.", RISKS[chosen].mean())
+    assert RISKS[chosen].mean() > risks(logs(1000), 0).mean()
+
+
+def test_the_diamond_moves_left_and_ends_at_the_greedy_doctor_on_a_long_enough_log():
+    for log in logs(1000)[:20]:
         errors = ERM(H, translation=1).fit(log).std_errors_
         assert (np.diff([errors[picks([log], k)[0]] for k in (0, 1, 2, 10, 50)]) < 1e-12).all()
-        sizes = [H.sizes[picks([log], 2, k)[0]] for k in (0, 2, 4, 20)]
-        assert sizes == sorted(sizes, reverse=True) and sizes[-1] == 3
+    timid = explore_crm.data("Timid")
+    says("05", "the rule switches at {} and {}:", *timid.crm_rule.thresholds)
+    assert AGREEMENT[timid.crm] == 1 and np.mean(picks(logs(1000), 50) == timid.crm) > 0.98
+    dreadful = [np.mean(risks(logs(n), 50) > 0.5) for n in (500, 200)]
+    assert 0.25 < dreadful[0] < 0.5 and dreadful[1] > 0.8
 
 
-@pytest.mark.parametrize("n", [200, 1000])
-def test_crm_beats_erm_on_most_logs_across_a_wide_valley(n):
-    some = logs(n, 200)
-    erm, crm = RISKS[picks(some, 0)], RISKS[picks(some, 2)]
-    assert np.mean(crm < erm) == pytest.approx(0.84, abs=0.06)
-    assert max(crm.mean(), RISKS[picks(some, 5)].mean()) < erm.mean() - 0.05
+def test_the_capacity_penalty_does_nothing_at_first_and_then_flattens_the_path():
+    premise("05", r"By $\lambda_2 = 10$ one of the three simplest wins")
+    free, small, large = (picks(logs(1000), 2, k) for k in (0, 1, 10))
+    assert np.mean(free == small) > 0.98 and free[OPENING] == small[OPENING]
+    assert (H.sizes[large] == 3).all() and (RISKS[large] > RISKS[free]).all()
+    data = explore_crm.data("Simple rules only")
+    assert data.heights[:3].max() < data.heights[H.sizes == len(H)].min()
 
 
-def test_too_much_variance_penalty_turns_timid_and_then_prefers_certain_failure():
-    some, patients = logs(1000), np.linspace(0.005, 0.995, 100)
-    agreement = (H.actions(patients) == Clinic().logger(patients).argmax(axis=1)).mean(axis=1)
-    bold, timid = picks(some, 2), picks(some, 50)
-    assert agreement[bold].mean() < 0.8 < 0.97 < agreement[timid].mean()
-    assert RISKS[timid].mean() > RISKS[bold].mean() + 0.02
-    small = logs(200)
-    assert agreement[picks(small, 50)].mean() < 0.3
-    assert RISKS[picks(small, 15)].mean() > Clinic.risk(Clinic().logger)
+def test_in_a_trial_the_diamond_stays_on_the_star_and_then_jumps_to_the_worst_estimate():
+    trial = logs(1000, 100, preference="uniform")
+    same = [k for k in (2, 10, 20, 50) if (picks(trial, k) == picks(trial, 0)).all()]
+    says("05", "On 1,000 patients, above {}.", max(same))
+    for seed in range(20):
+        data = explore_crm.data("Timid", preference="uniform", seed=seed)
+        assert data.heights[data.crm] == pytest.approx(data.heights.max())
+
+
+def test_crm_beats_erm_and_the_cheap_rivals_take_about_half_of_the_gain():
+    crm, erm, default = (
+        {n: risks(logs(n), k, b=b) for n in (200, 1000, 5000)}
+        for k, b in [(2, 1), (0, 1), (0, "auto")]
+    )
+    for n in (200, 1000):
+        assert np.mean(crm[n] < erm[n]) > 0.8 and np.mean(crm[n] < default[n]) > 0.6
+        assert crm[n].mean() < GREEDY < min(erm[n].mean(), default[n].mean())
+    assert crm[200].mean() == pytest.approx(erm[5000].mean(), abs=0.005)
+    old, new, shifted = (each[1000].mean() for each in (erm, crm, default))
+    says("05", "cuts the risk from {} to {}, but", old, new)
+    says("05", "alone gets to {}, and the greedy doctor to {} with", shifted, GREEDY)
+    assert 0.4 < (old - shifted) / (old - new) < (old - GREEDY) / (old - new) < 0.6
+    assert default[5000].mean() == pytest.approx(crm[5000].mean(), abs=0.002)
+    assert np.sum(default[5000] < crm[5000]) > np.sum(default[5000] > crm[5000])
+
+
+def test_the_valley_is_wide_and_beyond_it_lie_timidity_and_certain_failure():
+    penalties = np.array([0, 0.5, 1, 2, 3, 5, 10, 20, 50])
+    small, large = (np.array([picks(logs(n), k) for k in penalties]) for n in (200, 1000))
+    means = RISKS[[small, large]].mean(axis=2)
+    valley = penalties[(means < means.min(axis=1, keepdims=True) + 0.005).all(axis=0)]
+    says("05", "anything from {} to {} does well", valley.min(), valley.max())
+    assert (np.diff(AGREEMENT[large].mean(axis=1)) > 0).all()
+    assert AGREEMENT[small[-1]].mean() < 0.3
+    assert means[0, -2] > Clinic.risk(Clinic().logger) > means[1, -2] > means[1].min() + 0.01
+    says("05", r"$\sqrt{18Q}$, about {} here", np.sqrt(18 * np.log(10 * len(H) / 0.05)))
 
 
 def test_the_capacity_penalty_hurts_under_one_doctor_and_helps_under_another():
-    usual, misguided = logs(200), logs(200, preference="misguided")
-    assert RISKS[picks(usual, 2, 2)].mean() > RISKS[picks(usual, 2, 0)].mean() + 0.03
-    assert RISKS[picks(misguided, 2, 2)].mean() < RISKS[picks(misguided, 2, 0)].mean() - 0.03
-    assert np.mean(picks(misguided, 2, 5) == 1) > 0.9  # always drug
+    misguided = logs(200, preference="misguided")
+    usual, other = (
+        [risks(some, 2, k).mean() for k in (0, 1, 2)] for some in (logs(200), misguided)
+    )
+    assert usual[1] < usual[0] + 0.005 and usual[2] > usual[0] + 0.03
+    assert max(other[1:]) < other[0] - 0.03
+    assert np.mean(picks(misguided, 2, 5) == 1) > 0.9
+    says("05", '"always drug", whose risk is {}.', RISKS[1])
 
 
-def test_penalties_chosen_on_held_out_rows_keep_most_of_the_gain():
-    some = logs(1000, 60)
-    erm, crm = RISKS[picks(some, 0)].mean(), RISKS[picks(some, 2)].mean()
-    assert erm - held_out_risk(some) > 0.7 * (erm - crm)
+def test_held_out_rows_usually_go_against_erm_and_keep_most_of_the_gain():
+    def against_erm(log):
+        train, held_out = log.split(0.25, random_state=0)
+        held_out = held_out.with_losses(held_out.losses - 1)
+        checks = [ips(held_out, CRM(H, k, translation=1).fit(train)) for k in (0, 2, 50)]
+        erm, *others = (check.value + check.std_error for check in checks)
+        return min(others) < erm - 1e-9
+
+    some = logs(1000)[:100]
+    against, tuned = list(map(against_erm, some)), held_out_risks(some)
+    says("05", "like this on about {} of logs", np.mean(against), within=0.04)
+    assert against[0] and not against[OPENING]
+    assert_typical(lambda seed: tuned[seed], 0)
+    erm, crm = risks(some, 0).mean(), risks(some, 2).mean()
+    assert erm - tuned.mean() > 0.7 * (erm - crm)
 
 
-def test_exploration_closes_the_gap():
-    warm, trial = logs(1000, temperature=0.3), logs(1000, preference="uniform")
-    assert 0 < RISKS[picks(warm, 0)].mean() - RISKS[picks(warm, 2)].mean() < 0.02
-    np.testing.assert_array_equal(picks(trial, 0), picks(trial, 20))
+def contest(**doctor):
+    """Mean risks of ERM and CRM with b = 1, of both with the default b, and of the cubic model."""
+    some = logs(1000, 100, **doctor)
+    model = [explore_model.data(n=1000, degree=3, seed=seed, **doctor).risk for seed in range(100)]
+    return *(risks(some, k, b=b).mean() for b in (1, "auto") for k in (0, 2)), np.mean(model)
+
+
+def test_under_a_sensible_doctor_crm_beats_every_rival_but_the_clip():
+    erm, crm, default_erm, default_crm, model = contest()
+    assert max(crm, default_crm) + 0.015 < min(erm, default_erm, model, GREEDY)
+    assert risks(logs(1000, 100), 0, clip=5).mean() == pytest.approx(crm, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("doctor", "gap"), [({"temperature": 0.3}, 0.02), ({"preference": "uniform"}, 0.001)]
+)
+def test_exploration_closes_the_gap(doctor, gap):
+    erm, crm, default_erm, default_crm, model = contest(**doctor)
+    assert abs(erm - crm) < gap and abs(default_erm - default_crm) < gap
+    assert default_erm < crm and model < min(default_erm, default_crm) + 0.001
 
 
 def test_under_a_misguided_doctor_crm_loses_to_erm_and_both_to_a_good_model():
-    some = logs(1000, 60, preference="misguided")
-    erm, crm = RISKS[picks(some, 0)].mean(), RISKS[picks(some, 2)].mean()
-    settings = {"preference": "misguided", "n": 1000, "degree": 3}
-    model = np.mean([explore_model.data(seed=seed, **settings).risk for seed in range(60)])
-    assert model + 0.02 < erm < crm - 0.02
-    assert erm < held_out_risk(some) < Clinic.risk(Clinic(preference="misguided").logger) - 0.1
+    erm, crm, default_erm, default_crm, model = contest(preference="misguided")
+    assert model + 0.01 < default_erm < default_crm - 0.01 and erm < crm - 0.02
+    tuned = held_out_risks(logs(1000, 100, preference="misguided")[:50]).mean()
+    assert erm < tuned < Clinic.risk(Clinic(preference="misguided").logger) - 0.1
+
+
+def test_check_yourself():
+    premise(
+        "05",
+        "estimate 0.30 and standard error 0.10. Rule B has 0.36 and 0.02.",
+        r"$0.36 + 0.02\,\lambda_1 < 0.30 + 0.10\,\lambda_1$",
+    )
+    says("05", r"which is for $\lambda_1 > {}$", (0.36 - 0.30) / (0.10 - 0.02))
+    assert risks(logs(200), 2, b=0).mean() > 0.5  # the penalty does not rescue the raw loss
