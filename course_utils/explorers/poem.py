@@ -10,6 +10,7 @@ from course_utils.estimators import ips
 from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import POEM
+from course_utils.learners.safeguards import OFF
 from course_utils.plots.poem import Regions, RegionsPlot
 from course_utils.worlds.plane import SHAPES, Plane
 
@@ -25,7 +26,7 @@ _FEATURES = {
 }
 
 
-def _learn(plane: Plane, poem: POEM, n: int, seed: int) -> Regions:
+def _learn(plane: Plane, poem: POEM, n: int, seed: int, safeguards: bool) -> Regions:
     log = plane.sample(n, seed)
     proba = poem.fit(log).predict_proba(plane.grid())
     # Show the estimate that training saw: IPS on δ - b, with b added back.
@@ -33,7 +34,7 @@ def _learn(plane: Plane, poem: POEM, n: int, seed: int) -> Regions:
     estimate = ips(log.with_losses(log.losses - b), poem)
     low, high = estimate.interval
     estimate = replace(estimate, value=estimate.value + b, interval=(low + b, high + b), note="")
-    return Regions(plane, log, proba, estimate, plane.risk(lambda _: proba))
+    return Regions(plane, log, proba, estimate, plane.risk(lambda _: proba), safeguards)
 
 
 def _penalties(
@@ -43,23 +44,21 @@ def _penalties(
     n: int,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int,
+    seed: int = 12,
 ) -> Regions:
-    # Exactly the objective that the lesson writes by hand, with none of POEM's safeguards.
-    poem = POEM(
-        variance_penalty, l2_penalty, translation=1, clip=None, start="zero", standardize=False
-    )
-    return _learn(Plane(temperature, floor, preference), poem, n, seed)
+    # Exactly the objective that the lesson writes by hand: b = 1, and no other safeguard.
+    poem = POEM(variance_penalty, l2_penalty, **OFF | {"translation": 1})
+    return _learn(Plane(temperature, floor, preference), poem, n, seed, safeguards=False)
 
 
 def _features(
-    shape: str, features: str, n: int, variance_penalty: float, l2_penalty: float, seed: int
+    shape: str, features: str, n: int, variance_penalty: float, l2_penalty: float, seed: int = 2
 ) -> Regions:
     def feature_map(X: Any, y: int) -> np.ndarray:
         return np.kron(np.eye(3)[y], _FEATURES[features](X))
 
     poem = POEM(variance_penalty, l2_penalty, feature_map=feature_map)
-    return _learn(Plane(shape=shape), poem, n, seed)
+    return _learn(Plane(shape=shape), poem, n, seed, safeguards=True)
 
 
 explore_poem = Explorer(
@@ -77,9 +76,9 @@ explore_poem = Explorer(
         "Timid": {"variance_penalty": 20.0},
         "Small weights": {"l2_penalty": 0.01},
     },
-    alt="Left: logged patients on the logger's map. Middle: POEM's three regions, close to the "
-    "dashed best borders. Right: bars for the logger's risk and for POEM's estimated and true "
-    "risk, which is about half the logger's.",
+    alt="Left: logged patients on the logger's map. Middle: POEM's three regions, turned part of "
+    "the way from the logger's to the dashed best borders. Right: POEM's true risk is well below "
+    "the logger's and the greedy logger's, and its own estimate is lower still.",
     trains=True,
 )
 
@@ -100,7 +99,7 @@ explore_features = Explorer(
         "The wrong ones": {"shape": "wedges"},
     },
     alt="Left: logged patients in the world of rings. Middle: given the squared radius as a "
-    "feature, POEM draws three rings close to the dashed best borders. Right: its true risk is "
-    "far below the logger's.",
+    "feature, POEM with safeguards draws three rings close to the dashed best borders. Right: its "
+    "true risk is far below the logger's and the greedy logger's.",
     trains=True,
 )

@@ -37,7 +37,7 @@ class PolicyMap:
         self._image = axes.imshow(
             np.ones((2, 2, 3)), extent=(-1, 1, -1, 1), origin="lower", interpolation="bilinear"
         )
-        (self._borders,) = axes.plot([], [], "k--", linewidth=1.6)
+        (self._borders,) = axes.plot([], [], "k--", linewidth=1.6, gid="guide")
         self._recovered = axes.scatter([], [], s=22, edgecolors="white", linewidths=0.5)
         self._failed = axes.scatter([], [], s=22, marker="x", linewidths=1.5)
         self._letters = [
