@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from course_utils._files import replacing
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 PUBLISHED = CHECKOUT / "notebooks" / "homework"
 BUILDS = CHECKOUT / "instructor" / "homework" / "build"
@@ -20,13 +22,10 @@ def sources_folder() -> Path:
 
 def write(path: Path, content: bytes) -> None:
     """Replace a file in one step, so that an interruption cannot leave half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(content)
     try:
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(content)
     except PermissionError as error:
-        draft.unlink()
         raise OSError(f"Cannot replace {path}. Close it in other programs and retry.") from error
 
 

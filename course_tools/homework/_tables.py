@@ -5,7 +5,12 @@ import io
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+
+from course_utils.formats._cells import column_key
+from course_utils.formats._delimited import find_header, head
+from course_utils.formats._text import read_text
 
 from ._bundle import Bundle
 from ._paths import check_version, write
@@ -42,17 +47,18 @@ def read_marks(path: Path, bundle: Bundle) -> Marks:
     if not path.exists():
         return {}
     try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = path.read_bytes().decode("cp1252", errors="replace")  # Excel's plain "CSV"
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, restval="")
+        text, _ = read_text(path)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    start, delimiter, _ = find_header(head(text), [{column_key(name)} for name in _COLUMNS])
+    lines = islice(io.StringIO(text), start, None)
+    reader = csv.DictReader(lines, delimiter=delimiter, restval="")
     if sorted(reader.fieldnames or []) != sorted(_COLUMNS):
         raise ValueError(f"{path} must have just these columns: {', '.join(_COLUMNS)}.")
 
     points = {question["name"]: question["points"] for question in bundle.questions(written=True)}
     marks: Marks = {}
-    for number, row in enumerate(reader, 2):
+    for number, row in enumerate(reader, start + 2):
         where = f"{path}, row {number}"
         if any(row.get(None) or []):
             raise ValueError(f"{where} has too many fields. Put a comment with commas in quotes.")

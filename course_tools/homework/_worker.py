@@ -13,7 +13,7 @@ from nbformat import write as write_notebook
 from nbformat.v4 import new_code_cell, new_notebook
 from otter.run import main as otter_run
 
-from .checks import _verdict
+from ._otter import verdicts
 from .expect import _NOTES
 
 # Otter imports jsonschema, which spends seconds on a grammar that notebooks do not use.
@@ -35,9 +35,8 @@ def work(code: list[str], homework: str, bundle: Path, scratch: Path) -> None:
         results = otter_run("submission.ipynb", autograder=str(bundle), output_dir="")
     except DeadKernelError:
         return
-    if not results.has_catastrophic_failure():
-        verdicts = {name: _verdict(result) for name, result in results.results.items()}
-        record = {"questions": verdicts, "errors": _errors(results.notebook)}
+    if graded := verdicts(results):
+        record = {"questions": graded[0], "errors": _errors(graded[1])}
         (scratch / "result.json").write_text(json.dumps(record), encoding="utf-8")
 
 

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from . import _otter
 from ._paths import check_version
 from ._written import written_answers
 from .expect import _note
@@ -20,14 +21,13 @@ class Grader:
 
     def __init__(self, homework: str, edition: str) -> None:
         try:
-            import otter
+            self._grading = _otter.is_grading()
         except ImportError:
             raise ImportError(
                 "The checks need Otter-Grader. In the course folder, run `python start.py install "
                 'homework` or `pip install -e ".[homework]"`, then restart the kernel.'
             ) from None
         self._env = sys._getframe(1).f_globals
-        self._grading = otter.Notebook._grading_mode
         self._folder = Path.cwd()
         self._index = {} if self._grading else _read_index(self._folder, homework, edition)
 
@@ -68,16 +68,10 @@ class Grader:
                 print(f"{name}: not attempted (or not saved yet).")
 
     def _run(self, question: str) -> dict[str, Any]:
-        from otter.execute import Checker
-        from otter.nbmeta_config import NBMetadataConfig
-
         path = self._folder / "tests" / f"{question}.py"
         if not path.is_file():
             raise ValueError(f"There is no check named {question!r}. Use a name such as 'q1'.")
-        result = Checker.check(str(path), NBMetadataConfig(), global_env=self._env)
-        # At the end of grading, Otter repeats each test that it has not seen under this very path.
-        result.path = os.path.join("./tests", path.name)
-        return _verdict(result)
+        return _otter.check(path, self._env)
 
     def _saved_notebook(self) -> dict[str, Any] | None:
         session = self._folder / Path(os.environ.get("JPY_SESSION_NAME", "")).name
@@ -103,30 +97,6 @@ def _read_index(folder: Path, homework: str, edition: str) -> dict[str, Any]:
             f"for {index['homework']}, edition {index['edition']}. Use the folder it came with."
         )
     return dict(index)
-
-
-def _verdict(result: Any) -> dict[str, Any]:
-    """Otter's result for one question, without the lines of test source that Otter quotes."""
-    kinds, visible, hidden = [], [], []
-    for outcome in result.test_case_results:
-        if not outcome.passed:
-            kind, _, message = outcome.message.split("\n", 3)[-1].partition(": ")
-            kinds.append(kind)
-            if outcome.test_case.hidden:
-                hidden.append(outcome.test_case.failure_message or "A hidden check failed.")
-            else:
-                visible.append(message)
-    if not kinds:
-        state = "passed"
-    elif kinds == ["NotAttempted"] * len(result.test_case_results):
-        state, hidden = "not attempted", []
-    elif "NotDefined" in kinds:
-        state, hidden = "not defined", []
-    else:
-        state = "failed"
-    # When a visible check fails, its diagnosis says more than the hidden ones' titles would.
-    hints = list(dict.fromkeys(visible or hidden))
-    return {"state": state, "score": round(float(result.score), 2), "hints": hints}
 
 
 def _sentence(question: str, verdict: dict[str, Any]) -> str:

@@ -1,7 +1,8 @@
 """What the learners share: their predictions, and the settings that they pass to an optimiser."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -43,8 +44,11 @@ class HoldsPolicy(BaseEstimator):
         return self.policy_
 
 
-class PolicyLearner(HoldsPolicy):
+class PolicyLearner(HoldsPolicy, ABC):
     """Reads the settings that `POEM` and `BanditNet` have in common."""
+
+    @abstractmethod
+    def fit(self, log: BanditLog) -> Self: ...
 
     def _check_settings(self: Any) -> None:
         check_choice("solver", self.solver, "lbfgs", "sgd")

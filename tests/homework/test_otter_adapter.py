@@ -1,0 +1,40 @@
+"""Fails first, and says why, when a new Otter changes the private parts that grading leans on."""
+
+import pytest
+
+from course_tools.homework import _otter
+
+otter = pytest.importorskip("otter")
+pytestmark = pytest.mark.slow
+
+TESTS = """
+from otter.test_files import test_case
+
+OK_FORMAT = False
+name = "q1"
+
+@test_case(points=1, hidden=False)
+def test_seen(x):
+    assert x > 0, "x must be positive"
+
+@test_case(points=2, hidden=True, failure_message="Too small")
+def test_unseen(x):
+    assert x > 5, "the secret is 5"
+"""
+
+
+def test_otter_still_fits_the_adapter(tmp_path, monkeypatch):
+    path, advice = tmp_path / "q1.py", "Otter has changed: update course_tools/homework/_otter.py"
+    path.write_text(TESTS, encoding="utf-8")
+    assert [list(_otter.check(path, {"x": x}).values()) for x in (9, 1, 0)] == [
+        ["passed", 3, []],
+        ["failed", 1, ["Too small"]],
+        ["failed", 0, ["x must be positive"]],
+    ], advice
+
+    assert not _otter.is_grading()
+    for name in "_grading_mode", "_tests_dir_override":
+        monkeypatch.setattr(otter.Notebook, name, getattr(otter.Notebook, name))  # put back after
+    monkeypatch.setattr(otter.execute.Checker, "_track_results", False)
+    otter.Notebook.init_grading_mode(str(tmp_path))
+    assert _otter.is_grading(), advice
