@@ -17,15 +17,15 @@ from course_utils.datasets.conversion import (
 from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import POEM
+from course_utils.learners.safeguards import OFF
 from course_utils.plots.poem_text_classification import Scores, ScoresPlot
 
 __all__ = ["explore_labels"]
 
-_PLAIN: dict[str, Any] = {"start": "zero", "standardize": False}
 _RECIPES: dict[str, dict[str, Any]] = {
     "safeguarded": {},
-    "plain, b = 4": {**_PLAIN, "translation": 4},
-    "plain, b = 0": {**_PLAIN, "translation": 0},
+    "plain, b = 4": OFF | {"translation": 4},
+    "plain, b = 0": dict(OFF),
 }
 
 

@@ -12,7 +12,7 @@ __all__ = ["plot_ablation", "plot_study_curves"]
 
 _TITLES = {"scene": "Scene", "yeast": "Yeast", "tmc": "TMC", "reuters": "Reuters"}
 _STEPS = {
-    "poem": "POEM as published",
+    "poem": "POEM, paper's recipe",
     "rescaled": "+ rescale, and add λ2",
     "centred": "+ centre δ, loosen the clip",
     "from_logger": "+ start at the logger",
@@ -27,15 +27,15 @@ _KNOBS = {
 _CURVES = [  # label, method, measure, colour, line
     ("logger", "logger", "expected_loss", "logger", "o-"),
     ("logger, greedy", "logger", "greedy_loss", "logger", "o--"),
-    ("IPS as published", "ips", "expected_loss", "ips", "v-"),
-    ("POEM, default", "poem_default", "expected_loss", "poem", "D-"),
+    ("IPS, paper's recipe", "ips", "expected_loss", "ips", "v-"),
+    ("POEM, safeguarded", "poem_default", "expected_loss", "poem", "D-"),
     ("model the world", "model_the_world", "greedy_loss", "model", "s-"),
     ("Hamming model", "best", "greedy_loss", "model", "^:"),
 ]
 
 
 @still(
-    "Four bar charts, one a dataset, of POEM's expected Hamming loss as each change to the "
+    "A bar chart for each dataset, of POEM's expected Hamming loss as each change to the "
     "published recipe is added, beside a line for the greedy logger.",
     size=(9.6, 4.0),
 )
@@ -51,7 +51,7 @@ def plot_ablation(figure: Figure, results: Mapping[str, Any]) -> None:
         for row, loss in enumerate(losses):
             axes.text(1.42 * max(*losses, logger), row, f"{loss:.2f}", ha="right", va="center")
         axes.set(title=_TITLES[name], xlim=(0, 1.45 * max(*losses, logger)), ylim=(5.6, -0.6))
-    figure.suptitle("What each change to the published recipe is worth")
+    figure.suptitle("What each change to the published recipe is worth (stored)")
     figure.supxlabel("expected Hamming loss on the test set", size=13, x=0.62)
     figure.legend(handles=[line], loc="lower left")
 
@@ -77,5 +77,6 @@ def plot_study_curves(figure: Figure, result: Mapping[str, Any], supervised: flo
         axes.set_yticks([0.2, 0.3, 0.5, 1, 2], ["0.2", "0.3", "0.5", "1", "2"])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_minor_locator(NullLocator())
+    figure.suptitle(f"Reuters (stored: means of {result['runs']} logs)")
     panels[0].set_ylabel("wrong topics per story (log scale)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)

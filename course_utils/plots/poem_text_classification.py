@@ -151,12 +151,17 @@ def plot_curves(
     "and never gives the other three. POEM with its safeguards is close on all four."
 )
 def plot_topic_rates(
-    figure: Figure, labels: Sequence[str], truth: ArrayLike, rates: Mapping[str, ArrayLike]
+    figure: Figure,
+    labels: Sequence[str],
+    truth: ArrayLike,
+    rates: Mapping[str, ArrayLike],
+    note: str = "",
 ) -> None:
     """`rates` maps up to three policies' names to their predicted rate for each label."""
     axes = figure.subplots()
     colours = [COLOURS[name] for name in ("logger", "clipped", "poem")][-len(rates) :]
     bars = _RateBars(axes, dict(zip(rates, colours, strict=True)))
     bars.update(labels, truth, list(rates.values()))
-    axes.set(title="How often each greedy policy gives each topic", ylabel="share of test stories")
+    title = "How often each greedy policy gives each topic" + (f" ({note})" if note else "")
+    axes.set(title=title, ylabel="share of test stories")
     axes.set(yticks=[0, 0.2, 0.4, 0.6], ylim=(0, 0.7))

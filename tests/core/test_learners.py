@@ -52,15 +52,29 @@ def test_learns_whatever_the_units_of_losses_and_features(learner, single):
         assert risk(clone(learner).fit(other), units) == approx(plain, abs=0.03)
 
 
+def as_sparse(log):
+    return rebuilt(log, sparse.csr_matrix(log.contexts))
+
+
 @every_learner
-def test_learns_label_vectors_from_dense_and_sparse_contexts_alike(learner, labelled):
-    log, X, Y = labelled()
-    dense = clone(learner).fit(log)
-    assert greedy_loss(dense, X, Y) < 0.5 * log.losses.mean()
-    from_sparse = clone(learner).fit(rebuilt(log, sparse.csr_matrix(log.contexts)))
-    assert expected_loss(from_sparse, sparse.csr_matrix(X), Y) == approx(
-        expected_loss(dense, X, Y), abs=0.05
-    )
+def test_learns_label_vectors_from_dense_and_sparse_contexts(learner, labelled):
+    for store in lambda log: log, as_sparse:
+        ratios = []
+        for log, X, Y in (labelled(seed=seed) for seed in range(3)):
+            ratios.append(greedy_loss(clone(learner).fit(store(log)), X, Y) / log.losses.mean())
+        assert np.mean(ratios) < 0.5
+
+
+@every_learner
+def test_dense_and_sparse_contexts_give_the_same_arithmetic(learner, labelled):
+    """Over many steps L-BFGS magnifies rounding at a ReLU's corners, so compare a few, exactly."""
+    (log, X, _), learner = labelled(), clone(learner)
+    if isinstance(learner, BanditNet) and learner.solver == "lbfgs":
+        learner.set_params(start="zero")  # refitting the logger is 50 such steps
+    learner.set_params(**{k: 3 for k in ("max_iter", "epochs") if k in learner.get_params()})
+    dense = clone(learner).fit(log).predict_proba(X)
+    from_sparse = learner.fit(as_sparse(log)).predict_proba(sparse.csr_matrix(X))
+    assert from_sparse == approx(dense, abs=1e-6) and dense.std() > 0.05
 
 
 @pytest.mark.parametrize("learner", [*LEARNERS, ERM(CONSTANT_POLICIES), CRM(CONSTANT_POLICIES)])

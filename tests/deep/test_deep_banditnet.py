@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 import course_utils  # noqa: E402
 from course_utils import BanditLog  # noqa: E402
 from course_utils.datasets.conversion import greedy_loss, make_log  # noqa: E402
-from course_utils.deep import BanditNet, crop_and_flip  # noqa: E402
+from course_utils.deep import BanditNet, crop_and_flip, devices  # noqa: E402
 from course_utils.estimators import snips  # noqa: E402
 from course_utils.learners import select  # noqa: E402
 
@@ -110,6 +110,7 @@ def test_other_settings_or_data_never_resume_a_checkpoint(tmp_path):
         ({"epochs": 0}, "epochs is 0"),
         ({"variance_penalty": -1}, "variance_penalty is -1"),
         ({"translation": []}, "translation is"),
+        ({"standardize_scores": True, "batch_size": 1}, "Raise batch_size"),
         ({"device": "abacus"}, "not here"),
         ({"solver": "sgd", "learning_rate": 1e30}, "diverged"),
     ],
@@ -126,3 +127,52 @@ def test_bad_contexts_are_named():
         learner().fit(BanditLog(sparse.csr_array(X), Y, Y, np.ones(600)))
     with pytest.raises(ValueError, match=r"the log's had \(3,\)"):
         learner(epochs=1).fit(LOG).predict(X[:, :2])
+
+
+class Viewer(nn.Module):
+    """As many tutorials write it: .view needs the usual memory layout."""
+
+    def __init__(self, channels):
+        super().__init__()
+        self.convolve, self.score = nn.Conv2d(channels, 4, 3), nn.Linear(4 * 6 * 6, 3)
+
+    def forward(self, x):
+        return self.score(self.convolve(x).view(len(x), -1))
+
+
+def picture_log(channels=3):
+    X = np.random.default_rng(0).integers(100, size=(90, channels, 8, 8), dtype=np.uint8)
+    y = np.arange(90) % 3
+    X += (70 * y).astype(np.uint8)[:, None, None, None]
+    return make_log(X, y, np.full((90, 3), 1 / 3), passes=3), X, y
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize(
+    "augment", [crop_and_flip, lambda x: x.to(memory_format=torch.channels_last)]
+)
+def test_any_module_trains_after_any_augmentation(channels, augment):
+    log, X, _ = picture_log(channels)
+    net = learner(network=Viewer(channels), augment=augment, translation=0.8, epochs=2).fit(log)
+    assert net.predict_proba(X).std() > 0
+
+
+def test_bfloat16_trains_and_float32_predicts(monkeypatch):
+    log, X, _ = picture_log()
+    network, seen = Viewer(3), set()
+    network.register_forward_hook(lambda net, _, out: seen.add((net.training, out.dtype)))
+    monkeypatch.setattr(devices, "has_bfloat16", lambda device: True)
+    learner(network=network, translation=0.8, epochs=1).fit(log).predict(X)
+    assert seen == {(True, torch.bfloat16), (False, torch.float32)}
+
+
+def test_standardised_scores_bring_a_dead_action_back():
+    for seed in range(3):
+        used = []
+        for standardize_scores in False, True:
+            net = learner(start="zero", translation=0.8, batch_size=16, random_state=seed)
+            net.network[-1].bias.data[2] = -30
+            net.set_params(standardize_scores=standardize_scores).fit(LOG)
+            used.append(len(set(net.predict(X))))
+        assert used == [2, 3] and greedy_loss(net, X, Y) < 0.1
+    assert net.predict_proba(X[:1]) == pytest.approx(net.predict_proba(X)[:1], abs=1e-4)

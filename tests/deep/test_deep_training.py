@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -146,6 +147,17 @@ def test_a_failed_save_leaves_the_old_checkpoint_whole(tmp_path, monkeypatch):
         checkpoints.save_checkpoint(tmp_path / "a.pt", {"step": 2})
     assert checkpoints.load_checkpoint(tmp_path / "a.pt")["step"] == 1
     assert os.listdir(tmp_path) == ["a.pt"]
+
+
+def test_a_gpus_random_state_is_saved_and_put_back(tmp_path, monkeypatch):
+    """PyTorch's "meta" device stands in for the card."""
+    card = mock.Mock(**{"get_rng_state.return_value": torch.tensor([7])})
+    monkeypatch.setattr(torch, "get_device_module", lambda device: card)
+    for _ in "saved", "resumed":
+        run = checkpoints.Run([], 0, torch.zeros(1, device="meta"))
+        run.resume(tmp_path / "a.pt")
+        run.save()
+    card.set_rng_state.assert_called_once_with(torch.tensor([7]), torch.device("meta"))
 
 
 def test_bad_checkpoints_are_refused_and_run_no_code(tmp_path):

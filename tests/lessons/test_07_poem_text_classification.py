@@ -1,31 +1,35 @@
-"""Lesson 07's claims, on seeds that the lesson does not use, with and without the stories."""
+"""Lesson 07's claims: on the explorer's opening log, on other logs, and in the stored results."""
 
 from functools import cache
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pytest
+from prose import premise, says, table
+from typical import assert_typical
 
+from course_tools.studies.poem_protocol import USUAL, logged
 from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.datasets import load_dataset
 from course_utils.datasets.conversion import expected_loss, greedy_loss, make_log, train_logger
 from course_utils.explorers.poem_text_classification import explore_labels
+from course_utils.learners.safeguards import OFF
 from course_utils.log import all_label_vectors
+from course_utils.results import load_result
 
-LESSON = Path(__file__).parents[2] / "notebooks" / "07_poem_text_classification.ipynb"
-SEEDS = range(100, 105)
+SEEDS, OPENING = range(100, 105), explore_labels.settings()["seed"]
 DIGITS = load_dataset("digits-multilabel")
 X, Y, TEST = DIGITS.X_train, DIGITS.y_train, (DIGITS.X_test, DIGITS.y_test)
 
 
 @cache
 def runs(preset=None, **settings):
-    return [explore_labels.data(preset, seed=seed, **settings) for seed in SEEDS]
+    return [explore_labels.data(preset, seed=seed, **settings) for seed in [OPENING, *SEEDS]]
 
 
-def mean_loss(**settings):
-    return np.mean([run.poem[0] for run in runs(**settings)])
+def loss(**settings):
+    """POEM's expected loss: on the opening log, and on average."""
+    losses = [run.poem[0] for run in runs(**settings)]
+    return np.array([losses[0], np.mean(losses)])
 
 
 def logs(n, n_examples=30, seeds=SEEDS):
@@ -34,30 +38,37 @@ def logs(n, n_examples=30, seeds=SEEDS):
         yield logger, make_log(X, Y, logger, n / len(X), seed)
 
 
-def run_real_data_cells():
-    """Run the lesson's Reuters section, with the names that it takes from earlier cells."""
-    names = dict(globals())
-    for cell in nbformat.read(LESSON, as_version=4).cells:
-        if "real-data" in cell.metadata.get("tags", []):
-            exec(cell.source, names)
-    return names
-
-
 def test_the_story_by_hand():
-    log = make_log(np.zeros((1, 1)), [[1, 1, 0, 0]], [[0.8, 0.25, 0.625, 0.2]], passes=500)
-    rows = {
-        tuple(y): row for y, *row in zip(log.actions, log.losses, log.propensities, strict=True)
-    }
-    table = {
-        (1, 0, 1, 0): (2, 0.3),
-        (1, 0, 0, 0): (1, 0.18),
-        (0, 0, 1, 0): (3, 0.075),
-        (1, 1, 1, 0): (1, 0.1),
-        (1, 1, 0, 0): (0, 0.06),
-    }
-    for action, row in table.items():
-        assert rows[action] == pytest.approx(row)
+    q = np.array([0.8, 0.25, 0.625, 0.2])
+    says("07", r"$q = ({},\ {},\ {},\ {})$", *q)
+    log = make_log(np.zeros((1, 1)), [[1, 1, 0, 0]], [q], passes=500)
+
+    def row(*y):
+        i = np.flatnonzero((log.actions == y).all(axis=1))[0]
+        return [log.losses[i], *np.where(y, q, 1 - q), log.propensities[i]]
+
+    table("07", "| Action $y$ |", [row(1, 0, 1, 0), row(1, 0, 0, 0), row(0, 0, 1, 0), [], []])
+    says("07", r"$\delta = {}$ and $p = {} \times {} \times {} \times {} = {}$", *row(1, 1, 1, 0))
+    says("07", r"$\delta = {}$, and its propensity is only {}", *row(1, 1, 0, 0)[::5])
     assert np.sum((all_label_vectors(4) != (1, 0, 1, 0)).sum(axis=1) == 2) == 6
+
+
+def test_check_yourself():
+    q, y = np.array([0.9, 0.5, 0.2, 0.1]), np.array([1, 1, 0, 0])
+    says("07", "the probabilities {}, {}, {} and {}, and the truth is (1, 1, 0, 0)", *q)
+    says("07", "${} + {} + {} + {} = {}$", *abs(q - y), expected_loss([q], [[0]], [y]))
+    right = np.where(y, q, 1 - q)
+    says("07", r"is ${} \times {} \times {} \times {} = {}$", *right, right.prod())
+    premise("07", "true label with probability 0.7", "A propensity near 0.7")
+
+
+def test_the_explorer_opens_on_a_typical_log():
+    def result(seed):
+        run = explore_labels.data(seed=seed)
+        return run.logger[1], run.poem[0]
+
+    assert_typical(result, OPENING, count=20)
+    says("07", "our model gets {} labels wrong", runs()[0].supervised)
 
 
 def test_poem_lands_between_the_greedy_logger_and_the_supervised_model():
@@ -74,23 +85,28 @@ def test_a_bad_logger_teaches_well_and_a_good_one_can_beat_its_pupil():
         assert run.logger[1] < min(run.poem)
 
 
-def test_unshifted_losses_are_little_better_than_coins():
-    assert mean_loss(preset="Unshifted losses") > 1.6
+def test_the_plain_recipes_fail():
+    assert loss(preset="Unshifted losses") == pytest.approx(2, abs=0.4)
+    assert np.abs(runs(recipe="plain, b = 4")[0].poem_rates - 0.5).max() > 0.49
 
 
 @pytest.mark.slow
 def test_a_lukewarm_logger_teaches_best():
-    assert mean_loss() < min(mean_loss(temperature=0.05), mean_loss(temperature=5.0)) - 0.05
+    premise("07", "In between, at 0.5 or 1")
+    ends = np.minimum(loss(temperature=0.05), loss(temperature=5.0))
+    assert (np.maximum(loss(), loss(temperature=0.5)) < ends - 0.05).all()
 
 
 @pytest.mark.slow
 def test_the_l2_penalty_matters_and_the_variance_penalty_only_harms():
-    logger = np.mean([run.logger[0] for run in runs()])
-    assert mean_loss(l2_penalty=0.1) == pytest.approx(logger, abs=0.05)
-    assert mean_loss() + 0.2 < mean_loss(l2_penalty=1e-3) < logger - 0.2
-    assert mean_loss(l2_penalty=0.0) == pytest.approx(mean_loss(), abs=0.05)
-    assert mean_loss(variance_penalty=0.0) == pytest.approx(mean_loss(), abs=0.03)
-    assert mean_loss(variance_penalty=50.0) > mean_loss() + 0.2
+    premise("07", "At 0.1 it pins POEM to the logger")
+    logger = np.array([runs()[0].logger[0], np.mean([run.logger[0] for run in runs()])])
+    assert loss(l2_penalty=0.1) == pytest.approx(logger, abs=0.05)
+    assert (loss() + 0.2 < loss(l2_penalty=1e-3)).all()
+    assert (loss(l2_penalty=1e-3) < logger - 0.2).all()
+    for change in {"l2_penalty": 0.0}, {"variance_penalty": 0.0}, {"variance_penalty": 5.0}:
+        assert loss(**change) == pytest.approx(loss(), abs=0.08)
+    assert (loss(variance_penalty=50.0) > loss() + 0.2).all()
 
 
 def test_right_or_wrong_is_feedback_enough():
@@ -127,31 +143,49 @@ def test_labels_die_without_the_safeguards():
         rates = np.array([fit.predict(DIGITS.X_test).mean(axis=0) for fit in fits])
         return np.sum((np.abs(rates - 0.5) > 0.49).any(axis=1))
 
-    assert deaths(translation=4, start="zero", standardize=False) >= 3
+    assert deaths(**OFF | {"translation": 4}) >= 3
     assert deaths() == 0
 
 
-def test_without_the_stories_the_lesson_gives_the_command(no_data, capsys):
-    assert run_real_data_cells()["reuters"] is None
-    assert capsys.readouterr().out.count("blbf data reuters") == 2
+def test_what_the_lesson_says_of_the_stored_results():
+    news = load_result("poem_table_reuters")
+    expected, greedy, published = news["expected_loss"], news["greedy_loss"], news["published"]
+    says("07", "expected loss from {} to {}", expected["logger"], expected["poem"])
+    says("07", "close to the published {} and {}", published["logger"], published["poem"])
+    says("07", "the greedy logger already scores {}", greedy["logger"])
+    says("07", "its greedy loss of {} is not far", greedy["poem_default"])
+    says("07", "the supervised model's {}", greedy["supervised"])
+    says("07", "that sees {} of the", USUAL["logger_share"])
+    says("07", "(four passes, {} of the labels, temperature {})", *list(USUAL.values())[1:])
+    longest = load_result("poem_curves_reuters")["curves"]["passes"][-1]
+    says("07", "still at {} after {} passes", longest["expected_loss"]["ips"], longest["value"])
+
+    tables = [load_result(f"poem_table_{name}") for name in ("scene", "yeast", "reuters", "tmc")]
+    methods = "logger", "ips", "poem", "norm_poem"
+    ours, theirs = (
+        np.array([[each[measure][method] for method in methods] for each in tables])
+        for measure in ("expected_loss", "published")
+    )
+    says(
+        "07",
+        "is within {} of the published one",
+        np.ceil(100 * abs(ours / theirs - 1)[:3].max()) / 100,
+    )
+    says("07", "means over {} logs, or {} for the two", tables[0]["runs"], tables[-1]["runs"])
+    assert (ours[3] < theirs[3]).all() and (theirs[:, 2] < theirs[:, 1]).all()
+    assert (ours[:, 3] < ours[:, 1]).all() and (theirs[:, 3] < theirs[:, 1]).all()
 
 
 @pytest.mark.slow
-def test_what_the_lesson_says_of_the_stories(real_data):
-    real_data("reuters")
-    names = run_real_data_cells()
-    greedy, rates, truth = names["greedy"], names["rates"], names["reuters"].y_test.mean(axis=0)
-    expected = {name: expected_loss(p, *names["unseen"]) for name, p in names["policies"].items()}
-    assert (expected["logger"], greedy["logger"]) == pytest.approx((1.5, 1.0), abs=0.1)
-    assert expected["POEM, paper's recipe"] == pytest.approx(0.9, abs=0.05)
-    assert rates["POEM, paper's recipe"] == pytest.approx([truth[0], 0, 0, 0], abs=0.05)
-    assert rates["POEM, safeguarded"] == pytest.approx(truth, abs=0.05)
-    assert greedy["POEM, safeguarded"] == pytest.approx(greedy["supervised"], abs=0.05)
-    assert greedy["model the world"] < greedy["POEM, safeguarded"] + 0.01
-
-    # The constant feature is the culprit: with the words 20 times larger, topics come back.
-    log = names["news_log"]
-    table, ids = log.distinct
-    louder = BanditLog(20 * table, log.actions, log.losses, log.propensities, context_ids=ids)
-    given = names["paper"].fit(louder).predict(20 * names["reuters"].X_test).mean(axis=0)
-    assert np.sum(given > 0.05) >= 3
+def test_the_constant_feature_kills_the_topics(real_data):
+    data = real_data("reuters")
+    says("07", "each of {} word stems", data.X_train.shape[1])
+    says("07", "of the {} training stories", len(data.y_train))
+    log, _ = logged("reuters", 0)
+    (X, ids), (low, high) = log.distinct, np.percentile(log.propensities, [10, 90])
+    paper = POEM(1, 0, max_iter=40, **OFF | {"translation": 4, "clip": high / low})
+    alive = []
+    for size in 1, 20:  # with the words 20 times larger, the constant no longer moves first
+        louder = BanditLog(size * X, log.actions, log.losses, log.propensities, context_ids=ids)
+        alive.append(np.sum(paper.fit(louder).predict(size * data.X_test).mean(axis=0) > 0.05))
+    assert alive[0] == 1 and alive[1] >= 3

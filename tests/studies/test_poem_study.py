@@ -1,4 +1,8 @@
+import inspect
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -6,7 +10,7 @@ from pytest import approx
 from course_tools.cli import main
 from course_tools.studies.poem_protocol import run_cell
 from course_tools.studies.poem_report import summarise
-from course_tools.studies.sweep import sweep
+from course_tools.studies.sweep import code_digest, sweep
 from course_utils.results import load_result
 
 ROWS = [
@@ -52,6 +56,20 @@ def test_one_process_several_and_dask_give_the_same_numbers(tmp_path):
         for name, options in ways.items()
     )
     assert one == several == dask and one[0]["expected_loss"] != one[1]["expected_loss"]
+
+
+def test_the_cache_key_covers_every_module_that_a_cell_imports(monkeypatch):
+    code = "import sys, course_tools.studies.poem_protocol\n"
+    code += "print(*(m.__file__ for n, m in sys.modules.items() if 'course_utils' in n), sep='\\n')"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    used = [*map(Path, done.stdout.splitlines()), Path(inspect.getfile(run_cell))]
+    assert len(used) > 25
+
+    def with_edit(edited):
+        monkeypatch.setattr(Path, "read_text", lambda path, **_: str(path == edited))
+        return code_digest()
+
+    assert [path for path in used if with_edit(path) == with_edit(None)] == []
 
 
 def test_the_summary_by_hand():

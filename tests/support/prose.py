@@ -40,7 +40,8 @@ def table(page, header, rows, within=0.0):
     assert len(lines) == len(rows), f"{page}: the table {header} has {len(lines)} rows"
     for line, values in zip(lines, rows, strict=True):
         numbers = re.findall(NUMBER, line.split("|", 2)[2])
-        _compare(page, line, numbers, np.ravel(values), within)
+        if numbers or np.size(values):  # a row may be left for the student to fill in
+            _compare(page, line, numbers, np.ravel(values), within)
 
 
 def premise(page, *phrases):
