@@ -112,4 +112,5 @@ class LimitsPlot:
         terms = data.variance_terms, data.capacity_terms
         for line, values in zip(self._terms, terms, strict=True):
             line.set(data=(data.sizes, values), markevery=[here], markersize=9)
-        self._right.set_title(f"ERM's pick: margin {terms[0][here]:.3f} + {terms[1][here]:.3f}")
+        margin = " + ".join(f"{round(values[here], 3):.3g}" for values in terms)
+        self._right.set_title(f"ERM's pick: margin {margin}")

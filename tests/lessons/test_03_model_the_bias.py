@@ -88,6 +88,12 @@ def test_with_a_shift_of_1_erm_collects_rare_recoveries():
     assert np.sum(matched(run, run.best_rule) & (run.log.losses == 0)) > 200
 
 
+def test_on_a_thousand_patients_either_extreme_may_win():
+    raw_wins = risks(translation=0.0) < risks()
+    says("03", "picks the better rule on about {} of logs", raw_wins.mean(), within=0.01)
+    assert raw_wins[OPENING]
+
+
 def test_a_shift_near_the_average_loss_does_best():
     means = {b: risks(translation=b).mean() for b in (0.0, 0.2, 0.4, 0.6, 1.0)}
     best = min(means, key=means.get)

@@ -51,6 +51,7 @@ def test_variance_differs_hugely_between_rules():
     erm = ERM(H, translation=1)
     spreads = np.std([erm.fit(Clinic().sample(1000, s)).estimates_ for s in range(400)], axis=0)
     low, high = spreads.min(), spreads.max()
+    says("04", "We estimate all {} rules", len(spreads))
     says("04", "known to within {} and another only to within {}.", low, high)
     says("04", "take about {} times the data", (high / low) ** 2, within=5)
     patients = np.linspace(0, 1, 200)
@@ -73,6 +74,7 @@ def test_a_one_rule_limit_holds_for_a_fixed_rule_and_fails_for_the_winner(runs, 
     says("04", "(It is {} and not {} because", ndtri(0.95), ndtri(0.975))
     assert fails[:, RISKS.argmin()].mean() < 0.05
     assert fails[np.arange(len(runs)), [run.winner for run in runs]].mean() > 0.2
+    says("04", "but there are {} of them", fails.shape[1])
     says("04", "On {} of logs some one-rule limits do", fails.any(axis=1).mean())
     says("04", "on {} of logs it is two dozen or more", np.mean(fails.sum(axis=1) >= 24))
 
@@ -83,6 +85,7 @@ def test_the_uniform_bound_holds_where_it_is_tight_enough_to_fail():
     assert 0 < min((run.uniform - RISKS).min() for run in trial) < 0.15
     assert np.mean([(run.one_rule < RISKS).any() for run in trial]) > 0.7
     slack = np.array([run.uniform - RISKS for run in limits(30, "A tight case")])
+    says("04", "the union bound counts {} separate", slack.shape[1])
     assert slack.min() > 0 and slack.max() < 0.05
 
 

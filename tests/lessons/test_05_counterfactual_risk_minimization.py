@@ -105,12 +105,12 @@ def test_the_diamond_moves_left_and_ends_at_the_greedy_doctor_on_a_long_enough_l
 
 
 def test_the_capacity_penalty_does_nothing_at_first_and_then_flattens_the_path():
-    premise("05", r"By $\lambda_2 = 10$ one of the three simplest wins")
+    premise("05", r"By $\lambda_2 = 10$ one of those three wins")
     free, small, large = (picks(logs(1000), 2, k) for k in (0, 1, 10))
     assert np.mean(free == small) > 0.98 and free[OPENING] == small[OPENING]
     assert (H.sizes[large] == 3).all() and (RISKS[large] > RISKS[free]).all()
     data = explore_crm.data("Simple rules only")
-    assert data.heights[:3].max() < data.heights[H.sizes == len(H)].min()
+    assert data.heights[:3].max() < data.heights[3:].min()
 
 
 def test_in_a_trial_the_diamond_stays_on_the_star_and_then_jumps_to_the_worst_estimate():
