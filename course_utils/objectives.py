@@ -24,8 +24,7 @@ class Objective:
 
     Args:
         self_normalized: use SNIPS in place of IPS.
-        variance_penalty: λ1.
-        clip: M, a cap on the weights ρ.
+        variance_penalty, clip: λ1, and M, a cap on the weights ρ.
         translation: b. IPS becomes b + mean((δ - b)·ρ); SNIPS does not change.
     """
 
@@ -85,18 +84,15 @@ class Objective:
         return np.minimum(log_rho, np.log(self.clip)), log_rho < np.log(self.clip)
 
 
-# Each returns the estimate and its variance, each followed by its gradient with respect to log ρ.
-
-
 def ips_risk(u: Array) -> tuple[float, Array, float, Array]:
-    """IPS = mean(u), with variance Var(u) / n. As u = δ·ρ, du / d(log ρ) is u itself."""
-    n, mean = len(u), u.mean()
+    """IPS = mean(u) and its variance Var(u) / n, each followed by its gradient on log ρ."""
+    n, mean = len(u), u.mean()  # as u = δ·ρ, du / d(log ρ) is u itself
     spread, pairs = u - mean, n * max(n - 1, 1)
     return mean, u / n, float(spread @ spread / pairs), spread * u * (2 / pairs)
 
 
 def snips_risk(losses: Array, share: Array) -> tuple[float, Array, float, Array]:
-    """SNIPS = Σ δ·share, with variance Σ ((δ - SNIPS)·share)², where share = ρ / Σρ."""
+    """The same for SNIPS = Σ δ·share, whose variance is Σ ((δ - SNIPS)·share)². share = ρ / Σρ."""
     risk = float(share @ losses)
     e = share * (losses - risk)
     variance = float(e @ e)

@@ -3,7 +3,6 @@
 import copy
 import math
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Self
 
@@ -138,9 +137,9 @@ class BanditNet(NetworkLearner):
         """Minibatches on translated IPS; then, for "lbfgs", the whole log on SNIPS itself."""
         log, unit = safeguards.rescale(log, translation, self.standardize)
         M = safeguards.choose_clip(self.clip, log)
-        history = History(unit, translation, self.callback)
+        history = History(self.callback, unit, translation)
         criterion = TranslatedIPS(log, variance_penalty, M)
-        self._descend(policy, criterion, log, l2_penalty, span, share, partial(history, 0))
+        self._descend(policy, criterion, log, l2_penalty, span, share, history.add)
         if self.solver == "lbfgs":
             snips = Objective(self_normalized=True, variance_penalty=variance_penalty, clip=M)
             train_batch(policy, snips, log, l2_penalty, max_iter=self.max_iter, callback=history)

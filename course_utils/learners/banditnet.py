@@ -9,13 +9,13 @@ import numpy as np
 
 from .._checks import as_features, check_count
 from ..estimators import importance_weights, snips
-from ..log import BanditLog, check_log
+from ..log import BanditLog
 from ..objectives import Objective, ObjectiveFunction
 from ..policies import NetworkPolicy, Policy
 from . import safeguards
 from .base import PolicyLearner, Setting, Trainer
 from .optimizers import Callback, History, train_minibatch
-from .selection import Search, Settings, with_settings
+from .selection import Choice, Search, with_settings
 
 
 def train_banditnet(
@@ -76,8 +76,7 @@ class BanditNet(PolicyLearner):
 
     def fit(self, log: BanditLog, initial: Policy | None = None) -> Self:
         """Train on the whole log. A search passes `initial`, to refit the logger only once."""
-        check_log(log)
-        self._check_settings()
+        self._check(log)
         settings, self.search_ = self._choose_settings(log)
         lambda1, lambda2 = settings["variance_penalty"], settings["l2_penalty"]
         b = settings["translation"]
@@ -91,7 +90,7 @@ class BanditNet(PolicyLearner):
             objective = exact = Objective(self_normalized=True, variance_penalty=lambda1, clip=M)
             if self.start == "logger":
                 objective = safeguards.approach_snips(start, exact, scaled, lambda2, **options)
-        options["callback"] = history = History(unit, b, self.callback)
+        options["callback"] = history = History(self.callback, unit, b)
         self.policy_ = train_banditnet(
             scaled, lambda1, lambda2, [0.0], M, start=start, objective=objective, **options
         )
@@ -112,7 +111,7 @@ class BanditNet(PolicyLearner):
             safeguards.refit_logger(policy, log, **options)
         return policy
 
-    def _choose_settings(self, log: BanditLog) -> tuple[Settings, list[Settings]]:
+    def _choose_settings(self, log: BanditLog) -> Choice:
         """Fit every candidate on three quarters of the log, and judge it on the rest."""
         translations = translation_grid(log)
         auto = {
@@ -125,11 +124,10 @@ class BanditNet(PolicyLearner):
         return search.choose(lambda s: BanditNet.fit(with_settings(self, s), search.train, initial))
 
     def _learning_rate(self, log: BanditLog) -> float:
-        if self.learning_rate is not None:
-            return self.learning_rate
         # Adam moves every weight by about the same step, and a unit adds up all of its inputs'
         # moves: a rate that suits two features swamps a network that looks at a picture.
-        return 0.04 / max(2, as_features(log.distinct[0][:1]).shape[1]) ** 0.5
+        d = max(2, as_features(log.distinct[0][:1]).shape[1])
+        return 0.04 / d**0.5 if self.learning_rate is None else self.learning_rate
 
 
 def translation_grid(log: BanditLog) -> list[float]:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import Array, check_choice, check_clip
-from ..log import BanditLog
+from ..log import BanditLog, check_log
 from ..policies import Policy
 from .optimizers import train_batch, train_minibatch
 from .selection import ROWS_TO_SEARCH as ROWS_TO_SEARCH
@@ -50,7 +50,8 @@ class PolicyLearner(HoldsPolicy, ABC):
     @abstractmethod
     def fit(self, log: BanditLog) -> Self: ...
 
-    def _check_settings(self: Any) -> None:
+    def _check(self: Any, log: BanditLog) -> None:
+        check_log(log)
         check_choice("solver", self.solver, "lbfgs", "sgd")
         check_choice("start", self.start, "logger", "zero")
         check_clip(None if self.clip == "auto" else self.clip)

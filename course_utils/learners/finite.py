@@ -1,6 +1,7 @@
 """ERM and CRM over a finite class H of deterministic policies: score them all, keep the best."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ class PolicyClass(Protocol):
         """The (policies, rows) action of each policy on each context."""
 
 
+@dataclass(eq=False, repr=False)
 class CRM(BaseEstimator):
     """Counterfactual risk minimisation: the policy with the least IPS + λ1·standard error + λ2·C.
 
@@ -40,17 +42,12 @@ class CRM(BaseEstimator):
     `std_errors_` and the penalised `scores_`.
     """
 
-    def __init__(
-        self,
-        policy_class: PolicyClass | Sequence[Callable[[Contexts], Any]],
-        variance_penalty: float = 1.0,
-        capacity_penalty: float = 0.0,
-        *,
-        clip: float | None = None,
-        translation: float | str = "auto",
-    ) -> None:
-        self.policy_class, self.clip, self.translation = policy_class, clip, translation
-        self.variance_penalty, self.capacity_penalty = variance_penalty, capacity_penalty
+    policy_class: PolicyClass | Sequence[Callable[[Contexts], Any]]
+    variance_penalty: float = 1.0
+    capacity_penalty: float = 0.0
+    _: KW_ONLY
+    clip: float | None = None
+    translation: float | str = "auto"
 
     def fit(self, log: BanditLog) -> Self:
         """Score every policy on the log."""
@@ -108,17 +105,12 @@ class CRM(BaseEstimator):
         return np.array([np.broadcast_to(np.ravel(f(contexts)), n) for f in self.policy_class])
 
 
+@dataclass(eq=False, repr=False)
 class ERM(CRM):
     """Empirical risk minimisation: the policy with the least IPS. This is `CRM` with no penalty."""
 
-    def __init__(
-        self,
-        policy_class: PolicyClass | Sequence[Callable[[Contexts], Any]],
-        *,
-        clip: float | None = None,
-        translation: float | str = "auto",
-    ) -> None:
-        super().__init__(policy_class, 0.0, 0.0, clip=clip, translation=translation)
+    variance_penalty: float = field(default=0.0, init=False)
+    capacity_penalty: float = field(default=0.0, init=False)
 
 
 def _blocks(n: int) -> list[slice]:

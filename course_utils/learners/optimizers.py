@@ -64,18 +64,15 @@ def lbfgs(
     args: tuple[Any, ...] = (),
 ) -> tuple[Array, list[float]]:
     """SciPy's L-BFGS from `w`: the w that it ends at, and the value after each iteration."""
-    history: list[float] = []
+    history, options = History(callback), {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
 
     def record(intermediate_result: OptimizeResult) -> None:
-        _record(history, intermediate_result.fun, callback)
+        history.add(intermediate_result.fun)
 
-    options = {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
-    result = minimize(
-        value_and_gradient, w, args, "L-BFGS-B", jac=True, callback=record, options=options
-    )
-    if not history or not np.isfinite(result.fun):
-        _record(history, result.fun, callback)
-    return result.x, history
+    end = minimize(value_and_gradient, w, args, "L-BFGS-B", True, callback=record, options=options)
+    if not history.values or not np.isfinite(end.fun):
+        history.add(end.fun)
+    return end.x, history.values
 
 
 def train_minibatch(
@@ -102,11 +99,10 @@ def train_minibatch(
     n_batches = -(-len(log) // batch_size)
     epochs = max(20, 500 // n_batches) if epochs is None else epochs
     check_count("epochs", epochs)
-    rng = np.random.default_rng(random_state)
+    rng, history = np.random.default_rng(random_state), History(callback)
     batch, feedback = policy.batch(log), (log.losses, log.propensities)
     w, mean, square, t = policy.w.copy(), np.zeros_like(policy.w), np.zeros_like(policy.w), 0
     log_prob, _ = policy.forward(w, batch)
-    history: list[float] = []
     for _ in range(epochs):
         stand_in = objective
         if isinstance(objective, Objective):
@@ -121,31 +117,29 @@ def train_minibatch(
             square += 0.001 * (gradient**2 - square)
             w -= rate * np.sqrt(1 - 0.999**t) / (1 - 0.9**t) * mean / (np.sqrt(square) + 1e-10)
         log_prob, _ = policy.forward(w, batch)
-        value = objective(log_prob, *feedback)[0] + l2_penalty * np.sum((w - anchor) ** 2)
-        _record(history, value, callback)
+        history.add(objective(log_prob, *feedback)[0] + l2_penalty * np.sum((w - anchor) ** 2))
     policy.w = w
-    return history
+    return history.values
 
 
 @dataclass
 class History:
-    """A callback that keeps the objective's values, in the units of the losses as logged."""
+    """The objective after each step, put back into the units of the losses as logged."""
 
-    unit: float
-    translation: float
     callback: Callback | None
+    unit: float = 1.0
+    translation: float = 0.0
     values: list[float] = field(default_factory=list)
 
     def __call__(self, step: int, value: float) -> None:
-        _record(self.values, value * self.unit + self.translation, self.callback)
+        self.add(value)
 
-
-def _record(history: list[float], value: float, callback: Callback | None) -> None:
-    if not np.isfinite(value):
-        raise ValueError(
-            f"The objective reached {value}. Clip the weights, leave standardize=True, "
-            "or lower learning_rate; if the objective is your own, check it for 0 / 0."
-        )
-    history.append(float(value))
-    if callback is not None:
-        callback(len(history), history[-1])
+    def add(self, value: float) -> None:
+        if not np.isfinite(value):
+            raise ValueError(
+                f"The objective reached {value}. Clip the weights, leave standardize=True, "
+                "or lower learning_rate; if the objective is your own, check it for 0 / 0."
+            )
+        self.values.append(float(value * self.unit + self.translation))
+        if self.callback is not None:
+            self.callback(len(self.values), self.values[-1])

@@ -6,14 +6,14 @@ from functools import cache
 from typing import Any, Self
 
 from ..estimators import importance_weights
-from ..log import BanditLog, check_log
+from ..log import BanditLog
 from ..objectives import Objective, ObjectiveFunction
 from ..policies import FeatureMapPolicy, LinearPolicy, Policy
 from ..policies.feature_map import FeatureMap
 from . import safeguards
 from .base import PolicyLearner, Setting, Trainer
 from .optimizers import Callback, History, train_batch
-from .selection import ROWS_TO_SEARCH, Search, Settings, with_settings
+from .selection import ROWS_TO_SEARCH, Choice, Search, Settings, with_settings
 
 
 def train_poem(
@@ -46,20 +46,17 @@ class POEM(PolicyLearner):
     `POEM(λ1, λ2, **safeguards.OFF)` is the slide's objective alone.
 
     Args:
-        variance_penalty: λ1.
-        l2_penalty: λ2.
+        variance_penalty, l2_penalty: λ1 and λ2.
         objective: "ips", "snips", or a function as in `course_utils.objectives`.
         solver: "lbfgs" on the whole log, or "sgd" on minibatches of a majorised objective.
         feature_map: Φ, as in `FeatureMapPolicy`. The default is x ⊗ y, with a constant feature.
-        translation: b, taken off every loss. "auto" is the mean loss. With losses ≥ 0 and b = 0,
-            IPS is minimised by avoiding every logged action.
+        translation: b, taken off every loss. "auto" is the mean loss.
         clip: M, the cap on the weights, or None. "auto" is 100, or √n if that is more.
         start: "logger" starts at a refit of the logger, and λ2 shrinks w towards that;
             "zero" starts at, and shrinks towards, the uniform policy. From the logger, SNIPS is
             approached through translated IPS and then kept from abandoning the log.
-        temperature: the trained scores are divided by this. λ2 curbs a policy's confidence along
-            with its errors; a temperature below 1 gives the confidence back, at the price of
-            exploration. "auto" is 1 if you set λ2, and is otherwise chosen along with it.
+        temperature: divides the trained scores. Below 1 it restores the confidence that λ2 took, at
+            the price of exploration. "auto" is 1 if you set λ2, and is otherwise chosen with it.
         standardize: rescale the features and losses, so that their units do not matter.
         max_iter: the most iterations of "lbfgs".
         epochs, batch_size, learning_rate: for "sgd", as in `train_minibatch`.
@@ -91,8 +88,7 @@ class POEM(PolicyLearner):
 
     def fit(self, log: BanditLog, initial: Policy | None = None) -> Self:
         """Train on the whole log. A search passes `initial`, to refit the logger only once."""
-        check_log(log)
-        self._check_settings()
+        self._check(log)
         settings, self.search_ = self._choose_settings(log)
         lambda1, lambda2 = settings["variance_penalty"], settings["l2_penalty"]
         b, temperature = settings["translation"], settings["temperature"]
@@ -106,7 +102,7 @@ class POEM(PolicyLearner):
             objective = snips = Objective(self_normalized=True, variance_penalty=lambda1, clip=M)
             if self.start == "logger":
                 objective = safeguards.approach_snips(start, snips, scaled, lambda2, **options)
-        options["callback"] = history = History(unit, b, self.callback)
+        options["callback"] = history = History(self.callback, unit, b)
         policy = train_poem(
             scaled, lambda1, lambda2, clip=M, start=start, objective=objective, **options
         )
@@ -118,16 +114,13 @@ class POEM(PolicyLearner):
         return self
 
     def _initial_policy(self, log: BanditLog) -> Policy:
-        policy: Policy
-        if self.feature_map is None:
-            policy = LinearPolicy(log, self.standardize)
-        else:
-            policy = FeatureMapPolicy(log, self.feature_map, self.standardize)
+        Phi, scale = self.feature_map, self.standardize
+        policy = LinearPolicy(log, scale) if Phi is None else FeatureMapPolicy(log, Phi, scale)
         if self.start == "logger":
             safeguards.refit_logger(policy, log)
         return policy
 
-    def _choose_settings(self, log: BanditLog) -> tuple[Settings, list[Settings]]:
+    def _choose_settings(self, log: BanditLog) -> Choice:
         """Fit every candidate on three quarters of the log, and judge it on the rest."""
         auto = {
             "variance_penalty": [0.0] if callable(self.objective) else [0.0, 1.0],

@@ -57,9 +57,8 @@ def approach_snips(
     On the whole log, SNIPS is then charged for leaving the rows that IPS has found.
     """
     optimizer(policy, replace(snips, self_normalized=False), log, l2_penalty, **options)
-    if optimizer is train_batch:
-        return guard_overlap(snips, importance_weights(log, policy))
-    return snips
+    whole_log = optimizer is train_batch
+    return guard_overlap(snips, importance_weights(log, policy)) if whole_log else snips
 
 
 def cool(policy: Policy, temperature: float) -> Policy:

@@ -15,6 +15,7 @@ from ..estimators import snips
 from ..log import BanditLog, check_log
 
 Settings: TypeAlias = dict[str, Any]
+Choice: TypeAlias = tuple[Settings, list[Settings]]  # the winner, and every candidate's score
 ROWS_TO_SEARCH = 40  # a smaller log cannot spare rows to choose settings on
 
 
@@ -69,12 +70,10 @@ def select(
     """
     check_log(log)
     train, validation = log.split(held_out, random_state)
-
-    def fit(settings: dict[str, Any], log: BanditLog) -> Any:
-        return clone(learner).set_params(**settings).fit(log)
-
-    settings, table = search(lambda settings: fit(settings, train), grid, validation, caution)
-    return Selection(fit(settings, log), settings, table)
+    settings, table = search(
+        lambda each: clone(learner).set_params(**each).fit(train), grid, validation, caution
+    )
+    return Selection(clone(learner).set_params(**settings).fit(log), settings, table)
 
 
 def search(
@@ -83,24 +82,21 @@ def search(
     validation: BanditLog,
     caution: float = 1.0,
     clip: float | None = None,
-) -> tuple[Settings, list[Settings]]:
+) -> Choice:
     """The best settings in `grid` (the first, if tied), and the table of all their scores."""
     candidates, table = list(ParameterGrid(grid)), []
     for settings in candidates:
         proba = logged_proba(validation, fit(settings))
         score = held_out_score(validation, proba, caution, clip)
-        mean_weight = float(np.mean(proba / validation.propensities))
-        table.append(settings | {"score": score, "mean_weight": mean_weight})
+        rho = proba / validation.propensities
+        table.append(settings | {"score": score, "mean_weight": float(rho.mean())})
     scores = np.array([row["score"] for row in table])
     tied = np.isclose(scores, scores.min(), rtol=1e-12, atol=0)  # rounding must not decide
     return candidates[tied.argmax()], table
 
 
 class Search:
-    """A learner's open settings, and the log split to choose them.
-
-    Each setting named in `auto` is a value, values to try, or "auto" for those listed there.
-    """
+    """The settings to try, and the log split to judge them. `auto` says what "auto" stands for."""
 
     def __init__(
         self, learner: Any, auto: dict[str, list[float]], log: BanditLog, held_out: float = 0.25
@@ -112,9 +108,7 @@ class Search:
         if self.size > 1:
             self.train, self.held_out = log.split(held_out, learner.random_state)
 
-    def choose(
-        self, fit: Callable[[Settings], Any], **scoring: float
-    ) -> tuple[Settings, list[Settings]]:
+    def choose(self, fit: Callable[[Settings], Any], **scoring: float) -> Choice:
         """As `search`. With nothing to choose, or too few rows, it fits nothing."""
         if self.size == 1:
             return self.middle, []
