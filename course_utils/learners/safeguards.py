@@ -15,7 +15,7 @@ from .base import Trainer
 from .optimizers import train_batch
 
 #: `POEM(λ1, λ2, **OFF)` minimises the slide's objective and nothing else.
-OFF = MappingProxyType({"translation": 0, "clip": None, "start": "zero", "standardize": False})
+OFF: Any = MappingProxyType(dict(translation=0, clip=None, start="zero", standardize=False))
 
 
 def refit_logger(
