@@ -7,7 +7,6 @@ its kernel (widget views and state) and what differs from run to run (timings, r
 import argparse
 import base64
 import hashlib
-import os
 import re
 import sys
 import time
@@ -21,6 +20,8 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+
+from course_utils._files import replacing
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _KEPT_CELL_METADATA = ("tags", "slideshow", "jupyter")
@@ -129,9 +130,8 @@ def _clean(notebook: NotebookNode) -> None:
 
 def _save(notebook: NotebookNode, path: Path) -> None:
     """Replace the file in one step, so that an interruption cannot leave half a lesson."""
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    os.replace(draft, path)
+    with replacing(path) as file:
+        file.write(f"{nbformat.writes(notebook)}\n".encode())
 
 
 def _save_figures(notebook: NotebookNode, folder: Path, stem: str) -> None:

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         from ._paths import sources_folder
 
         sources_folder()  # without a checkout, installing the extra would not help
-    if not (find_spec("otter") and find_spec("latex2mathml")):
+    if not find_spec("otter"):
         raise ImportError(
             "Homework needs Otter-Grader. In the course folder, run `python start.py install "
             'homework` or `pip install -e ".[homework]"`.'

@@ -1,20 +1,18 @@
-"""One HTML page of every written answer beside its rubric, with no script and no network."""
+"""One HTML page of every written answer beside its rubric, which needs no network."""
 
-import re
+from base64 import b64encode
+from hashlib import sha256
 from html import escape
 from typing import Any
-from xml.etree import ElementTree
 
-from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
+from .._maths import formula, script
 from ._bundle import Bundle
 from ._reports import Report
 from ._written import source
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <meta name="viewport" content="width=device-width">
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; margin: 1rem 2rem; color: #1a1a1a }
@@ -25,21 +23,20 @@ aside { position: sticky; top: 0; max-height: 100vh; overflow: auto; box-sizing:
 article { border: 1px solid #bbb; padding: 0 1rem; margin-bottom: 1rem; overflow: auto }
 h3 { margin: .7rem 0 } h3 small { font-weight: normal; float: right } img { max-width: 100% }
 summary { cursor: pointer; font-weight: bold; margin: .7rem 0 } .alert { color: #a33000 }
-math { font-size: 1.1em } math[display=block] { margin: .6rem 0 } pre { white-space: pre-wrap }
-td, th { padding: 0 .5rem }
+pre { white-space: pre-wrap } td, th { padding: 0 .5rem }
 </style>"""
-_MATHML = re.compile(
-    r"m(ath|i|n|o|s|row|frac|sqrt|root|text|space|style|padded|phantom|enclose"
-    r"|sub|sup|subsup|under|over|underover|table|tr|td)"
-)
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def written_page(reports: list[Report], bundle: Bundle) -> str:
     title, questions = f"{bundle.identity[0]}: written answers", bundle.questions(written=True)
     links = " · ".join(f'<a href="#{q["name"]}">{q["name"]}</a>' for q in questions)
+    # MathJax is the one script that may run, and nothing may be fetched.
+    digest = "sha256-" + b64encode(sha256(script().encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src '{digest}'"
     parts = [
-        f"{_HEAD}<title>{title}</title><h1>{title}</h1><p>{links}</p>",
+        f'{_HEAD}<meta http-equiv="Content-Security-Policy" content="{policy}">',
+        f"<title>{title}</title><h1>{title}</h1><p>{links}</p>",
         "<p>Type each mark into <b>marks.csv</b>, whose rows are in this order. Then run the same "
         "<code>blbf homework grade</code> command again. Blank answers are left out.</p>",
     ]
@@ -55,7 +52,7 @@ def written_page(reports: list[Report], bundle: Bundle) -> str:
             f"<details><summary>Solution</summary>{_markdown(question['solution'])}</details>"
             "</aside></section>"
         )
-    return "\n".join(parts)
+    return "\n".join([*parts, f"<script>{script()}</script>"])
 
 
 def _article(report: Report, question: dict[str, Any]) -> str:
@@ -105,21 +102,6 @@ def _markdown(text: str) -> str:
     return str(MarkdownWithMath(renderer=_Renderer(allow_harmful_protocols=False)).render(text))
 
 
-def _mathml(latex: str, display: str) -> str:
-    """Browsers draw MathML unaided. What does not convert cleanly is shown as it was typed."""
-    try:
-        aligned = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", latex)
-        root = ElementTree.fromstring(convert(aligned, display=display))
-    except Exception:  # latex2mathml's errors share no base class
-        return f"<code>{escape(latex)}</code>"
-    for node in root.iter():
-        node.tag = node.tag.rpartition("}")[2]
-        if not _MATHML.fullmatch(node.tag):
-            return f"<code>{escape(latex)}</code>"
-        node.attrib = {k: v for k, v in node.items() if not re.match("on|href|style|{", k.lower())}
-    return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
-
-
 class _Renderer(IPythonRenderer):
     """Jupyter's Markdown, with a student's HTML shown as text and no picture fetched."""
 
@@ -143,13 +125,13 @@ class _Renderer(IPythonRenderer):
         return f'<span class="alert">[picture not in the notebook: {escape(url)}]</span>'
 
     def inline_math(self, body: str) -> str:
-        return _mathml(body, "inline")
+        return formula(body)
 
     def block_math(self, body: str) -> str:
-        return _mathml(body, "block")
+        return formula(body, display=True)
 
     def multiline_math(self, text: str) -> str:
-        return _mathml(text.strip().strip("$"), "block")
+        return formula(text.strip().strip("$"), display=True)
 
     def latex_environment(self, name: str, body: str) -> str:
-        return _mathml(f"\\begin{{{name}}}{body}\\end{{{name}}}", "block")
+        return formula(f"\\begin{{{name}}}{body}\\end{{{name}}}", display=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from course_tools.lab import course_folder
 from course_tools.site.pages import gather
 
-_NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme", "sphinx-mathjax-offline")
+_NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme")
 _MANIFEST = ".blbf-site.json"  # lists what we wrote, so that a rebuild removes nothing else
 _VERSION = 1
 

@@ -3,13 +3,13 @@
 import posixpath
 import re
 import shutil
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
+from course_tools._maths import MATHJAX
 from course_tools.lab import course_folder
 
 project = html_title = "Learning from logged bandit feedback"
@@ -23,7 +23,7 @@ nb_merge_streams = True
 myst_enable_extensions = ["amsmath", "dollarmath", "html_image"]
 myst_dmath_double_inline = True  # as in JupyterLab, $$ needs no blank line before it
 myst_heading_anchors = 4
-mathjax_path = "tex-svg-full.js"
+mathjax_path = MATHJAX.name
 
 default_role = "code"
 smartquotes = False  # "auto" in a docstring is code
@@ -78,10 +78,8 @@ def _escape_outside_code(match: re.Match[str]) -> str:
 
 
 def _add_mathjax(app: Sphinx, error: Exception | None) -> None:
-    """One file holds all of MathJax, fonts included."""
     if error is None:
-        script = files("sphinx-mathjax-offline") / "static/mathjax" / mathjax_path
-        shutil.copyfile(str(script), Path(app.outdir, "_static", mathjax_path))
+        shutil.copyfile(MATHJAX, Path(app.outdir, "_static", mathjax_path))
         Path(app.outdir, ".nojekyll").touch()  # or GitHub Pages would hide _static
 
 

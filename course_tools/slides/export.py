@@ -2,22 +2,19 @@
 
 import base64
 import html
-import io
 import re
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import mistune
 from nbformat import NotebookNode
 
-from course_tools import rebuild
+from course_tools import _maths, rebuild
 
 _HERE = Path(__file__).parent
 _MINUTES = re.compile(r"\*\*(\d+(?:\.\d+)?) min\.\*\*\s*")
 _MATHS = re.compile(r"`[^`]*`|(?<!\\)(\$\$?)(.+?)\1", re.DOTALL)
-_POINTS = 20  # formulas are drawn at this size, and then scaled with the text around them
 _markdown = mistune.create_markdown(escape=False, plugins=["table"])
 
 
@@ -54,7 +51,6 @@ def write(deck: Path, folder: Path) -> list[Path]:
     unrun = split(rebuild.read(deck))
     if not unrun:
         raise ValueError(f"{deck} has no slides. Add a cell that starts with a heading.")
-    _slides_page(unrun)  # a formula that cannot be drawn is refused now, not after the run
     notes = _notes_page(unrun)
     folder.mkdir(parents=True, exist_ok=True)
     prelude = f"__import__('importlib').import_module({__name__!r})._show_presets(get_ipython())"
@@ -118,7 +114,8 @@ def _page(title: str, body: str) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{html.escape(title)}</title>"
-        f"<style>{_asset('slide.css')}{_asset('export.css')}</style><body>{body}</body></html>\n"
+        f"<style>{_asset('slide.css')}{_asset('export.css')}</style><body>{body}"
+        f"<script>{_maths.script()}</script></body></html>\n"
     )
 
 
@@ -163,36 +160,8 @@ def _text(source: str) -> str:
     def set_aside(match: re.Match[str]) -> str:
         if not match[1]:  # a dollar sign inside code
             return match[0]
-        formulas.append(_formula(" ".join(match[2].split()), display=match[1] == "$$"))
+        formulas.append(_maths.formula(match[2], display=match[1] == "$$"))
         return f"⟦{len(formulas) - 1}⟧"
 
     page = str(_markdown(_MATHS.sub(set_aside, source)))
     return re.sub(r"⟦(\d+)⟧", lambda match: formulas[int(match[1])], page)
-
-
-@cache
-def _formula(tex: str, display: bool) -> str:
-    """Draw a formula as SVG with Matplotlib, so that the page needs no script or font for it."""
-    import matplotlib as mpl  # slow to import, and not needed to present
-    from matplotlib.figure import Figure
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.mathtext import MathTextParser
-
-    font = FontProperties(size=_POINTS * 1.1, math_fontfamily="cm")
-    try:
-        width, height, depth, *_ = MathTextParser("path").parse(f"${tex}$", dpi=72, prop=font)
-    except ValueError as error:
-        raise ValueError(
-            f"The export cannot draw ${tex}$. Keep to the TeX that Matplotlib's mathtext knows."
-            f"{error}"
-        ) from error
-    width, height, depth = width + 2, height + 4, depth + 2  # room for strokes that overhang
-    figure, svg = Figure(figsize=(width / 72, height / 72)), io.BytesIO()
-    figure.text(1 / width, depth / height, f"${tex}$", fontproperties=font)
-    with mpl.rc_context({"svg.fonttype": "path", "svg.hashsalt": "blbf"}):
-        figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
-    return (
-        f'<img class="{"formula" * display}" alt="{html.escape(tex)}" '
-        f'style="height: {height / _POINTS:.3f}em; vertical-align: {-depth / _POINTS:.3f}em" '
-        f'src="data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}">'
-    )

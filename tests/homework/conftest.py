@@ -11,7 +11,6 @@ import pytest
 def edition(tmp_path_factory):
     """`edition(seed)` is the folder of that build, with its handouts and bundles also unzipped."""
     pytest.importorskip("otter")
-    pytest.importorskip("latex2mathml")
     from course_tools.cli import main
 
     @functools.cache

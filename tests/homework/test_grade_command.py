@@ -114,8 +114,8 @@ def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
         line for line in "".join(tests).splitlines() if len(line) > 15 and line.strip() in said
     ]
     page = (out / "written.html").read_text(encoding="utf-8")
-    assert page.count("By symmetry") == 3 and "<mfrac><mrow><mi>a</mi>" in page
-    assert "<script" not in page and "<h3>Rubric</h3>" in page
+    assert page.count("By symmetry") == 3 and r"\(\frac{a}{b}\)" in page
+    assert "<script>alert" not in page and "<h3>Rubric</h3>" in page
 
     # Marks are merged, and survive a regrade in which the student has rewritten an answer.
     (folder / "dies.ipynb").unlink()

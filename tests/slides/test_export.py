@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from course_tools import rebuild, slides
+from course_tools import _maths, rebuild, slides
 from course_tools.cli import main
 from course_tools.slides import export
 from course_utils.explorers._catalogue import all_explorers
@@ -61,7 +61,7 @@ def test_export_writes_self_contained_slides_and_timed_notes(tmp_path):
     )
     assert main(["slides", deck, "--export", str(tmp_path / "out")]) == 0
     page, notes = (
-        (tmp_path / "out" / name).read_text(encoding="utf-8")
+        (tmp_path / "out" / name).read_text(encoding="utf-8").replace(_maths.script(), "")
         for name in ("slides.html", "notes.html")
     )
     assert page.count("<section") == 2
@@ -70,14 +70,14 @@ def test_export_writes_self_contained_slides_and_timed_notes(tmp_path):
         "4 times the rows: log size n = 100",
         "64 times: log size n = 1,600",
     ]
-    assert 'alt="a_1 | b_2"' in page and "<code>$5</code>" in page
+    assert r"\(a_1 | b_2\)" in page and "<code>$5</code>" in page
     assert not re.search(r'secret|backstage|import |(src|href)="(?!data:)', page)
     assert "2 slides, 3.5 minutes" in notes and "<td>1:30</td>" in notes and "A secret." in notes
 
 
 @pytest.mark.parametrize(
     ("source", "complaint"),
-    [(None, "no notebook at"), ("", "has no slides"), (r"$\nonsense$", r"cannot draw $\nonsense$")],
+    [(None, "no notebook at"), ("", "has no slides")],
 )
 def test_a_bad_deck_is_refused_before_it_is_run(tmp_path, capsys, monkeypatch, source, complaint):
     monkeypatch.delattr(rebuild, "execute")
