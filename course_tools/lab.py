@@ -3,10 +3,10 @@
 import argparse
 import filecmp
 import os
-import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -30,6 +30,8 @@ def working_folder() -> Path:
 
 def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
     """Add whatever `folder` lacks. Return the files added, and those kept although they differ."""
+    from course_utils._files import replacing  # not at the top: `doctor` must run without NumPy
+
     source, folder = course_folder(), folder.expanduser().resolve()
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Name a folder for the course, new or existing.")
@@ -44,13 +46,22 @@ def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
             continue
         copy = folder / name
         if not os.path.lexists(copy):
-            copy.parent.mkdir(parents=True, exist_ok=True)
             # Half a lesson, left by an interruption, would pass for an edit and be kept for ever.
-            Path(shutil.copyfile(original, copy.with_name(f".{copy.name}.part"))).replace(copy)
+            with replacing(copy) as file:
+                file.write(original.read_bytes())
             added.append(name)
         elif not (copy.is_file() and filecmp.cmp(original, copy, shallow=False)):
             kept.append(name)
+    _link_code(folder / "course_utils")
     return added, kept
+
+
+def _link_code(link: Path) -> None:
+    """The lessons link to ../course_utils. A copy would go stale, and might be imported."""
+    with suppress(OSError):  # Windows allows links only in Developer Mode
+        if link.is_symlink() and not link.exists():  # its environment has gone
+            link.unlink()
+        link.symlink_to(_PACKAGE.parent / "course_utils", target_is_directory=True)
 
 
 def _port(text: str) -> int:

@@ -1,6 +1,6 @@
 """`blbf lab` hands out the course without ever overwriting a student's work."""
 
-import shutil
+import os
 
 import pytest
 
@@ -15,7 +15,7 @@ def hand_out(folder):
 def test_a_second_run_keeps_edits_and_restores_what_is_missing(tmp_path, capsys):
     folder = tmp_path / "my cours é"
     assert hand_out(folder) == 0
-    assert sorted(path.name for path in folder.iterdir()) == ["docs", "notebooks"]
+    assert {path.name for path in folder.iterdir()} - {"course_utils"} == {"docs", "notebooks"}
     (folder / lab.FIRST_LESSON).write_text("my notes", encoding="utf-8")
     (folder / "docs/data.md").unlink()
     capsys.readouterr()
@@ -29,15 +29,26 @@ def test_a_second_run_keeps_edits_and_restores_what_is_missing(tmp_path, capsys)
 
 
 def test_an_interrupted_copy_is_not_mistaken_for_an_edit(tmp_path, monkeypatch):
-    def interrupted(source, target):
-        target.write_text("half", encoding="utf-8")
+    def interrupted(descriptor):
+        os.truncate(descriptor, 4)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "copyfile", interrupted)
+        patch.setattr(os, "fsync", interrupted)
         assert hand_out(tmp_path) == 130
     assert lab.copy_course(tmp_path)[1] == []
     assert list(tmp_path.rglob("*.part")) == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows may refuse links")
+def test_a_copys_links_to_the_code_work_and_a_folder_of_that_name_is_kept(tmp_path):
+    (tmp_path / "course_utils").symlink_to(tmp_path / "an environment that has gone")
+    assert hand_out(tmp_path) == 0
+    assert "def train_poem" in (tmp_path / "course_utils/learners/poem.py").read_text("utf-8")
+
+    (tmp_path / "mine/course_utils").mkdir(parents=True)
+    assert hand_out(tmp_path / "mine") == 0
+    assert list((tmp_path / "mine/course_utils").iterdir()) == []
 
 
 def test_a_file_is_not_a_folder(tmp_path, capsys):
