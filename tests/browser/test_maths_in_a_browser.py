@@ -1,7 +1,7 @@
 """The exported deck and the marking page draw their formulas from the file alone."""
 
 import json
-import zipfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,8 +34,9 @@ def test_every_formula_of_the_deck_is_drawn(browser, tmp_path):
 
 def test_a_students_tex_is_drawn_and_stays_in_its_place(browser, tmp_path):
     pytest.importorskip("otter")
-    with zipfile.ZipFile(ROOT / "tests/released/09f138e.zip") as archive:
-        archive.extractall(tmp_path)
+    if not (release := ROOT / "tests/released/09f138e.zip").exists():
+        pytest.skip("a copy for students has no solutions to mark")
+    shutil.unpack_archive(release, tmp_path)
     notebook = tmp_path / "class/zoe.ipynb"
     answer = r"$\href{page.html}{x}$ $\def\frac{}$ $\frac{a}{b} < \sum_i x_i$ costs 5"
     text = notebook.read_text(encoding="utf-8").replace("By symmetry.", json.dumps(answer)[1:-1])

@@ -1,12 +1,12 @@
-"""The stored POEM study: its targets, what lesson 07 says of it, and that it can be made again."""
-
-from pathlib import Path
+"""The stored POEM study: what lesson 07 and the docs say of it, and that it can be made again."""
 
 import numpy as np
 import pytest
+from prose import premise, says, table
 from pytest import approx
 
-from course_tools.studies.poem_protocol import run_cell
+from course_tools.studies.poem import CURVES
+from course_tools.studies.poem_protocol import USUAL, run_cell
 from course_utils.results import load_result
 
 DATASETS = ["scene", "yeast", "tmc", "reuters"]
@@ -69,10 +69,60 @@ def test_the_learning_curves():
     assert max(cold, key=lambda method: cold[method][0]) == "model_the_world"
 
 
-def test_the_docs_page_gives_the_stored_figures():
-    page = (Path(__file__).parents[2] / "docs/poem-study.md").read_text(encoding="utf-8")
-    for method in GREEDY["scene"]:
-        assert " | ".join(f"{GREEDY[name][method]:.3f}" for name in DATASETS) in page
+def test_the_docs_pages_tables():
+    def cell(result, method):
+        published = [result["published"][method]] if method in result["published"] else []
+        return [result["expected_loss"][method], result["expected_loss_se"][method], *published]
+
+    methods = list(GREEDY["scene"])
+    rows = [sum((cell(result, method) for result in TABLES.values()), []) for method in methods]
+    table("docs/poem-study.md", "| Expected loss |", rows)
+    rows = [[GREEDY[name][method] for name in DATASETS] for method in methods]
+    table("docs/poem-study.md", "| Greedy loss |", rows)
+
+    ablations = [load_result(f"poem_ablation_{name}") for name in ("scene", "yeast", "reuters")]
+    steps = list(ablations[0]["expected_loss"])[1:]
+    rows = [[(a["expected_loss"][s], a["greedy_loss"][s]) for a in ablations] for s in steps]
+    table("docs/poem-study.md", "| Expected (greedy) loss |", rows)
+
+
+def test_the_docs_pages_sentences():
+    premise("docs/poem-study.md", "(liblinear, C = 0.1)", "elsewhere p is above 0.15")
+    p = {name: result["p_value_against_ips"]["poem"] for name, result in TABLES.items()}
+    says("docs/poem-study.md", "paired t-test, p = {})", p.pop("tmc"))
+    assert min(p.values()) > 0.15
+    says("docs/poem-study.md", "on a random {} of the training set", USUAL["logger_share"])
+    says("docs/poem-study.md", "a logger that saw {} to {}", *CURVES["logger_share"][::2])
+    says("docs/poem-study.md", "its temperature from {} to {}", *CURVES["temperature"][::3])
+    rates = TABLES["reuters"]["label_rates"]["poem_default"], TABLES["reuters"]["true_label_rates"]
+    says(
+        "docs/poem-study.md",
+        "within {} of its",
+        np.ceil(100 * abs(np.subtract(*rates)).max()) / 100,
+    )
+    gains = [1 - GREEDY[name]["poem_default"] / GREEDY[name]["logger"] for name in ("yeast", "tmc")]
+    says("docs/poem-study.md", "only by {} on Yeast and {} on TMC", *gains)
+    gap = max(greedy["best"] / greedy["supervised"] - 1 for greedy in GREEDY.values())
+    says("docs/poem-study.md", "within about {} of the greedy", gap)
+
+
+def test_the_readmes_headline():
+    expected, greedy = EXPECTED["reuters"], GREEDY["reuters"]
+    says("README.md", "gets {} of four Reuters topics wrong", expected["poem"])
+    says(
+        "README.md",
+        "the greedy logger's {} and the published {}",
+        greedy["logger"],
+        TABLES["reuters"]["published"]["poem"],
+    )
+    says(
+        "README.md",
+        "bring that to {}, near full supervision's {}",
+        expected["poem_default"],
+        greedy["supervised"],
+    )
+    without = load_result("poem_ablation_reuters")["expected_loss"]["no_variance_penalty"]
+    says("README.md", "with λ1 = 0 it is {} too", without)
 
 
 @pytest.mark.slow

@@ -1,0 +1,54 @@
+"""The reader's guide names code that exists, and each lesson links to the code that it uses."""
+
+import ast
+import inspect
+import re
+from importlib import import_module
+from pathlib import Path
+
+import nbformat
+import pytest
+from prose import says
+
+ROOT = Path(__file__).parents[2]
+
+
+def definition(path, name):
+    node = ast.parse(path.read_text(encoding="utf-8"))
+    for part in name.split("."):
+        (node,) = [child for child in node.body if getattr(child, "name", None) == part]
+    return node
+
+
+def test_the_path_exists_and_is_as_long_as_the_guide_says():
+    page = (ROOT / "docs/reading-the-code.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| (`[^|]+`) \| \[(\S+)\]\(\.\./course_utils/\2\) \|", page)
+    assert len(rows) == page.count("../course_utils/")
+    stops = [
+        definition(ROOT / "course_utils" / file, name)
+        for names, file in rows
+        for name in re.findall("`(.+?)`", names)
+    ]
+    lines = sum(stop.end_lineno - stop.lineno + 1 for stop in stops)
+    says("docs/reading-the-code.md", "about {} lines", lines, within=75)
+
+
+def files_used(cell):
+    """The public file that defines each method imported, apart from figures and stored data."""
+    for node in ast.walk(ast.parse(cell.source)):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("course_utils"):
+            for name in node.names:
+                value = getattr(import_module(node.module), name.name, None)
+                if inspect.isclass(value) or inspect.isfunction(value):
+                    module = value.__module__
+                    if not re.search(r"\.(_|plots|results)", module):
+                        yield f"../{module.replace('.', '/')}.py"
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/[0-9]*.ipynb")), ids=lambda p: p.stem)
+def test_a_lesson_links_to_the_code_it_used(path):
+    cells = nbformat.read(path, as_version=4).cells
+    used = {file for cell in cells if cell.cell_type == "code" for file in files_used(cell)}
+    linked = set(re.findall(r"\]\((\S+?)\)", " ".join(cell.source for cell in cells)))
+    assert {"../docs/reading-the-code.md", *used} <= linked
+    assert any(link.startswith("../course_utils/") for link in linked)
