@@ -13,6 +13,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -27,7 +28,10 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "blbf-installed.json"  # written only once an installation has finished
 STAMP_VERSION = 1
-OLDEST, NEWEST = (3, 11), (3, 13)
+UNFINISHED = VENV / "blbf-unfinished"  # there from the start of an installation until it succeeds
+OLDEST, NEWEST = (3, 11), (3, 15)
+PYTHONS = "Python {}.{} to {}.{}".format(*OLDEST, *NEWEST)
+NO_PYTORCH = "PyTorch, in the deep extra, needs Apple Silicon and macOS 14 or later on a Mac."
 EXTRA_FOR_COMMAND = {"site": "site", "homework": "homework"}
 
 
@@ -41,14 +45,13 @@ def say(message: str) -> None:
 
 def check_python() -> None:
     found = sys.version_info[:2]
-    wanted = "Python {}.{} to {}.{}".format(*OLDEST, *NEWEST)
     if found < OLDEST:
         raise SetupError(
-            f"The course needs {wanted}, and this is {found[0]}.{found[1]}. Install a newer one "
+            f"The course needs {PYTHONS}, and this is {found[0]}.{found[1]}. Install a newer one "
             "from https://www.python.org/downloads/ and run this again with it."
         )
     if found > NEWEST and not STAMP.exists():
-        say(f"The course is tested on {wanted}. Trying {found[0]}.{found[1]} all the same.")
+        say(f"The course is tested on {PYTHONS}. Trying {found[0]}.{found[1]} all the same.")
 
 
 def runs(code: str) -> bool:
@@ -79,14 +82,20 @@ def read_stamp() -> dict[str, Any]:
 
 
 def fingerprint() -> str:
-    """Changes when the course asks for other packages, as it may after `git pull`."""
-    names = ("requirements.txt", "constraints.txt", "pyproject.toml")
-    return hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in names)).hexdigest()
+    """Changes when there is something else to install, as there may be after `git pull`."""
+    paths = [ROOT / name for name in ("requirements.txt", "constraints.txt", "pyproject.toml")]
+    paths += sorted(
+        ROOT.glob("course_tools/jupyter/**/*.*")
+    )  # pip copies these, and links the rest
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def make_environment(moved: bool) -> None:
     """Make .venv if it is absent, half made, or tied to a Python or a folder that has gone."""
-    if moved or not runs(f"import sys; assert sys.version_info >= {OLDEST}"):
+    suitable = f"sys.version_info >= {OLDEST}"
+    if UNFINISHED.exists():  # the last attempt's Python may be why it failed, so use this one
+        suitable = f"sys.version == {sys.version!r}"
+    if moved or not runs(f"import sys; assert {suitable}"):
         stale = (VENV / "pyvenv.cfg").exists()  # never empty a folder that is something else
         say(f"{'Remaking' if stale else 'Making'} the environment in {VENV}")
         command = [sys.executable, "-m", "venv", "--without-pip", *(["--clear"] * stale), str(VENV)]
@@ -94,6 +103,7 @@ def make_environment(moved: bool) -> None:
             raise SetupError(
                 f"Could not make {VENV}. Move the course to a folder you can write to."
             )
+    UNFINISHED.touch()
 
     # pip writes INSTALLER last. Without it a package is half there, yet pip would take it as whole.
     packages = "Lib/site-packages" if os.name == "nt" else "lib/*/site-packages"
@@ -130,11 +140,18 @@ def install(extras: list[str]) -> None:
         command += ["-c", "constraints.txt", "-e", f".[{','.join(extras)}]"]
     if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
         raise SetupError(
-            "The installation failed; pip's message is above. The usual causes are no network, a "
-            "full disk, or a Python newer than the pinned packages. Run the same command again "
-            "to carry on from here; docs/install.md has more."
+            "The installation failed; pip's message is above. Run the same command again if the "
+            "network or the disk was at fault. If pip found no matching version, a package has no "
+            f"wheel for this Python: run it with another ({PYTHONS}, 64-bit), which makes a new "
+            "environment. docs/install.md has more."
         )
     STAMP.write_text(json.dumps(wanted), encoding="utf-8")
+    UNFINISHED.unlink()
+
+
+def has_pytorch_wheel() -> bool:
+    macos, _, machine = platform.mac_ver()
+    return not macos or (machine == "arm64" and int(macos.partition(".")[0]) >= 14)
 
 
 def all_extras() -> list[str]:
@@ -201,13 +218,19 @@ def main(words: list[str]) -> int:
     if command == "test":
         if rest not in ([], ["--full"]):
             raise SetupError(f"`test` takes only --full, not {' '.join(rest)}.")
-        install(all_extras() if rest else [])
+        extras = all_extras() if rest else []
+        if extras and not has_pytorch_wheel():
+            say(f"{NO_PYTORCH} Its tests will be skipped.")
+            extras.remove("deep")
+        install(extras)
         return test(full=bool(rest))
     if command == "install":
         for name in rest:
             if name not in all_extras():
                 known = ", ".join(all_extras())
                 raise SetupError(f"There is no extra called {name!r}. Choose from: {known}.")
+        if "deep" in rest and not has_pytorch_wheel():
+            raise SetupError(f"{NO_PYTORCH} The lessons run without it.")
         install(rest)
         return 0
 

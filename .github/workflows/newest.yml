@@ -18,10 +18,11 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - name: Drop the pins
         run: |
-          echo "-e .[test]" > requirements.txt
+          { echo "-e .[test]"; grep -e '^--' requirements.txt; } > unpinned.txt
+          mv unpinned.txt requirements.txt
           : > constraints.txt
       - run: .ci/run
       - name: Report the versions

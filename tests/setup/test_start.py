@@ -1,11 +1,14 @@
 """start.py, in a scratch copy with real environments. Only pip's own work is left out."""
 
+import ast
 import json
+import platform
 import runpy
 import shutil
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -44,6 +47,7 @@ def clone(tmp_path, monkeypatch):
         return names["main"](list(words))
 
     monkeypatch.setattr(subprocess, "run", run)
+    monkeypatch.setattr(platform, "mac_ver", lambda: ("", (), ""))
     monkeypatch.setattr(sys, "path", sys.path.copy())
     clone.run = start
     return clone
@@ -76,6 +80,63 @@ def test_an_interrupted_installation_is_repaired(clone):
     clone.pip_status = 0
     assert clone.run() == ["lab"] and len(clone.installs) == 2
     assert [path.name for path in packages.glob("*.dist-info")] == ["whole-1.dist-info"]
+
+
+@pytest.mark.parametrize("failed", [True, False])
+@pytest.mark.parametrize("other_python", [True, False])
+def test_only_another_python_after_a_failure_starts_afresh(
+    clone, monkeypatch, failed, other_python
+):
+    clone.run()
+    (clone.folder / ".venv/kept").touch()
+    if failed:
+        clone.pip_status = 1
+        with pytest.raises(Exception, match="makes a new environment"):
+            clone.run("install", "peers")
+        clone.pip_status = 0
+    if other_python:
+        monkeypatch.setattr(sys, "version", "another")
+    clone.run("install", "peers")
+    assert (clone.folder / ".venv/kept").exists() != (failed and other_python)
+
+
+def test_a_version_1_stamp_keeps_its_environment_and_its_extras(clone):
+    clone.run()
+    (clone.folder / ".venv/kept").touch()
+    stamp = {"version": 1, "folder": str(clone.folder), "fingerprint": "old", "extras": ["site"]}
+    (clone.folder / ".venv/blbf-installed.json").write_text(json.dumps(stamp), "utf-8")
+    clone.run()
+    assert clone.installs[-1] == ".[site]" and (clone.folder / ".venv/kept").exists()
+
+
+def test_a_changed_extension_is_installed_again(clone):
+    clone.run()
+    shutil.copytree(ROOT / "course_tools/jupyter", clone.folder / "course_tools/jupyter")
+    clone.run()
+    assert len(clone.installs) == 2
+
+
+@pytest.mark.parametrize(("macos", "machine"), [("13.6", "arm64"), ("15.1", "x86_64")])
+def test_a_mac_with_no_pytorch_is_told_so_and_tests_the_rest(clone, monkeypatch, macos, machine):
+    monkeypatch.setattr(platform, "mac_ver", lambda: (macos, (), machine))
+    with pytest.raises(Exception, match="macOS 14"):
+        clone.run("install", "deep")
+    clone.run("test", "--full", checks=lambda *_: [])
+    assert "site" in clone.installs[-1] and "deep" not in clone.installs[-1]
+
+    monkeypatch.setattr(platform, "mac_ver", lambda: ("14.0", (), "arm64"))
+    clone.run("install", "deep")
+    assert "deep" in clone.installs[-1]
+
+
+def test_pip_refuses_to_build_a_package_that_has_no_wheel(tmp_path):
+    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    options = [line for line in lines if line.startswith("--")]
+    (tmp_path / "wanted.txt").write_text("\n".join([*options, "only-source"]), encoding="utf-8")
+    (tmp_path / "only_source-1.0.tar.gz").touch()
+    pip = [sys.executable, "-m", "pip", "--isolated", "download", "--no-index", "-f", "."]
+    done = subprocess.run([*pip, "-r", "wanted.txt"], cwd=tmp_path, capture_output=True, text=True)
+    assert "No matching distribution found for only-source" in done.stderr
 
 
 def test_removed_packages_are_noticed(clone):
@@ -129,7 +190,17 @@ def test_one_failed_check_fails_the_run_and_the_rest_still_run(clone, capsys):
     assert "deep" in clone.installs[-1]
 
 
-def test_every_declared_dependency_has_a_pin_that_satisfies_it():
+def declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needs = sum(project["optional-dependencies"].values(), project["dependencies"])
+    return [Requirement(need) for need in needs]
+
+
+@pytest.mark.parametrize("minor", range(load(ROOT)["OLDEST"][1], load(ROOT)["NEWEST"][1] + 1))
+def test_every_declared_dependency_has_one_pin_that_satisfies_it(minor):
+    def applies(need):
+        return not need.marker or need.marker.evaluate({"python_version": f"3.{minor}"})
+
     lines = [
         line.partition("#")[0].strip()
         for name in ("requirements.txt", "constraints.txt")
@@ -138,8 +209,24 @@ def test_every_declared_dependency_has_a_pin_that_satisfies_it():
     if lines[:1] == ["-e .[test]"]:
         pytest.skip("the weekly job has dropped the pins on purpose")
     pins = [Requirement(line) for line in lines if "==" in line]
-    versions = {canonicalize_name(pin.name): str(pin.specifier)[2:] for pin in pins}
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    declared = sum(project["optional-dependencies"].values(), project["dependencies"])
-    for need in map(Requirement, declared):
-        assert versions[canonicalize_name(need.name)] in need.specifier, need
+    for need in filter(applies, declared()):
+        name = canonicalize_name(need.name)
+        (pin,) = [pin for pin in pins if canonicalize_name(pin.name) == name and applies(pin)]
+        assert str(pin.specifier)[2:] in need.specifier, need
+
+
+def test_every_installed_package_that_the_course_imports_is_declared():
+    imported = set()
+    for path in ROOT.glob("course_*/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                imported.add(node.module.partition(".")[0])
+    allowed = {canonicalize_name(need.name) for need in declared()} | {"blbf-course"}
+    undeclared = {
+        module
+        for module, packages in packages_distributions().items()
+        if module in imported and not allowed & set(map(canonicalize_name, packages))
+    }
+    assert undeclared == set()
