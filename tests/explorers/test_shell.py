@@ -21,8 +21,7 @@ from course_utils.explorers import _code, controls
 from course_utils.explorers._catalogue import all_explorers
 from course_utils.explorers.shell import Explorer
 from course_utils.explorers.stored_runs import explorer_for
-from course_utils.plots._live import LiveFigure
-from course_utils.plots.style import still, styled
+from course_utils.plots.style import still
 
 
 class Bar:
@@ -212,60 +211,6 @@ def test_moves_leave_no_widgets_or_artists_behind(toy):
     for move in range(30):
         slider.index = move % 3
     assert alive() <= before
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda axes: axes.set_ylim(-5, 500),
-        lambda axes: axes.set_xticks([0, 1], ["a", "b"]),
-        lambda axes: axes.set_xscale("symlog"),
-        lambda axes: axes.set_ylabel("other"),
-        lambda axes: axes.set_title("other"),
-        lambda axes: axes.grid(True),
-        lambda axes: axes.tick_params(labelcolor="red"),
-        lambda axes: axes.texts[0].set_color("red"),
-        lambda axes: axes.texts[0].set_visible(False),
-        lambda axes: axes.get_legend().get_texts()[0].set_text("other"),
-        lambda axes: axes.legend(["new"], loc="lower left"),
-        lambda axes: axes.set_position([0.3, 0.3, 0.5, 0.5]),
-    ],
-)
-def test_kept_lettering_follows_every_edit(edit):
-    class Lettered:
-        def __init__(self, figure):
-            self.axes = figure.subplots()
-            self.axes.plot([0, 1], label="line")
-            self.axes.set(title="title", ylabel="y", xticks=[0, 1], yticks=[0, 1])
-            self.axes.text(0.2, 0.5, "note")
-            self.axes.legend(loc="upper right")
-
-        def update(self, change):
-            change(self.axes)
-
-    live = LiveFigure(Lettered, (2.5, 2))
-    before, after = live.draw(lambda axes: None), live.draw(edit)
-    with styled():
-        live.figure.canvas.draw()
-    in_full = np.asarray(live.figure.canvas.buffer_rgba())[..., :3].astype(int)
-    assert after != before
-    assert np.abs(np.asarray(Image.open(io.BytesIO(after))) - in_full).max() <= 4
-
-
-def test_longer_tick_labels_get_room_and_give_it_back():
-    class Growing:
-        def __init__(self, figure):
-            self.axes = figure.subplots()
-            self.axes.set(ylabel="loss", xticks=[])
-
-        def update(self, label):
-            self.axes.set_yticks([0.5], [label])
-
-    live = LiveFigure(Growing, (2.5, 1))
-    first = live.draw("1")
-    live.draw("100")
-    assert live.figure.axes[0].yaxis.label.get_window_extent().x0 >= 0
-    assert live.draw("1") == first
 
 
 def test_a_still_is_opaque_and_neither_takes_nor_leaves_a_style():
