@@ -1,5 +1,7 @@
 """`blbf data`, against a local server, and the readers of what it downloads."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import requests
@@ -141,6 +143,14 @@ def test_the_list_gives_each_state_and_downloads_nothing(server, capsys):
     states = dict(line.split()[:2] for line in capsys.readouterr().out.splitlines()[:9])
     assert (states["digits"], states["yeast"], states["cifar10"]) == ("built", "found", "missing")
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_the_page_gives_each_downloads_size(name):
+    page = (Path(__file__).parents[2] / "docs/data.md").read_text(encoding="utf-8")
+    row = next(line for line in page.splitlines() if line.startswith(f"| `{name}` |"))
+    size = CATALOGUE[name].download_size.removeprefix("size ")
+    assert row.split(" | ")[-1].startswith(size)
 
 
 def test_an_unknown_name_lists_the_known_ones(server, capsys):

@@ -3,6 +3,7 @@
 import ast
 import json
 import platform
+import re
 import runpy
 import shutil
 import subprocess
@@ -188,6 +189,12 @@ def test_one_failed_check_fails_the_run_and_the_rest_still_run(clone, capsys):
     summary = [line.split()[:2] for line in capsys.readouterr().out.splitlines()[-2:]]
     assert summary == [["first", "FAILED"], ["second", "passed"]]
     assert "deep" in clone.installs[-1]
+
+
+def test_the_pages_give_the_pythons_that_it_accepts():
+    for page in ("README.md", "docs/install.md"):
+        ranges = re.findall(r"Python [\d.]+ to \d\.\d+", (ROOT / page).read_text(encoding="utf-8"))
+        assert set(ranges) == {load(ROOT)["PYTHONS"]}, page
 
 
 def declared():
