@@ -1,6 +1,7 @@
 """The deck at 1280 x 720 with no network: live under `blbf slides`, and exported."""
 
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from nbformat import v4, write
 
 from course_tools import rebuild, slides
 from course_tools.cli import main
-from course_tools.slides.export import split
+from course_tools.slides.export import _slides_page, split
 
 from .driver import Panel, serve
 
@@ -130,6 +131,18 @@ def test_after_the_kernel_dies_a_reload_resumes_at_the_same_slide(page, on_the_e
     before = panel.picture()
     panel.move_a_slider()
     assert panel.picture() != before
+
+
+def test_an_exported_sum_sign_touches_neither_neighbour(page, tmp_path):
+    cell = v4.new_markdown_cell(r"$$\dfrac{1}{n}\sum_{i}\delta_i$$")
+    text = _slides_page(split(v4.new_notebook(cells=[cell])))
+    (tmp_path / "slides.html").write_text(text, encoding="utf-8")
+    page.goto((tmp_path / "slides.html").as_uri())
+    page.locator("mjx-container").wait_for()
+    parts = page.locator("[data-mml-node=math] > g").all()
+    boxes = [part.bounding_box() for part in parts]
+    assert len(boxes) == 3
+    assert all(b["x"] - a["x"] - a["width"] >= 3 for a, b in pairwise(boxes))
 
 
 def test_the_exported_deck_shows_every_preset_and_prints_a_slide_a_page(page, tmp_path):
