@@ -21,11 +21,11 @@ def _train(
     translation: float,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int,
+    seed: int = 7,
 ) -> Outcome:
     plane = Plane(temperature, floor, preference, shape="rings")
     log = plane.sample(n, seed)
-    # Given an objective, BanditNet starts at the logger and minimises that, with no other guard.
+    # Given an objective, BanditNet rescales and starts at the logger, with no other safeguard.
     objective = Objective(estimator == "SNIPS", variance_penalty)
     net = BanditNet(
         l2_penalty=l2_penalty,
@@ -60,7 +60,7 @@ explore_banditnet = Explorer(
         "Self-normalise": {"estimator": "SNIPS", "translation": 2.0},
     },
     alt="Left: the network's three regions roughly follow the dashed rings. Middle: its weights "
-    "add up to about 1, as the logger's do, but far less of that lies on failures. Right: its true "
-    "risk is well below the logger's, and its own estimate is lower still.",
+    "add up to a little over the logger's 1, and less of that lies on failures. Right: its true "
+    "risk is well below the logger's and the greedy logger's, and its own estimate is lower still.",
     trains=True,
 )

@@ -65,6 +65,7 @@ class OutcomePlot:
             loc="upper left",
             borderaxespad=0,
             handlelength=0.8,
+            frameon=False,
         )
 
     def update(self, data: Outcome) -> None:
@@ -120,7 +121,7 @@ def plot_shift(
 
 @still(
     "Left: the mean weight rises with the translation b, from below 1 to above it. "
-    "Right: the true risk is high at both ends, and lowest where the mean weight is near 1."
+    "Right: the true risk is high at both ends, and lowest where the mean weight is just above 1."
 )
 def plot_translations(
     figure: Figure,
@@ -144,9 +145,10 @@ def plot_translations(
 
 
 @still(
-    "True risk of each method, one dot a log. Linear POEM and the network trained on plain IPS are "
-    "near the logger. The networks trained on SNIPS or with a chosen translation, and the model of "
-    "the world, are far below it."
+    "True risk of each method, one dot a log. Linear POEM, the network trained on IPS with b = 0 "
+    "and BanditNet without safeguards are on average worse than the logger. The other networks, "
+    "and the model of the world, are on average well below the greedy logger.",
+    size=(9.6, 4.6),
 )
 def plot_methods(figure: Figure, plane: Plane, risks: Mapping[str, Sequence[float]]) -> None:
     """`risks` maps a method's name to its true risk on each log."""
