@@ -46,7 +46,7 @@ def _recognise(
     translation: float,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int,
+    seed: int = 8,  # a typical log
 ) -> Recognition:
     data = _digits()
     X, y, test = data.X_train, data.y_train, (data.X_test, data.y_test)

@@ -23,9 +23,9 @@ _COLUMNS = 8
     size=(9.6, 4.3),
 )
 def plot_logged_pictures(figure: Figure, run: dict[str, Any], data: Any) -> None:
-    """The first rows of the run's log. `data` is the dataset from `load_dataset`."""
+    """The first rows of its log. `data` is from `load_dataset`; without it, words stand in."""
     rows, labels = run["pictures"]["logged"], run["labels"]
-    pictures = _look_up(rows, data.X_train, data.y_train, run, data)
+    pictures = _look_up(rows, "train", run, data)
     for i, axes in enumerate(_show(figure, pictures[: 2 * _COLUMNS], 2)):
         loss = rows["loss"][i]
         axes.set_xlabel(
@@ -33,7 +33,7 @@ def plot_logged_pictures(figure: Figure, run: dict[str, Any], data: Any) -> None
             color=COLOURS["ips"] if loss else "black",
             fontsize=12,
         )
-    figure.suptitle(f"The first rows of the log: action y, loss δ, propensity p ({run['data']})")
+    figure.suptitle("The first rows of the stored run's log: action y, loss δ, propensity p")
 
 
 @still(
@@ -47,7 +47,7 @@ def plot_changed_answers(figure: Figure, run: dict[str, Any], data: Any) -> None
     parts: Any = figure.subfigures(2)
     for part, (kind, title) in zip(parts, titles.items(), strict=True):
         rows = run["pictures"][kind]
-        pictures = _look_up(rows, data.X_test, data.y_test, run, data)
+        pictures = _look_up(rows, "test", run, data)
         for i, axes in enumerate(_show(part, pictures[:_COLUMNS], 1)):
             logger, net = (run["labels"][rows[policy][i]] for policy in ("logger", "banditnet"))
             axes.set_xlabel(f"{logger}\n→ {net}", fontsize=11)
@@ -67,11 +67,11 @@ def as_pictures(X: np.ndarray) -> np.ndarray:
     return X if X.ndim == 4 else X.reshape(-1, 1, 8, 8)
 
 
-def _look_up(
-    rows: dict[str, Any], X: np.ndarray, y: np.ndarray, run: dict[str, Any], data: Any
-) -> list[np.ndarray]:
+def _look_up(rows: dict[str, Any], part: str, run: dict[str, Any], data: Any) -> list[Any]:
     """Each row's picture. A wrong one under the right caption would mislead, so that is refused."""
-    X, found = as_pictures(X), []
+    if data is None:
+        return [run["labels"][label] for label in rows["label"]]
+    X, y, found = as_pictures(getattr(data, f"X_{part}")), getattr(data, f"y_{part}"), []
     known = {label: signatures(X[y == label]) for label in set(rows["label"])}
     for label, text in zip(rows["label"], rows["signature"], strict=True):
         wanted, gaps = np.frombuffer(bytes.fromhex(text), np.uint8), np.array([np.inf])
@@ -86,10 +86,14 @@ def _look_up(
     return found
 
 
-def _show(figure: Any, pictures: list[np.ndarray], rows: int) -> list[Axes]:
+def _show(figure: Any, pictures: list[Any], rows: int) -> list[Axes]:
     panels = figure.subplots(rows, _COLUMNS, squeeze=False).ravel().tolist()
     for axes, picture in zip(panels, pictures, strict=False):
-        axes.imshow(picture.transpose(1, 2, 0), cmap="gray_r", interpolation="nearest")
+        if isinstance(picture, str):
+            axes.imshow([[0.1]], cmap="gray_r", vmin=0, vmax=1)
+            axes.text(0, 0, f"shows:\n{picture}", ha="center", va="center", size=11)
+        else:
+            axes.imshow(picture.transpose(1, 2, 0), cmap="gray_r", interpolation="nearest")
         axes.set(xticks=[], yticks=[], frame_on=False)
     for axes in panels[len(pictures) :]:
         axes.set_axis_off()

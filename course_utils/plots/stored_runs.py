@@ -21,10 +21,10 @@ _NETWORKS = {"small": "small network", "resnet20": "ResNet20"}
 
 
 def _caption(run: dict[str, Any]) -> str:
-    budget, minutes = run["budget"], sum(run["cpu_seconds"].values()) / 60
+    budget = run["budget"]
     return (
-        f"{run['data']}: {_NETWORKS[budget['network']]}, {budget['epochs']:g} epochs, "
-        f"seed {run['seeds'][0]} ({minutes:.2g} CPU-minutes in all)"
+        f"Stored: {run['data']}, {_NETWORKS[budget['network']]}, {budget['epochs']:g} epochs, "
+        f"seed {run['seeds'][0]}"
     )
 
 
@@ -36,11 +36,12 @@ def _caption(run: dict[str, Any]) -> str:
 def plot_test_errors(figure: Figure, run: dict[str, Any]) -> None:
     """Each method's error when it takes its likeliest action, and when it draws one."""
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    labels = [label for label, _ in _METHODS.values()]
-    colours = [COLOURS[colour] for _, colour in _METHODS.values()]
+    trained = [name for name in _METHODS if name in run["test_error"]]
+    labels = [_METHODS[name][0] for name in trained]
+    colours = [COLOURS[_METHODS[name][1]] for name in trained]
     kinds = {"test_error": "greedy test error", "expected_test_error": "expected test error"}
     for axes, (kind, title) in zip(panels, kinds.items(), strict=True):
-        bars = axes.barh(labels, [run[kind][name] for name in _METHODS], color=colours)
+        bars = axes.barh(labels, [run[kind][name] for name in trained], color=colours)
         axes.bar_label(bars, fmt="{:.1%}", padding=4)
         axes.set_xlabel(title)
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -64,11 +65,11 @@ class RunViewPlot:
     def __init__(self, figure: Figure) -> None:
         self._errors, self._weights, self._sizes = figure.subplots(1, 3)
         self._title = figure.suptitle(" ")
-        green, red = COLOURS["banditnet"], COLOURS["ips"]
+        green, blue = COLOURS["banditnet"], COLOURS["clipped"]
         self._curves, self._pointers = {}, []
         for axes, field in (self._errors, "error"), (self._weights, "mean_weight"):
-            (self._curves["from_scratch", field],) = axes.plot([], [], "s--", color=red)
-            (self._curves["by_translation", field],) = axes.plot([], [], "o-", color=green)
+            (self._curves["warm", field],) = axes.plot([], [], "s--", color=blue)
+            (self._curves["scratch", field],) = axes.plot([], [], "o-", color=green)
             self._pointers.append(axes.axvline(0, color=COLOURS["muted"], linewidth=7, zorder=0))
             axes.set_xlabel("translation b")
         self._weights.axhline(1, color=COLOURS["muted"], linewidth=1, zorder=0)
@@ -86,18 +87,26 @@ class RunViewPlot:
             for name, dashes in ("logger", "-."), ("supervised", ":"):
                 self._levels.append((name, axes.axhline(0, color=COLOURS[name], ls=dashes)))
         legend = {
-            "after a warm-up": self._by_size,
-            "from scratch": self._curves["from_scratch", "error"],
+            "from scratch": self._curves["scratch", "error"],
             "chosen by SNIPS": self._chosen,
             **dict(self._levels),
+            "after a warm-up": self._curves["warm", "error"],
         }
-        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=5)
+        key = figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=5)
+        self._warm_key = key.get_lines()[-1], key.get_texts()[-1]
 
     def update(self, view: RunView) -> None:
         run, error, sizes = view.run, view.error, view.run["by_log_size"]
         self._title.set_text(_caption(run))
+        start = "scratch" if run["budget"]["start"] == "zero" else "warm"
+        curves = {"scratch": run["from_scratch"], "warm": []}
+        curves[start] = curves[start] + run["by_translation"]
+        for artist in self._warm_key:
+            artist.set_visible(start == "warm")
+        for artist in self._by_size, self._chosen:
+            artist.set_color(self._curves[start, "error"].get_color())
         for (curve, field), line in self._curves.items():
-            rows = sorted(run[curve], key=lambda row: row["translation"])
+            rows = sorted(curves[curve], key=lambda row: row["translation"])
             key = error if field == "error" else field
             line.set_data([row["translation"] for row in rows], [row[key] for row in rows])
         self._by_size.set_data([row["rows"] for row in sizes], [row[error] for row in sizes])
@@ -111,11 +120,12 @@ class RunViewPlot:
             pointer.set_xdata([b, b])
 
         def at_b(key: str, form: str) -> str:
-            values = {
-                word: {row["translation"]: row[key] for row in run[curve]}
-                for word, curve in (("warm", "by_translation"), ("scratch", "from_scratch"))
-            }
-            return ", ".join(f"{word} {v[b]:{form}}" for word, v in values.items() if b in v)
+            return ", ".join(
+                f"{word if start == 'warm' else f'at b = {b:g}:'} {row[key]:{form}}"
+                for word, curve in curves.items()
+                for row in curve
+                if row["translation"] == b
+            )
 
         self._errors.set_title(at_b(error, ".1%"), fontsize=12)
         self._weights.set_title(at_b("mean_weight", ".2f"), fontsize=12)
