@@ -63,20 +63,24 @@ def plot_ablation(figure: Figure, results: Mapping[str, Any]) -> None:
 )
 def plot_study_curves(figure: Figure, result: Mapping[str, Any], supervised: float) -> None:
     """`result` holds stored curves; the error bars are one standard error over its runs."""
-    panels = figure.subplots(1, 3, sharey=True)
+    panels = figure.subplots(1, 3, sharey=True, gridspec_kw={"wspace": 0.06})
     for axes, (knob, (title, xlabel, spec)) in zip(panels, _KNOBS.items(), strict=True):
         points = result["curves"][knob]
         values = [point["value"] for point in points]
         for label, method, measure, colour, line in _CURVES:
             means = [point[measure][method] for point in points]
             errors = [point[f"{measure}_se"][method] or 0 for point in points]
-            axes.errorbar(values, means, errors, fmt=line, color=COLOURS[colour], label=label)
+            look = {"color": COLOURS[colour], "ms": 7}
+            axes.errorbar(values, means, errors, fmt="none", **look)
+            hollow = {"mfc": "white", "lw": 1.4} if label == "logger, greedy" else {}
+            axes.plot(values, means, line, label=label, **look, **hollow)
         axes.axhline(supervised, color=COLOURS["supervised"], lw=1.2, label="supervised, greedy")
-        axes.set(title=title, xlabel=xlabel, xscale="log", yscale="log")
+        axes.set(title=title, xlabel=xlabel, xscale="log", yscale="log", xmargin=0.1)
         axes.set_xticks(values, [spec.format(value).replace(".0%", "%") for value in values])
         axes.set_yticks([0.2, 0.3, 0.5, 1, 2], ["0.2", "0.3", "0.5", "1", "2"])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_minor_locator(NullLocator())
     figure.suptitle(f"Reuters (stored: means of {result['runs']} logs)")
     panels[0].set_ylabel("wrong topics per story (log scale)")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=4, handlelength=2.4)
