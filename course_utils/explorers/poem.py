@@ -74,7 +74,7 @@ explore_poem = Explorer(
     presets={
         "No caution": {"variance_penalty": 0.0},
         "Timid": {"variance_penalty": 20.0},
-        "Small weights": {"l2_penalty": 0.01},
+        "Small weights": {"l2_penalty": 0.1},
     },
     alt="Left: logged patients on the logger's map. Middle: POEM's three regions, turned part of "
     "the way from the logger's to the dashed best borders. Right: POEM's true risk is well below "

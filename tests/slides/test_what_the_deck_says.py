@@ -199,6 +199,7 @@ def test_poems_two_penalties():
     assert abs(bold.estimate.value) < 0.05 and abs(bold.risk - usual.risk) < 0.04
     assert np.abs(timid.proba - plane.logger(plane.grid())).mean() < 0.04
     assert explore_poem.data("Timid", n=50).estimate.value == pytest.approx(1, abs=0.02)
+    assert np.abs(explore_poem.data("Small weights").proba - 1 / 3).mean() < 0.06
     assert np.abs(explore_poem.data(l2_penalty=1.0).proba - 1 / 3).max() < 0.05
 
 
