@@ -94,6 +94,17 @@ def test_no_slider_outlives_its_kernel(lab, course, ending):
     assert_still(lab, 0)
 
 
+def test_without_the_extension_a_restart_still_hides_the_controls(lab, course):
+    lab.run(write(course / "restart.ipynb", new_code_cell(EXPLORE)))
+    panel = lab.panel(0)
+    style = lab.page.add_style_tag(content=".jp-OutputArea-output { display: block !important }")
+    lab.on_notebook("panel.sessionContext.restartKernel()")
+    panel.sliders.wait_for(state="hidden")
+    words = panel.root.evaluate("(root) => getComputedStyle(root, '::before').content")
+    assert panel.image.is_visible() and "run this cell again" in words
+    style.evaluate("(style) => style.remove()")
+
+
 def test_shift_enter_shows_a_new_explorer_and_run_all_does_not_go_back_to_it(lab, course):
     prose = [new_markdown_cell(PROSE) for _ in range(3)]
     name = write(course / "steps.ipynb", prose[0], new_code_cell(EXPLORE), *prose[1:])
