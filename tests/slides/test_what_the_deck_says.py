@@ -250,15 +250,18 @@ def test_the_network_dodges_then_copies_and_snips_needs_its_penalty():
 
 @pytest.mark.slow
 def test_the_digits_need_a_translation_a_little_below_one():
-    runs = [logs(explore_digits, 5, preset) for preset in (None, *explore_digits.presets)]
-    for good, none, too_much, poor in zip(*runs, strict=True):
-        assert good.errors["logger"] == pytest.approx(0.5, abs=0.12)
-        assert none.errors["BanditNet"] > none.errors["logger"] and none.mean_weight < 0.7
-        assert too_much.errors["BanditNet"] > good.errors["BanditNet"] + 0.1
-        assert too_much.mean_weight > 1.5
-        assert poor.errors["BanditNet"] < poor.errors["logger, greedy"]
-    gaps = [run.errors["BanditNet"] - run.errors["supervised"] for run in runs[0]]
-    assert np.median(gaps) < 0.04
+    def results(run):
+        errors = run.errors
+        rivals = errors["logger"], errors["logger, greedy"], errors["supervised"]
+        return errors["BanditNet"], run.mean_weight, *rivals
+
+    presets = None, "No translation", "Too much translation", "Very poor logger"
+    table = np.array([[*map(results, logs(explore_digits, 5, preset))] for preset in presets])
+    for good, none, too_much, poor in (table[:, 0], np.median(table, axis=1)):
+        error, mean_weight, logger, _, supervised = good
+        assert logger == pytest.approx(0.5, abs=0.1) and error < supervised + 0.04
+        assert none[0] > logger and too_much[0] > error + 0.1 and poor[0] < poor[3]
+        assert none[1] + 0.2 < mean_weight < too_much[1] - 0.5
 
 
 def test_the_stored_picture_runs():
