@@ -92,6 +92,13 @@ def test_the_question_on_a_missing_weight():
     says("08", r"With $b = 0.5$ it is ${} + {} \times 0.5 = {}$", plain, missing, shifted)
 
 
+def test_the_default_network():
+    (width,) = BanditNet().hidden_layers
+    says("08", "The network has {} hidden units", width)
+    says("08", "no penalties, {} hidden units", width)
+    assert len(NetworkPolicy(FIVE).w) == len(NetworkPolicy(FIVE, (width,)).w)
+
+
 def test_the_lessons_first_three_networks():
     lesson = run_cells("08", *START, "candidates = {", "def my_snips", "snips_only =")
     log, naive = lesson["log"], lesson["naive"]

@@ -16,6 +16,8 @@ from course_tools.rebuild import execute
 from course_utils import BanditLog, read_log
 from course_utils.estimators import doubly_robust, ips
 from course_utils.explorers.safe_to_deploy import explore_deployment
+from course_utils.formats._named_log import MAX_ACTIONS
+from course_utils.formats._text import MAX_BYTES
 from course_utils.health import check_health
 from course_utils.plots.own_log import plot_health, plot_stored_health
 from course_utils.results import load_result
@@ -229,6 +231,11 @@ def test_the_last_questions_and_the_sources():
     premise("10", "With 20,000 rows your margin of error is 0.4 percentage points. You need 0.1.")
     says("10", "About {}: a margin {} times smaller takes {} times", 20_000 * 4**2, 0.4 / 0.1, 4**2)
     premise("10", "arXiv:2008.07146", "arXiv:1905.06208")
+
+
+def test_the_manuals_limits():
+    limits = MAX_BYTES / 1e6, MAX_ACTIONS
+    says("docs/your-own-log.md", "{} MB of text after unpacking, and {} actions", *limits)
 
 
 @pytest.mark.parametrize("certain", [9, 10])
