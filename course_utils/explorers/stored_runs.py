@@ -19,8 +19,8 @@ _ERRORS = {"greedy": "test_error", "expected": "expected_test_error"}
 _ERROR = controls.choice("error", "test error", _ERRORS)
 _ALT = (
     "Three panels from one run: test error and mean weight against the translation, and test "
-    "error against log size. From scratch, the error is worst with no translation. After a "
-    "warm-up it varies far less. It falls as the log grows."
+    "error against log size. The error is worst with no translation, and least a little below 1. "
+    "The mean weight rises with the translation. The error falls as the log grows."
 )
 _stored = cache(load_result)
 

@@ -38,8 +38,9 @@ def plot_rivals(figure: Figure, runs: Sequence[Run]) -> None:
 
 
 @still(
-    "Bars of BanditNet's test error, from the paper's recipe to ours. Standardising the scores is "
-    "the large gain, and keeps all ten classes in use. The optimiser and a warm-up matter less.",
+    "Bars of BanditNet's test error, from the paper's recipe to ours. The paper's is worse than "
+    "the greedy logger. Standardised scores or Muon each cure that, both together are best, and a "
+    "warm-up adds nothing.",
     size=(9.6, 3.6),
 )
 def plot_departures(figure: Figure, runs: Sequence[Run]) -> None:

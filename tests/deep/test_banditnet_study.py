@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 
 from course_tools.cli import main
-from course_tools.studies.banditnet import METHODS
+from course_tools.studies.banditnet import METHODS, report
 from course_tools.studies.banditnet_budgets import BUDGETS
 from course_utils.datasets import load_dataset
 from course_utils.explorers.stored_runs import explorer_for
 from course_utils.results import load_result
 
 DIGITS = ["reproduce", "banditnet", "--dataset", "digits"]
-QUICK = shlex.split("--epochs 3 --passes 2 --translations 0.9 --from-scratch --smaller-passes 0.2")
+QUICK = shlex.split("--epochs 5 --passes 2 --translations 0.9 --smaller-passes 0.2 --variants")
 
 WITHOUT_PYTORCH = """
 import sys
@@ -39,7 +39,7 @@ sys.exit(main("reproduce banditnet --dataset cifar10 --network resnet20".split()
 
 def test_without_pytorch_the_curves_work_and_resnet20_gives_the_install_command():
     done = subprocess.run([sys.executable, "-c", WITHOUT_PYTORCH], capture_output=True, text=True)
-    assert (done.returncode, done.stdout.strip()) == (2, "resnet20")
+    assert (done.returncode, done.stdout.strip()) == (2, "small")
     assert 'pip install -e ".[deep]"' in done.stderr and "Traceback" not in done.stderr
 
 
@@ -84,7 +84,8 @@ def test_the_digits_study_and_its_rerun(no_data, tmp_path, capsys):
     assert " left" in err
     errors = run["test_error"]
     assert set(errors) == set(METHODS)
-    assert max(errors["supervised"], errors["banditnet"]) < errors["logger"] / 2 < errors["ips"]
+    assert max(errors["supervised"], errors["banditnet"]) < errors["logger"] / 2
+    assert errors["ips"] > 2 * errors["banditnet"] and len(run["by_variant"]) == 4
     assert run["expected_test_error"]["logger"] == pytest.approx(0.49, abs=0.05)
     assert [row["rows"] for row in run["by_log_size"]] == [269, 2694]
     assert explorer_for(output).still().png
@@ -110,3 +111,24 @@ def test_the_test_labels_choose_nothing(tmp_path):
     assert scrambled["test_error"]["banditnet"] > 0.8 > true["test_error"]["banditnet"]
     for key in "translation", "logger_temperature", "cpu_seconds":
         assert true[key] == scrambled[key]
+
+
+@pytest.mark.slow
+def test_another_computer_goes_on_from_the_finished_networks(no_data, tmp_path, capsys):
+    pytest.importorskip("torch")
+    short = (
+        "--epochs 1 --translations 0.7 0.9 --smaller-passes --no-rivals --start successes --json"
+    )
+    command = [*DIGITS, *short.split(), "--checkpoint-dir", str(tmp_path)]
+    assert main(command) == 0
+    first = json.loads(capsys.readouterr().out)
+    assert set(first["test_error"]) == {"logger", "banditnet", "supervised"}
+    assert "--no-rivals" in first["command"] and "BanditNet" in report(first)
+
+    for checkpoint in tmp_path.glob("*.pt"):  # their names may differ there
+        checkpoint.unlink()
+    assert main(command) == 0
+    assert json.loads(capsys.readouterr().out) == first and not list(tmp_path.glob("*.pt"))
+    max(tmp_path.glob("*.npz"), key=lambda path: path.stat().st_mtime_ns).write_bytes(b"damaged")
+    assert main(command) == 0
+    assert len(list(tmp_path.glob("*.pt"))) == 1

@@ -9,9 +9,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 from PIL import Image
+from prose import premise, says, table
 
 from course_tools.studies import banditnet
 from course_utils.datasets import load_dataset
+from course_utils.plots.banditnet_study import PUBLISHED
 from course_utils.plots.logged_pictures import plot_changed_answers, plot_logged_pictures
 from course_utils.results import load_result
 
@@ -63,18 +65,48 @@ def test_cifar_pictures_are_found_in_a_copy_that_was_compressed_otherwise(real_d
     assert 0 < np.abs(ours - theirs).mean(axis=(1, 2, 3)).max() < 10  # unrelated ones give 60
 
 
-def test_lesson_09_describes_the_stored_runs():
-    run, digits = load_result("banditnet-cifar10"), load_result("banditnet-digits")
-    quoted = dict(logger=0.32, ips=0.90, banditnet=0.28, model_the_world=0.27, supervised=0.21)
-    assert run["test_error"] == pytest.approx(quoted, abs=0.006)
-    assert run["expected_test_error"]["logger"] == pytest.approx(0.49, abs=0.005)
-    assert run["actions_used"]["ips"] == 1
-    assert np.ptp([row["test_error"] for row in run["by_translation"]]) < 0.025
-    assert round(run["from_scratch"][0]["mean_weight"], 2) == 0.99
-    assert run["from_scratch"][1]["test_error"] == pytest.approx(0.62, abs=0.006)
-    assert digits["from_scratch"][3]["test_error"] < 0.02
-    sizes = {row["rows"]: round(row["test_error"], 2) for row in run["by_log_size"]}
-    assert sizes == {10_000: 0.56, 50_000: 0.35, 250_000: 0.28}
-    assert [run["pictures"][kind]["count"] for kind in ("fixed", "broken")] == [1246, 784]
-    weights = {row["translation"]: row["mean_weight"] for row in digits["from_scratch"]}
-    assert weights[0] < 0.9 and weights[1.1] > 1.1
+def test_without_the_pictures_their_names_stand_in():
+    run = load_result("banditnet-cifar10")
+    shown = [
+        t.get_text() for axes in plot_logged_pictures(run, None).figure.axes for t in axes.texts
+    ]
+    assert shown == [f"shows:\n{run['labels'][i]}" for i in run["pictures"]["logged"]["label"]]
+
+
+def test_the_readme_and_the_studys_page_give_the_stored_figures():
+    runs = [load_result(f"banditnet-{name}") for name in ("cifar10", "fashion-mnist", "digits")]
+    errors, variants = runs[0]["test_error"], runs[0]["by_variant"]
+    says("README.md", "errs on {} of a JPEG copy", errors["banditnet"])
+    says(
+        "README.md", "logger ({}) and full supervision ({})", errors["logger"], errors["supervised"]
+    )
+    says("README.md", "without those two it is {}", variants["paper"]["test_error"])
+
+    kinds = "test_error", "expected_test_error"
+    rows = [[[run[kind][name] for kind in kinds] for run in runs] for name in banditnet.METHODS]
+    table(
+        "docs/banditnet-study.md", "| Test error |", [*rows, [run["translation"] for run in runs]]
+    )
+    ours = {kind: runs[0][kind]["banditnet"] for kind in (*kinds, "actions_used")}
+    rows = [variants[name] for name in ("paper", "plain_scores", "sgd")] + [
+        ours,
+        variants["warm_up"],
+    ]
+    table("docs/banditnet-study.md", "| Recipe |", [[row[key] for key in ours] for row in rows])
+    budgets = [run["budget"] for run in runs]
+    says(
+        "docs/banditnet-study.md",
+        "error of {} ({} on Fashion",
+        *(b["logger_error"] for b in budgets[:2]),
+    )
+    says("docs/banditnet-study.md", "the published {} to {}", *PUBLISHED)
+    worst = [
+        max(np.sqrt(e * (1 - e) / r["test_size"]) for e in r["test_error"].values()) for r in runs
+    ]
+    says(
+        "docs/banditnet-study.md",
+        "of up to {} points ({} on the digits)",
+        100 * worst[0],
+        100 * worst[2],
+    )
+    premise("docs/banditnet-study.md", "a held-out 5% of the pictures")

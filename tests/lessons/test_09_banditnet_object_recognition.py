@@ -6,14 +6,18 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from prose import says, table
+from typical import assert_typical
 
 from course_utils import BanditNet
 from course_utils.datasets import load_dataset
 from course_utils.datasets.conversion import greedy_loss, make_log, train_logger
 from course_utils.explorers.banditnet_object_recognition import explore_digits
+from course_utils.plots.banditnet_study import PUBLISHED
+from course_utils.results import load_result
 
 LESSON = Path(__file__).parents[2] / "notebooks" / "09_banditnet_object_recognition.ipynb"
-SEEDS = range(100, 105)
+SEEDS, OPENING = range(100, 105), explore_digits.settings()["seed"]
 
 
 def run_cells(namespace, *landmarks):
@@ -34,9 +38,10 @@ def lesson():
 
 @cache
 def explored(**settings):
-    runs = [explore_digits.data(seed=seed, **settings) for seed in SEEDS]
+    """Each figure of the explorer as a pair: on the opening log, and the mean of five others."""
+    runs = [explore_digits.data(seed=seed, **settings) for seed in [OPENING, *SEEDS]]
     runs = [{**run.errors, "mean weight": run.mean_weight} for run in runs]
-    return {name: np.mean([run[name] for run in runs]) for name in runs[0]}
+    return {k: np.array([runs[0][k], np.mean([run[k] for run in runs[1:]])]) for k in runs[0]}
 
 
 def digit_log(lesson, seed, passes=2):
@@ -44,36 +49,91 @@ def digit_log(lesson, seed, passes=2):
     return make_log(X, labels, train_logger(X, labels, 50, random_state=seed), passes, seed)
 
 
+def test_five_pictures_by_hand():
+    rows = np.array([[1, 0.3, 0.3], [0, 0.5, 0.25], [0, 0.1, 0.2], [1, 0.4, 0.2], [1, 0.05, 0.1]])
+    delta, rho = rows[:, 0], rows[:, 2] / rows[:, 1]
+    pulls = [(b - delta) * rho for b in (0, 0.8, 1)]
+    table("09", "| The picture shows |", np.column_stack([rows, rho, *pulls]))
+    says("09", '$p = {}$: the logger gave "dog" a probability of {}', rows[0, 1], rows[0, 1])
+
+
+def test_check_yourself():
+    says("09", "the true label probability {} and each other tag {}", 0.55, (1 - 0.55) / 9)
+
+
+@pytest.mark.slow
+def test_the_explorer_opens_on_a_typical_log():
+    def result(seed):
+        errors = explore_digits.data(seed=seed).errors
+        return errors["logger, greedy"], errors["BanditNet"]
+
+    assert_typical(result, OPENING, count=20)
+
+
 def test_banditnet_nears_the_supervised_network():
-    mean = explored()
-    assert mean["BanditNet"] < mean["supervised"] + 0.04
-    assert mean["BanditNet"] < mean["logger, greedy"] / 2 < mean["logger"] / 3
-    assert mean["mean weight"] == pytest.approx(1, abs=0.1)
+    usual = explored()
+    assert all(usual["BanditNet"] < usual["supervised"] + 0.04)
+    assert all(usual["BanditNet"] < usual["logger, greedy"] / 2)
+    assert usual["mean weight"] == pytest.approx(1, abs=0.1)
 
 
 def test_a_bad_translation_loses_to_the_greedy_logger_and_the_mean_weight_shows_it():
     dodger, copycat = explored(translation=0.0), explored(translation=2.0)
-    assert dodger["BanditNet"] > dodger["logger"] and dodger["mean weight"] < 0.75
-    assert copycat["BanditNet"] > copycat["logger, greedy"] and copycat["mean weight"] > 1.7
+    assert all(dodger["BanditNet"] > dodger["logger"]) and all(dodger["mean weight"] < 0.75)
+    assert all(copycat["BanditNet"] > copycat["logger, greedy"])
+    assert all(copycat["mean weight"] > 1.9)
 
 
+@pytest.mark.slow
+def test_the_valley():
+    logger = explored()["logger, greedy"]
+    errors = {b: explored(translation=b)["BanditNet"] for b in (0.3, 0.5, 1.0, 1.2, 1.5)}
+    wins = [b for b in errors if all(errors[b] < logger)]
+    says("09", "From {} to {} on this log, and on most", wins[0], wins[-1])
+    assert wins == [0.5, 1.0, 1.2]
+
+
+@pytest.mark.slow
 def test_a_longer_log_helps_and_300_rows_beat_the_greedy_logger():
-    errors = [explored(n=n)["BanditNet"] for n in (100, 300)]
-    assert errors[0] > errors[1] > explored()["BanditNet"]
-    assert errors[1] < explored()["logger, greedy"]
+    tiny, short, usual, long = (explored(n=n)["BanditNet"] for n in (100, 300, 3000, 10_000))
+    logger = explored()["logger, greedy"]
+    assert all(tiny > logger) and all(logger > short) and all(short > usual)
+    assert long == pytest.approx(usual, abs=0.025)
 
 
 def test_a_very_poor_logger_still_teaches_well():
-    mean = explored(n_examples=10)
-    assert mean["logger, greedy"] > 0.45 and mean["BanditNet"] < 0.15
+    poor = explored(n_examples=10)
+    assert all(poor["logger, greedy"] > 0.45) and all(poor["BanditNet"] < 0.15)
+
+
+def test_the_six_that_dies():
+    run = explore_digits.data(seed=0, translation=1)
+    assert run.answers[:, 6].sum() == 0
+    assert run.errors["BanditNet"] == pytest.approx(explored()["BanditNet"] + 0.1, abs=0.03)
 
 
 @pytest.mark.slow
 def test_the_penalties_do_little_when_small_and_harm_when_large():
     usual = explored()["BanditNet"]
     assert explored(variance_penalty=2.0)["BanditNet"] == pytest.approx(usual, abs=0.03)
-    assert explored(variance_penalty=50.0)["BanditNet"] > usual + 0.03
-    assert explored(l2_penalty=0.1)["BanditNet"] > 0.5
+    assert all(explored(variance_penalty=50.0)["BanditNet"] > usual + 0.03)
+    assert all(explored(l2_penalty=0.1)["BanditNet"] > 0.5)
+
+
+@pytest.mark.slow
+def test_the_curves_against_the_loggers_quality(lesson):
+    cells = run_cells(dict(lesson), "def run(seed", "by_quality =")
+
+    def mean(runs, name):
+        return np.mean([run[name] for run in runs])
+
+    poor, good = cells["by_quality"][10], cells["by_quality"][300]
+    logger, net = ([mean(poor, name), mean(good, name)] for name in ("logger, greedy", "BanditNet"))
+    says("09", "ranges from about {} to about {}, and", *logger, within=0.025)
+    says("09", "between about {} and {}.", *net, within=0.01)
+    by_size = {n: mean(runs, "BanditNet") for n, runs in cells["by_size"].items()}
+    assert by_size[100] > mean(cells["by_size"][100], "logger, greedy") - 0.01 > by_size[300]
+    assert by_size[5000] < cells["supervised"] + 0.02
 
 
 def test_the_loss_models_slopes_are_its_gradient(lesson):
@@ -132,26 +192,50 @@ def test_the_defaults_survive_a_sharp_logger(solver):
     assert greedy_loss(net, *test) < greedy_loss(logger, *test) - 0.05
 
 
-PHOTOS = "def blur(", "def photo_net("
+def test_what_the_lesson_says_of_the_stored_runs():
+    run, digits = load_result("banditnet-cifar10"), load_result("banditnet-digits")
+    errors, budget = run["test_error"], run["budget"]
+    changed = {name: row["test_error"] for name, row in run["by_variant"].items()}
+    assert (budget["network"], budget["epochs"], budget["start"]) == ("small", 10, "zero")
+    says("09", "trained on {} labelled pictures", budget["logger_examples"])
+    says("09", "the paper's {} error", run["expected_test_error"]["logger"])
+    says("09", "BanditNet errs on {} of the pictures", errors["banditnet"])
+    says("09", "against the greedy logger's {}", errors["logger"])
+    says("09", "with every label errs on {}", errors["supervised"])
+    says("09", "With no translation it errs on {}", errors["ips"])
+    says("09", "at {} against {}, and level", errors["model_the_world"], changed["plain_scores"])
+    says("09", "from {} down to {} as the log grows", *PUBLISHED[::-1])
+    assert errors["model_the_world"] == pytest.approx(errors["banditnet"], abs=0.01)
 
+    by_b, on_digits = (
+        {r["translation"]: r for r in each["by_translation"]} for each in (run, digits)
+    )
+    assert min(by_b, key=lambda b: by_b[b]["test_error"]) == run["translation"]
+    says("09", "On CIFAR-10 it is {}, a little below", run["translation"])
+    near = [b for b in by_b if 0.005 < by_b[b]["test_error"] - errors["banditnet"] < 0.015]
+    says("09", "{} and {} cost about a point", *near)
+    says("09", "Only faintly: on CIFAR-10 it is {}", by_b[0]["mean_weight"])
+    low, high = (on_digits[b]["mean_weight"] for b in (0, 1.1))
+    says("09", "runs from {} at $b = 0$ to {} at $b = 1.1$", low, high)
+    fifth, one_pass = (row["test_error"] for row in run["by_log_size"][:2])
+    says("09", "one pass does, with {}. A fifth of a pass does not, with {}", one_pass, fifth)
+    assert one_pass < errors["logger"] < fifth
 
-def test_without_the_photographs_the_lesson_gives_the_command(lesson, no_data, capsys):
-    assert run_cells(dict(lesson), *PHOTOS)["cifar"] is None
-    assert capsys.readouterr().out.count("blbf data cifar10") == 2
-
-
-@pytest.mark.slow
-def test_the_order_of_the_methods_on_the_photographs(lesson, real_data):
-    real_data("cifar10")
-    cells = run_cells(dict(lesson), PHOTOS[0])
-    for seed in SEEDS[:2]:
-        cells["photo_log"] = make_log(
-            cells["blurred"], cells["cifar"].y_train, cells["guesses"], random_state=seed
-        )
-        errors = run_cells(cells, PHOTOS[1])["errors"]
-        order = ["supervised", "loss model", "BanditNet", "logger, greedy"]
-        assert sorted(order, key=errors.get) == order
-        assert errors["plain IPS"] > errors["BanditNet"] + 0.02
-        assert errors["plain IPS"] > errors["logger, greedy"] - 0.02
-        assert errors["ridge loss model"] == pytest.approx(errors["BanditNet"], abs=0.04)
-        assert cells["policies"]["plain IPS"].mean_weight_ < 0.95
+    used = {name: row["actions_used"] for name, row in run["by_variant"].items()}
+    assert used == {"paper": 7, "sgd": 10, "plain_scores": 10, "warm_up": 10}
+    says("09", "three classes die, and the error is {}", changed["paper"])
+    says("09", "keeps all ten, and brings it to {}", changed["sgd"])
+    says(
+        "09",
+        "too, with {}, and the two together give {}",
+        changed["plain_scores"],
+        errors["banditnet"],
+    )
+    assert changed["warm_up"] > errors["banditnet"] - 0.005
+    drawn = (
+        run["expected_test_error"]["banditnet"],
+        run["by_variant"]["plain_scores"]["expected_test_error"],
+    )
+    says("09", "the error is {} with it and {} without", *drawn)
+    counts = [run["pictures"][kind]["count"] for kind in ("fixed", "broken")]
+    says("09", "fixed {} of the logger's mistakes. It also makes {} new", *counts)
