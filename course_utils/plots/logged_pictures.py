@@ -76,8 +76,8 @@ def _look_up(rows: dict[str, Any], part: str, run: dict[str, Any], data: Any) ->
     for label, text in zip(rows["label"], rows["signature"], strict=True):
         wanted, gaps = np.frombuffer(bytes.fromhex(text), np.uint8), np.array([np.inf])
         if known[label].size and known[label].shape[1] == len(wanted):
-            gaps = np.abs(known[label] - wanted).max(axis=1)
-        if gaps.min() > 4:
+            gaps = np.abs(known[label] - wanted).mean(axis=1)
+        if gaps.min() > 2.5:  # harsh JPEG moves a picture by under 2, and its neighbour is 7 away
             raise ValueError(
                 f"This run shows pictures of {run['data']} that are not in {data.source}. "
                 f"Pass load_dataset({run['dataset']!r}) as the data."

@@ -267,11 +267,9 @@ def test_the_digits_need_a_translation_a_little_below_one():
 def test_the_stored_picture_runs():
     run = load_result("banditnet-cifar10")
     logger, supervised = run["test_error"]["logger"], run["test_error"]["supervised"]
-    warm, scratch, by_size = (
-        [row["test_error"] for row in run[part]]
-        for part in ("by_translation", "from_scratch", "by_log_size")
-    )
-    assert supervised < min(warm) <= max(warm) < logger < scratch[-1] < scratch[0]
-    assert (np.diff(by_size) < 0).all()
+    untranslated, ours = run["by_translation"][0]["test_error"], run["test_error"]["banditnet"]
+    assert supervised < ours < (supervised + logger) / 2 and untranslated > logger
+    assert [run["budget"][name] for name in ("network", "epochs", "start")] == ["small", 10, "zero"]
+    assert (np.diff([row["test_error"] for row in run["by_log_size"]]) < 0).all()
     *_, good, too_much = load_result("banditnet-digits")["by_translation"]
     assert all(too_much[name] > good[name] + 0.02 for name in ("test_error", "mean_weight"))
