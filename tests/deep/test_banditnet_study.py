@@ -102,7 +102,9 @@ def test_the_test_labels_choose_nothing(tmp_path):
     pytest.importorskip("torch")
     from course_tools.studies.banditnet_protocol import run_study
 
-    budget = replace(BUDGETS["laptop"]["digits"], epochs=3, translations=(0, 0.9), smaller_passes=())
+    budget = replace(
+        BUDGETS["laptop"]["digits"], epochs=3, translations=(0, 0.9), smaller_passes=()
+    )
     data = load_dataset("digits")
     true, scrambled = (
         run_study(data._replace(y_test=y), budget, device="cpu", checkpoint_dir=tmp_path)
