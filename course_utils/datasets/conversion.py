@@ -117,7 +117,7 @@ def make_log(
     ids = np.resize(rng.permutation(len(y)), round(passes * len(y)))
     proba = proba[ids]
     if y.ndim == 2:
-        actions = rng.random(proba.shape) < proba
+        actions: np.ndarray = rng.random(proba.shape) < proba
         propensities = np.where(actions, proba, 1 - proba).prod(axis=1)
     else:
         cumulative = proba.cumsum(axis=1)

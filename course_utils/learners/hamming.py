@@ -111,7 +111,7 @@ def _decode(log: BanditLog, prior: Array, beam: int = 64, n_clues: int = 8) -> A
     """
     ids, (m, n_labels) = log.distinct[1], prior.shape
     counts = np.bincount(ids)
-    turn = np.arange(min(n_clues, counts.max()))[:, None] % counts  # repeat a clue to fill up
+    turn = np.arange(min(n_clues, int(counts.max())))[:, None] % counts  # repeat a clue to fill up
     clues = np.argsort(ids, kind="stable")[counts.cumsum() - counts + turn]  # (clues, contexts)
     parts = np.array_split(np.arange(m), -(-m // 500))
     posterior = np.empty((m, n_labels))

@@ -92,7 +92,7 @@ def plot_pairs(
 ) -> None:
     """`pairs` maps a panel's title to the true risks of ERM and of CRM on the same logs."""
     panels = figure.subplots(1, len(pairs), sharex=True, sharey=True, squeeze=False)[0]
-    limits = 0.3, max(np.max(risks) for pair in pairs.values() for risks in pair) + 0.02
+    limits = 0.3, max(np.asarray(r).max() for pair in pairs.values() for r in pair) + 0.02
     for axes, (title, (erm, crm)) in zip(panels, pairs.items(), strict=True):
         axes.plot(erm, crm, "o", color=COLOURS["crm"], ms=5, alpha=0.5, mew=0)
         axes.axline((0.4, 0.4), slope=1, color=COLOURS["truth"], linewidth=1.5)

@@ -145,7 +145,7 @@ class EstimatesPlot:
 def plot_sampling_spread(figure: Figure, risk: float, averages: ArrayLike, ips: ArrayLike) -> None:
     """How the plain average and IPS vary from log to log."""
     axes = figure.subplots()
-    bins = np.arange(0, np.max(ips) + 0.04, 0.02).tolist()
+    bins = np.arange(0, np.asarray(ips).max() + 0.04, 0.02).tolist()
     axes.hist(averages, bins, color=COLOURS["average"], hatch="//", label="plain average")
     axes.hist(ips, bins, color=COLOURS["ips"], alpha=0.8, label="IPS")
     axes.axvline(risk, color=COLOURS["truth"], label="true risk")
