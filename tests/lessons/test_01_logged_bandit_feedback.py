@@ -31,6 +31,7 @@ def test_the_clinic():
     says("01", "The truth, {}, is inside", TRUTH)
     says("01", "has $T = {}$ and $f = {}$", CLINIC.temperature, CLINIC.floor)
     premise("01", "rest as $s = 0$, the drug as $s = x - 0.5$ and surgery as $s = 2x - 1.35$")
+    premise("01", "for a patient of severity 0.8")
     by_formula = 0.97 * softmax(np.array([0, 0.7 - 0.5, 2 * 0.7 - 1.35]) / 0.1) + 0.01
     np.testing.assert_allclose(CLINIC.logger(0.7)[0], by_formula)
 

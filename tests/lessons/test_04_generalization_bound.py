@@ -70,7 +70,9 @@ def test_the_explorer_opens_on_a_typical_log_and_marks_its_failures(runs, fails)
 
 
 def test_a_one_rule_limit_holds_for_a_fixed_rule_and_fails_for_the_winner(runs, fails):
-    premise("04", "on 95% of logs.")
+    premise("04", "on 95% of logs.", "of being wrong, say 0.05", "with probability below 0.05")
+    says("04", r"+ {} \times \text{standard error}", ndtri(0.95))
+    says("04", r"$\sqrt{18Q}$ in place of {}.", ndtri(0.95))
     says("04", "(It is {} and not {} because", ndtri(0.95), ndtri(0.975))
     assert fails[:, RISKS.argmin()].mean() < 0.05
     assert fails[np.arange(len(runs)), [run.winner for run in runs]].mean() > 0.2

@@ -88,6 +88,7 @@ def test_the_question_on_a_missing_weight():
     shifted, missing = 0.5 + ips(log.with_losses(log.losses - 0.5), target).value, 1 - 0.6
     says("08", "A policy has SNIPS {} and mean weight {}.", ratio.value, ratio.mean_weight)
     says("08", r"IPS is ${} \times {} = {}$", ratio.mean_weight, ratio.value, plain)
+    premise("08", "And with a translation of 0.5?")
     says("08", "as if the missing {} of", 1 - ratio.mean_weight)
     says("08", r"With $b = 0.5$ it is ${} + {} \times 0.5 = {}$", plain, missing, shifted)
 
@@ -133,6 +134,7 @@ def test_ips_dodges_then_learns_then_copies_as_the_translation_grows(seeds):
 
 @opening_and_many
 def test_snips_ignores_the_translation_but_is_half_a_cure(seeds):
+    says("08", "above that of IPS with $b = {}$", explore_banditnet.settings()["translation"])
     risks, estimates, mean_weights = explored(seeds, "Self-normalise")
     assert np.median(np.abs(risks - explored(seeds, estimator="SNIPS")[0])) < 0.02
     assert estimates.min() > 0 and np.median(mean_weights) < 1
@@ -151,6 +153,7 @@ def test_shrinking_the_network_does_not_rescue_plain_ips(seeds):
 
 @opening_and_many
 def test_a_uniform_logger_stops_the_dodging_only_on_a_long_log(seeds):
+    says("08", "1,000 rows and $b = {}$", explore_banditnet.settings()["translation"])
     long, short = (explored(seeds, "Dodge the log", preference="uniform", n=n) for n in (1000, 100))
     assert long[2].mean() > 0.9 and np.median(short[2]) < 0.85
     assert min(long[0].mean(), risk(seeds, preference="uniform")) > risk(seeds) + 0.04

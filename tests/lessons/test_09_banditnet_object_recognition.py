@@ -1,12 +1,13 @@
 """Lesson 09's claims, on other logs than those that the lesson shows."""
 
 from functools import cache
+from inspect import signature
 from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
-from prose import says, table
+from prose import premise, says, table
 from typical import assert_typical
 
 from course_utils import BanditNet
@@ -123,6 +124,7 @@ def test_the_penalties_do_little_when_small_and_harm_when_large():
 @pytest.mark.slow
 def test_the_curves_against_the_loggers_quality(lesson):
     cells = run_cells(dict(lesson), "def run(seed", "by_quality =")
+    says("09", "Now we fix $b = {}$", signature(cells["run"]).parameters["b"].default)
 
     def mean(runs, name):
         return np.mean([run[name] for run in runs])
@@ -174,6 +176,7 @@ def test_the_loss_model_is_level_with_banditnet_or_ahead(lesson):
 @pytest.mark.slow
 def test_two_tags_never_tried_cannot_be_told_apart(lesson):
     X, labels, (X_test, y_test) = lesson["X"], lesson["labels"], lesson["test"]
+    premise("09", "Why is the first number not 100%?", "is assumed to cost $b = 0.8$")
     blind = lesson["logger"].predict_proba(X) * ~np.isin(np.arange(10), [4, 7])
     logs = [make_log(X, labels, blind / blind.sum(1, keepdims=True), 2, seed) for seed in SEEDS]
     wrong = np.mean([lesson["fit"](log, 0.8).predict(X_test) != y_test for log in logs], axis=0)

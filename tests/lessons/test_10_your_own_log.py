@@ -48,6 +48,8 @@ def test_the_six_visits():
     says("10", "| sun | coat | {} | {} | {} | {} | 0 | {} |", *rows[1])
     says("10", "| rain | coat | {} | {} | {} | {} | 1.25 × (−1 + 0.6) | {} |", *rows[2])
     says("10", "| rain | hat | {} | {} | {} | {} | 0 | {} |", *rows[3])
+    says("10", "| 0 | {} | ? | ? | ? | ? | | rain | coat | 0 | {} | ?", *visits.propensities[4:])
+    says("10", "and {} for the two mismatches", lesson["model"].max())
 
     zeros, ones = (doubly_robust(visits, pi, np.full((6, 2), b)).value for b in (0.0, -1.0))
     says("10", "With zeros you get {}, which is plain IPS", zeros)
@@ -230,6 +232,7 @@ def test_the_trap():
 def test_the_last_questions_and_the_sources():
     premise("10", "With 20,000 rows your margin of error is 0.4 percentage points. You need 0.1.")
     says("10", "About {}: a margin {} times smaller takes {} times", 20_000 * 4**2, 0.4 / 0.1, 4**2)
+    says("10", "an estimate ± {} standard errors", norm.ppf(0.975))
     premise("10", "arXiv:2008.07146", "arXiv:1905.06208")
 
 

@@ -21,7 +21,7 @@ def test_every_figure_is_held(page):
 @pytest.fixture
 def page(monkeypatch):
     text = "It errs on 24.4% of 10,000, at b = −0.5.\n\n| Loss | A |\n| - | - |\n| IPS | 0.93 (2) |"
-    cells = [(False, text), (True, "print(x)\n0.314"), (False, "So about 0.31, and not 0.77.")]
+    cells = [text, "Python 3.11 makes `b=0.3` into 0.77."]
     monkeypatch.setattr(prose, "_cells", lambda page: cells)
     monkeypatch.setattr(prose, "_calls", lambda: {"a page": [("says", "errs on {} of")]})
     return "a page"

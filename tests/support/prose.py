@@ -51,14 +51,9 @@ def premise(page, *phrases):
 
 
 def unheld(page):
-    """Each decimal or percentage that no test holds, and no cell beside it sets or prints."""
-    cells, loose = _cells(page), []
-    for i, (is_code, text) in enumerate(cells):
-        if is_code:
-            continue
-        before = [source for code, source in cells[:i] if code][-1:]
-        after = [source for code, source in cells[i:] if code][:1]
-        shown = [_value(number) for number in re.findall(NUMBER, " ".join(before + after))]
+    """Each decimal or percentage that no test holds."""
+    loose = []
+    for text in _cells(page):
         for kind, words in _calls().get(page, []):
             if kind == "table" and words in text:
                 text = text.replace(_table(text, words), " ")
@@ -68,7 +63,7 @@ def unheld(page):
         for m in re.finditer(NUMBER, text):
             is_figure = "." in m[0] or "%" in m[0]
             covered = any(start < m.end() <= end for start, end in spans)
-            if is_figure and not covered and not any(_rounds_to(v, m[0]) for v in shown):
+            if is_figure and not covered:
                 loose.append(f"{m[0]} in: {text[max(0, m.start() - 50) : m.end() + 30]}")
     return loose
 
@@ -101,7 +96,7 @@ def _table(text, header):
 
 
 def _source(page):
-    return "\n\n".join(text for is_code, text in _cells(page) if not is_code)
+    return "\n\n".join(_cells(page))
 
 
 def _text(page):
@@ -110,17 +105,13 @@ def _text(page):
 
 @cache
 def _cells(page):
-    """(is code, text) for each cell. A code cell's text is its source and what it printed."""
+    """The text of each Markdown cell, or of the whole file."""
     lesson = next(ROOT.glob(f"notebooks/{page}_*.ipynb"), None)
     path = lesson or ROOT / {"deck": "notebooks/slides/lecture.ipynb"}.get(page, page)
     if path.suffix != ".ipynb":
-        return [(False, path.read_text(encoding="utf-8"))]
-    cells = []
-    for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
-        outputs = cell.get("outputs", [])
-        printed = [line for output in outputs for line in ["\n", *output.get("text", [])]]
-        cells.append((cell["cell_type"] == "code", "".join([*cell["source"], *printed])))
-    return cells
+        return [path.read_text(encoding="utf-8")]
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
 
 
 @cache
