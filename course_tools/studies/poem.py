@@ -1,4 +1,4 @@
-"""`blbf reproduce poem`: the paper's table, an ablation, or learning curves."""
+"""`blbf reproduce poem`: the paper's table, an ablation, learning curves, or a sweep of λ1."""
 
 import argparse
 import json
@@ -10,8 +10,9 @@ from typing import Any
 
 import joblib
 
+from course_tools.studies.poem_methods import TWINS
 from course_tools.studies.poem_protocol import USUAL, run_cell
-from course_tools.studies.poem_report import PUBLISHED, summarise, table
+from course_tools.studies.poem_report import PUBLISHED, changes, summarise, table
 from course_tools.studies.sweep import code_digest, sweep
 from course_utils.datasets import Dataset, load_dataset
 from course_utils.datasets._catalogue import cache_folder
@@ -22,12 +23,20 @@ ROWS = {
     "table": "logger ips poem poem_sgd norm_poem poem_default model_the_world best supervised",
     "ablation": "logger poem rescaled centred from_logger poem_default no_variance_penalty "
     "best_without_decoding best",
-    "curves": "logger ips poem_default model_the_world best",
+    "curves": "logger ips poem poem_default model_the_world best",
+    "penalty": " ".join(["logger", *sorted(TWINS, key=TWINS.__getitem__)]),
 }
 CURVES: dict[str, list[float]] = {
     "passes": [1, 4, 16, 64],
     "logger_share": [0.005, 0.05, 0.5],
     "temperature": [0.1, 0.3, 1.0, 3.0],
+}
+#: The logs of the sweep of λ1, by how they differ from the paper's.
+HARDER_LOGS: dict[str, dict[str, float]] = {
+    "the paper's log": {},
+    "sharp logger": {"temperature": 0.2},
+    "short log": {"passes": 0.25},
+    "short and sharp": {"passes": 0.25, "temperature": 0.2},
 }
 
 
@@ -60,6 +69,8 @@ def run(args: argparse.Namespace) -> None:
     loggings = [USUAL]
     if args.part == "curves":
         loggings = [USUAL | {knob: value} for knob, values in CURVES.items() for value in values]
+    elif args.part == "penalty":
+        loggings = [USUAL | change for change in HARDER_LOGS.values()]
     cells = [
         {"dataset": args.dataset, "seed": seed, "method": method} | logging
         for seed, logging, method in product(range(runs), loggings, ROWS[args.part].split())
@@ -68,7 +79,8 @@ def run(args: argparse.Namespace) -> None:
 
     def summary(logging: dict[str, float]) -> dict[str, Any]:
         mine = {(c["seed"], c["method"]): c for c in done if logging.items() <= c.items()}
-        return summarise(list(mine.values()))
+        found = list(mine.values())
+        return summarise(found) | (changes(found, TWINS) if args.part == "penalty" else {})
 
     payload: dict[str, Any] = {"dataset": args.dataset, "part": args.part, "runs": runs}
     payload |= {"labels": list(data.labels), "true_label_rates": _rates(data)}
@@ -76,6 +88,11 @@ def run(args: argparse.Namespace) -> None:
         payload["curves"] = {
             knob: [{"value": value} | summary(USUAL | {knob: value}) for value in values]
             for knob, values in CURVES.items()
+        }
+    elif args.part == "penalty":
+        payload["logs"] = {
+            name: logging | summary(logging)
+            for name, logging in zip(HARDER_LOGS, loggings, strict=True)
         }
     else:
         payload |= summary(USUAL) | {"published": PUBLISHED.get(args.dataset, {})}
@@ -107,6 +124,9 @@ def _text(result: dict[str, Any]) -> str:
         for knob, points in result["curves"].items():
             for point in points:
                 lines += [f"{knob} = {point['value']}", table(point, {}), ""]
+    elif result["part"] == "penalty":
+        for name, summary in result["logs"].items():
+            lines += [name, table(summary, {}), ""]
     else:
         lines += [table(result, result["published"]), ""]
     lines.append("expected: actions drawn from the policy. greedy: its most probable action.")

@@ -15,7 +15,10 @@ Method = Callable[[BanditLog, int], Any]
 
 
 def as_published(log: BanditLog, seed: int, penalised: bool = True, **settings: Any) -> POEM:
-    """The recipe of Swaminathan and Joachims (2015), with no safeguard of ours."""
+    """The recipe of Swaminathan and Joachims (2015), with no safeguard of ours.
+
+    Unless it is `penalised`, λ1 is not searched for: it is 0, or the `variance_penalty` given.
+    """
     log = log.with_losses((log.losses - log.losses.max()) / (np.ptp(log.losses) or 1))  # [-1, 0]
     order = np.random.default_rng(seed).permutation(len(log))
     validation, train = log[order[: len(log) // 4]], log[order[len(log) // 4 :]]
@@ -28,7 +31,8 @@ def as_published(log: BanditLog, seed: int, penalised: bool = True, **settings: 
         bare |= {"batch_size": max(100, len(train) // 100), "epochs": 10}
         # Adam moves every weight by about the rate, so a score moves by up to the rate times Σ|x|.
         bare["learning_rate"] = 0.4 / abs(train.distinct[0]).sum(axis=1).mean()
-    penalties = top * 10.0 ** np.arange(-6, 1) if penalised else [0.0]
+    fixed = settings.pop("variance_penalty", 0.0)
+    penalties = top * 10.0 ** np.arange(-6, 1) if penalised else [fixed]
     candidates = (POEM(penalty, 0.0, **bare, **settings).fit(train) for penalty in penalties)
     estimator: Any = snips if settings.get("objective") == "snips" else ips
 
@@ -68,3 +72,11 @@ METHODS: dict[str, Method] = {
     "no_variance_penalty": partial(_ours, variance_penalty=0),
     "best_without_decoding": lambda log, seed: HammingModel(False, seed).fit(log),
 }
+
+#: What λ1 is worth: each of these methods, and its twin with λ1 = 0.
+TWINS = {"poem": "bare_0", "poem_default": "safeguarded_0"}
+PENALTIES = 0, 1, 2, 5, 10, 20
+for _penalty in PENALTIES:
+    METHODS[f"bare_{_penalty}"] = partial(as_published, penalised=False, variance_penalty=_penalty)
+    METHODS[f"safeguarded_{_penalty}"] = partial(_ours, variance_penalty=_penalty)
+    TWINS |= {f"bare_{_penalty}": "bare_0", f"safeguarded_{_penalty}": "safeguarded_0"}

@@ -1,6 +1,6 @@
 """From the POEM study's cells to means over runs, and from those to printed tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,16 @@ def summarise(cells: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return summary
 
 
+def changes(cells: Sequence[dict[str, Any]], twins: Mapping[str, str]) -> dict[str, Any]:
+    """Each method's expected loss less its twin's on the same log: the mean, and its error."""
+    losses = pd.DataFrame(cells).pivot(index="seed", columns="method", values="expected_loss")
+    gaps = {method: losses[method] - losses[twin] for method, twin in twins.items()}
+    return {
+        "change": {method: _rounded(gap.mean()) for method, gap in gaps.items()},
+        "change_se": {method: _rounded(gap.sem()) for method, gap in gaps.items()},
+    }
+
+
 def table(summary: dict[str, Any], published: dict[str, float]) -> str:
     """The summary as text, a row a method."""
     columns = {
@@ -55,6 +65,8 @@ def table(summary: dict[str, Any], published: dict[str, float]) -> str:
         "greedy": (summary["greedy_loss"], ".3f"),
         "mean weight": (summary["mean_weight"], ".2f"),
         "CPU seconds": (summary["seconds"], ".1f"),
+        "against λ1 = 0": (summary.get("change", {}), "+.3f"),
+        "its s.e.": (summary.get("change_se", {}), ".3f"),
         "p (< ips)": (summary.get("p_value_against_ips", {}), ".4f"),
     }
     methods = list(summary["expected_loss"])
