@@ -110,7 +110,8 @@ class POEM(PolicyLearner):
 
         self.variance_penalty_, self.l2_penalty_ = lambda1, lambda2
         self.translation_, self.temperature_, self.history_ = b, temperature, history.values
-        self.mean_weight_ = float(importance_weights(log, self.policy_).mean())
+        if initial is None:  # a search takes its candidates' mean weights on held-out rows
+            self.mean_weight_ = float(importance_weights(log, self.policy_).mean())
         return self
 
     def _initial_policy(self, log: BanditLog) -> Policy:
