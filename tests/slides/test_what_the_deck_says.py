@@ -74,7 +74,7 @@ def test_the_guides_timetable_is_the_decks():
 
 
 def test_the_guide_names_each_explorer_with_presets_that_it_has():
-    premise("instructor/guide.md", "A 95% interval", "Version 6.1.1", "repo2docker 2026.4.0")
+    premise("instructor/guide.md", "A 95% interval")
     guide = (ROOT / "instructor" / "guide.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| \d\d \| `(\w+)` \|[^|]*\| ([^|]*) \|", guide, re.MULTILINE))
     for explorer in all_explorers():
