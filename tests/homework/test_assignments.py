@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from course_tools.cli import main
-from course_tools.homework.checks import _verdict
+from course_tools.homework._otter import _verdict
 
 pytestmark = pytest.mark.slow
 

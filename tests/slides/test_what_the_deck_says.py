@@ -67,7 +67,7 @@ def test_the_guides_timetable_is_the_decks():
     says("instructor/guide.md", "| {} | Model the bias", end("ERM picks"))
     says("instructor/guide.md", "| {} | The bound, and CRM", end("CRM prefers"))
     says("instructor/guide.md", "| {} | POEM, and text", end("Results: POEM"))
-    says("instructor/guide.md", "| {} | BanditNet, and pictures", end("Results: ResNet20"))
+    says("instructor/guide.md", "| {} | BanditNet, and pictures", end("Results: BanditNet"))
     says("instructor/guide.md", "| {} | Summary", end("Questions"))
     says("instructor/guide.md", "the last {} minutes for questions", SLIDES[-1].minutes)
     says("deck", "leave this slide at about {} minutes", end("True, loose"))
