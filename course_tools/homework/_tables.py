@@ -52,17 +52,21 @@ def read_marks(path: Path, bundle: Bundle) -> Marks:
         raise ValueError(f"{path}: {error}") from None
     start, delimiter, _ = find_header(head(text), [{column_key(name)} for name in _COLUMNS])
     lines = islice(io.StringIO(text), start, None)
-    reader = csv.DictReader(lines, delimiter=delimiter, restval="")
-    if sorted(reader.fieldnames or []) != sorted(_COLUMNS):
-        raise ValueError(f"{path} must have just these columns: {', '.join(_COLUMNS)}.")
+    reader = csv.DictReader(lines, delimiter=delimiter, restval="", skipinitialspace=True)
+    reader.fieldnames = [column_key(name) for name in reader.fieldnames or []]
+    if sorted(filter(None, reader.fieldnames)) != sorted(_COLUMNS):
+        raise ValueError(
+            f"{path} must have just these columns: {', '.join(_COLUMNS)}. "
+            "Grading rewrites the file, so keep any others elsewhere."
+        )
 
     points = {question["name"]: question["points"] for question in bundle.questions(written=True)}
     marks: Marks = {}
     for number, row in enumerate(reader, start + 2):
         where = f"{path}, row {number}"
-        if any(row.get(None) or []):
+        if any(row.get(None) or []) or row.get(""):
             raise ValueError(f"{where} has too many fields. Put a comment with commas in quotes.")
-        if not any(row[column] for column in _COLUMNS):
+        if not any(row[column].strip() for column in _COLUMNS):
             continue
         if row["version"].isdecimal():
             check_version({"version": int(row["version"])}, VERSION, path)

@@ -23,7 +23,7 @@ def read_text(path: Path) -> tuple[str, list[str]]:
         if len(data) > MAX_BYTES:
             raise too_large
     if not data:
-        raise ValueError("the file is empty. Export the log again.")
+        raise ValueError("the file is empty. Save or export it again.")
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""

@@ -105,6 +105,14 @@ def test_marks_saved_by_a_european_excel_are_read(tmp_path):
     assert read_marks(tmp_path / "marks.csv", BUNDLE) == expected
 
 
+def test_marks_are_read_whatever_the_case_and_spacing(tmp_path):
+    text = HEADER.strip().title().replace(",", ", ") + ",\n  \nq1, a.ipynb, 10, 7, Good, v1, 1,\n"
+    (tmp_path / "marks.csv").write_text(text, encoding="utf-8")
+    assert read_marks(tmp_path / "marks.csv", BUNDLE) == {
+        ("q1", "a.ipynb"): Mark(10, 7, "Good", "v1")
+    }
+
+
 @pytest.mark.parametrize(
     "text, message",
     [
