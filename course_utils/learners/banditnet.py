@@ -30,18 +30,20 @@ def train_banditnet(
     optimizer: Trainer = train_minibatch,
     **options: Any,
 ) -> Policy:
-    """The paper's BanditNet: train on IPS once for each translation b, and judge by SNIPS."""
+    """The paper's BanditNet: train on IPS once for each b, and judge by SNIPS."""
     start = start or NetworkPolicy(log)  # π_w(y|x) = exp(DeepNet(x, y | w)) / Z(x)
     if np.ndim(translations) != 1 or len(translations) == 0:
-        raise ValueError(f"translations is {translations!r}. List values of b, as in [0.7, 0.9].")
+        raise ValueError("translations must list values of b, as in [0.7, 0.9].")
     train, held_out = log.split() if len(translations) > 1 else (log, None)
     networks = [copy.copy(start) for _ in translations]
     for network, b in zip(networks, translations, strict=True):
         # SNIPS does not split into minibatches, but b + mean((δ - b)·ρ) does.
         risk = Objective(variance_penalty=variance_penalty, clip=clip, translation=b)
         optimizer(network, objective or risk, train, l2_penalty, **options)
+    if held_out is None:
+        return networks[0]
     # SNIPS is the same whatever b is, so it can judge between them.
-    return min(networks, key=lambda pi: snips(held_out, pi).value) if held_out else networks[0]
+    return min(networks, key=lambda pi: snips(held_out, pi).value)
 
 
 @dataclass(eq=False, repr=False)

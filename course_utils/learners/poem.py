@@ -28,11 +28,12 @@ def train_poem(
     optimizer: Trainer = train_batch,
     **options: Any,
 ) -> Policy:
-    """The lecture's POEM: find the w with the least b + mean(u) + λ1·√(Var(u) / n) + λ2·‖w‖²."""
+    """The lecture's POEM: minimise b + mean(u) + λ1·√(Var(u) / n) + λ2·‖w‖²."""
     # π_w(y|x) = exp(w·Φ(x, y)) / Z(x), from w = 0
     policy = copy.copy(start or LinearPolicy(log))
-    # b + mean(u) + λ1·√(Var(u) / n), where u = (δ - b)·min(M, ρ) and ρ = π_w(y|x) / p
-    risk = Objective(variance_penalty=variance_penalty, clip=clip, translation=translation)
+    b = translation
+    # b + mean(u) + λ1·√(Var(u) / n), where u = (δ - b)·min(M, π_w(y|x) / p)
+    risk = Objective(variance_penalty=variance_penalty, clip=clip, translation=b)
     # Add λ2·‖w‖², and follow the gradient down.
     optimizer(policy, objective or risk, log, l2_penalty, **options)
     return policy

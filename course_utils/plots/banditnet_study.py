@@ -46,13 +46,13 @@ def plot_rivals(figure: Figure, runs: Sequence[Run]) -> None:
 def plot_departures(figure: Figure, runs: Sequence[Run]) -> None:
     """What each change to the paper's recipe is worth."""
     bars = {
-        "Muon, plain scores": ("clipped", _variant(runs, "plain_scores")),
         "the paper's: SGD, plain scores": ("clipped", _variant(runs, "paper")),
         "SGD, standardised": ("clipped", _variant(runs, "sgd")),
         "ours: Muon, standardised": ("banditnet", _errors(runs, "banditnet")),
+        "ours, with plain scores": ("clipped", _variant(runs, "plain_scores")),
         "ours, after a warm-up": ("clipped", _variant(runs, "warm_up")),
     }
-    _draw(figure.subplots(), runs, bars, range(5))
+    _draw(figure.subplots(), runs, bars, [0, 1, 2, 3, 4.5])
 
 
 def _errors(runs: Sequence[Run], method: str) -> list[float]:

@@ -87,17 +87,20 @@ class RunViewPlot:
             for name, dashes in ("logger", "-."), ("supervised", ":"):
                 self._levels.append((name, axes.axhline(0, color=COLOURS[name], ls=dashes)))
         legend = {
-            "from scratch": self._curves["scratch", "error"],
+            "BanditNet": self._curves["scratch", "error"],
             "chosen by SNIPS": self._chosen,
-            **dict(self._levels),
+            "greedy logger": self._levels[0][1],
+            "supervised": self._levels[1][1],
             "after a warm-up": self._curves["warm", "error"],
         }
         key = figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=5)
+        self._logger_key = key.get_texts()[2]
         self._warm_key = key.get_lines()[-1], key.get_texts()[-1]
 
     def update(self, view: RunView) -> None:
         run, error, sizes = view.run, view.error, view.run["by_log_size"]
         self._title.set_text(_caption(run))
+        self._logger_key.set_text("greedy logger" if error == "test_error" else "logger")
         start = "scratch" if run["budget"]["start"] == "zero" else "warm"
         curves = {"scratch": run["from_scratch"], "warm": []}
         curves[start] = curves[start] + run["by_translation"]

@@ -105,15 +105,17 @@ def test_without_the_extension_a_restart_still_hides_the_controls(lab, course):
     style.evaluate("(style) => style.remove()")
 
 
-def test_shift_enter_shows_a_new_explorer_and_run_all_does_not_go_back_to_it(lab, course):
+@pytest.mark.parametrize("kind", ["explorer", "figure"])
+def test_shift_enter_shows_a_new_picture_and_run_all_does_not_go_back_to_it(lab, course, kind):
+    code = EXPLORE if kind == "explorer" else EXPLORE.replace("()", ".still()")
     prose = [new_markdown_cell(PROSE) for _ in range(3)]
-    name = write(course / "steps.ipynb", prose[0], new_code_cell(EXPLORE), *prose[1:])
+    name = write(course / f"{kind}.ipynb", prose[0], new_code_cell(code), *prose[1:])
     in_view = """(explorer) => {
         const box = explorer.getBoundingClientRect();
         const frame = explorer.closest(".jp-Notebook").getBoundingClientRect();
         return box.height > 300 && box.top >= frame.top - 1 && box.bottom <= frame.bottom + 1;
     }"""
-    explorer = lab.page.locator(".blbf-explorer")
+    explorer = lab.page.locator(".blbf-explorer" if kind == "explorer" else ".jp-RenderedImage")
     lab.open(name)
     lab.cell(0).click()
     for _ in range(2):

@@ -57,8 +57,8 @@ def test_the_start_is_left_as_it_was():
         (lambda: train_poem(LOG.contexts, 1, 0), "Give BanditLog"),
         (lambda: train_poem(LOG, "auto", 0), "variance_penalty is 'auto'"),
         (lambda: train_banditnet(LOG, 0, -1, [0.9]), "l2_penalty is -1"),
-        (lambda: train_banditnet(LOG, 0, 0, 0.9), "List values of b"),
-        (lambda: train_banditnet(LOG, 0, 0, []), "List values of b"),
+        (lambda: train_banditnet(LOG, 0, 0, 0.9), "list values of b"),
+        (lambda: train_banditnet(LOG, 0, 0, []), "list values of b"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -24,12 +24,12 @@ def test_the_path_exists_and_is_as_long_as_the_guide_says():
     page = (ROOT / "docs/reading-the-code.md").read_text(encoding="utf-8")
     rows = re.findall(r"\| (`[^|]+`) \| \[(\S+)\]\(\.\./course_utils/\2\) \|", page)
     assert len(rows) == page.count("../course_utils/")
-    stops = [
-        definition(ROOT / "course_utils" / file, name)
-        for names, file in rows
-        for name in re.findall("`(.+?)`", names)
-    ]
-    lines = sum(stop.end_lineno - stop.lineno + 1 for stop in stops)
+    lines = 0
+    for names, file in rows:
+        for name in re.findall("`(.+?)`", names):
+            stop = definition(ROOT / "course_utils" / file, name)
+            if names in page.partition("## Off the path")[0]:
+                lines += stop.end_lineno - stop.lineno + 1
     says("docs/reading-the-code.md", "about {} lines", lines, within=75)
 
 

@@ -85,7 +85,7 @@ def test_a_model_that_is_about_right_wins():
 
 def test_your_turn_a_shallow_tree_beats_the_lines_and_a_deep_one_loses_to_the_doctor():
     for log in (CLINIC.sample(5000, seed) for seed in range(10)):
-        trees = (DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (1, 2, None))
+        trees = (DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (1, 3, None))
         *shallow, deep = (CLINIC.risk(ModelTheWorld(tree).fit(log)) for tree in trees)
         assert max(shallow) + 0.01 < CLINIC.risk(lines(log)) and deep > DOCTOR
 

@@ -216,3 +216,4 @@ def test_check_yourself():
     )
     says("05", r"which is for $\lambda_1 > {}$", (0.36 - 0.30) / (0.10 - 0.02))
     assert risks(logs(200), 2, b=0).mean() > 0.5  # the penalty does not rescue the raw loss
+    assert risks(logs(1000), 2, b=0).mean() < risks(logs(1000), 0, b=0).mean() - 0.01

@@ -228,9 +228,8 @@ def test_too_many_features_overfit_a_short_log(seeds):
     many, few = risk_and_gap("Too many"), risk_and_gap(None)
     says("06", "A little worse: {} against {}", many[0], few[0])
     assert many[1] > few[1] + 0.01
-    for n in (200, 300):
-        excess = risk_and_gap("Too many", n=n) - risk_and_gap(None, n=n)
-        assert excess[0] > many[0] - few[0] and excess[1] > 0.02
+    excess = risk_and_gap("Too many", n=200) - risk_and_gap(None, n=200)
+    assert excess[0] > many[0] - few[0] + 0.005 and excess[1] > 0.02
 
 
 @pytest.mark.slow

@@ -88,6 +88,7 @@ def test_a_bad_logger_teaches_well_and_a_good_one_can_beat_its_pupil():
 def test_the_plain_recipes_fail():
     assert loss(preset="Unshifted losses") == pytest.approx(2, abs=0.4)
     assert np.abs(runs(recipe="plain, b = 4")[0].poem_rates - 0.5).max() > 0.49
+    assert all(run.poem[0] > run.logger[1] for run in runs(recipe="plain, b = 4"))
 
 
 @pytest.mark.slow

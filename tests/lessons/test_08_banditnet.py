@@ -151,6 +151,14 @@ def test_shrinking_the_network_does_not_rescue_plain_ips(seeds):
     assert faded[0] == pytest.approx(RINGS.expected_losses(RINGS.grid()).mean(), abs=0.03)
 
 
+def test_a_hotter_logger_rescues_the_opening_log_and_few_others():
+    premise("08", "At temperature 0.5 the dodging", "the risk that $b = 0.6$ gives")
+    first, hot = (explored(s, "Dodge the log", temperature=0.5) for s in ([OPENING], SEEDS))
+    assert first[0][0] < risk([OPENING]) + 0.02 and first[2][0] > 0.85
+    assert hot[2].mean() > explored(SEEDS, "Dodge the log")[2].mean() + 0.1
+    assert np.median(hot[0]) > risk(SEEDS) + 0.04
+
+
 @opening_and_many
 def test_a_uniform_logger_stops_the_dodging_only_on_a_long_log(seeds):
     says("08", "1,000 rows and $b = {}$", explore_banditnet.settings()["translation"])

@@ -1,7 +1,6 @@
-// Shift+Enter scrolls to the next cell before an explorer has appeared, which leaves its controls
-// above the screen. Scroll back to them. Run All, and so the deck, is left alone.
+// Shift+Enter scrolls to the next cell before a figure has appeared, which leaves its title, or an
+// explorer's controls, above the screen. Scroll back. Run All, and so the deck, is left alone.
 
-const WIDGET = "application/vnd.jupyter.widget-view+json";
 // Each command, and how many cells it moves on from the one that it runs.
 const MOVES = {
   "notebook:run-cell": 0,
@@ -14,15 +13,15 @@ const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
 async function reveal(notebook, moved) {
   const active = notebook.activeCell;
   const cell = notebook.widgets[notebook.activeCellIndex - moved];
-  if (!cell?.outputArea?.model.toJSON().some(({ data }) => data?.[WIDGET])) return;
-  // The widget follows its cell's reply. Give up if it never comes, or the student has moved on.
+  if (!cell?.outputArea?.model.toJSON().some(({ data }) => data?.["image/png"])) return;
+  // A widget follows its cell's reply. Give up if it never comes, or the student has moved on.
   for (let tries = 0; tries < 200 && notebook.activeCell === active; tries++) {
-    const picture = cell.node.querySelector(".blbf-explorer img");
+    const picture = cell.node.querySelector(".blbf-explorer img, .jp-RenderedImage img");
     await pause();
     if (picture?.naturalWidth && picture.height) {
-      const explorer = picture.closest(".blbf-explorer");
-      explorer.scrollIntoView({ block: "nearest" });
-      explorer.querySelector(".blbf-controls").scrollIntoView({ block: "nearest" }); // if too tall
+      const { node } = cell.outputArea;
+      node.scrollIntoView({ block: "nearest" });
+      (node.querySelector(".blbf-controls") ?? picture).scrollIntoView({ block: "nearest" }); // if too tall
       return;
     }
   }
