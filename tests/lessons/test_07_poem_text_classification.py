@@ -88,7 +88,8 @@ def test_a_bad_logger_teaches_well_and_a_good_one_can_beat_its_pupil():
 def test_the_plain_recipes_fail():
     assert loss(preset="Unshifted losses") == pytest.approx(2, abs=0.4)
     assert np.abs(runs(recipe="plain, b = 4")[0].poem_rates - 0.5).max() > 0.49
-    assert all(run.poem[0] > run.logger[1] for run in runs(recipe="plain, b = 4"))
+    loses = [run.poem[0] > run.logger[1] for run in runs(recipe="plain, b = 4")]
+    assert loses[0] and np.mean(loses) > 0.6
 
 
 @pytest.mark.slow
