@@ -85,9 +85,13 @@ def test_a_model_that_is_about_right_wins():
 
 def test_your_turn_a_shallow_tree_beats_the_lines_and_a_deep_one_loses_to_the_doctor():
     for log in (CLINIC.sample(5000, seed) for seed in range(10)):
-        trees = (DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (1, 3, None))
+        trees = (DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (1, 2, None))
         *shallow, deep = (CLINIC.risk(ModelTheWorld(tree).fit(log)) for tree in trees)
         assert max(shallow) + 0.01 < CLINIC.risk(lines(log)) and deep > DOCTOR
+
+    trees = (DecisionTreeRegressor(max_depth=depth) for depth in (1, 2))
+    one, two = (CLINIC.risk(ModelTheWorld(tree).fit(CLINIC.sample(5000, 0))) for tree in trees)
+    assert f"{one:.3f}" == f"{two:.3f}"  # on the lesson's own log
 
 
 def test_the_lines_usually_promise_more_than_any_policy_can_reach():
