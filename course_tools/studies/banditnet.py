@@ -92,12 +92,13 @@ def run(args: argparse.Namespace) -> None:
     folder = args.checkpoint_dir or cache_folder() / "checkpoints"
     _check_before_training(args, folder)
     data = load_dataset(args.dataset)
+    live = sys.stderr.isatty()
     with tqdm(
         total=1,
         bar_format="{desc:<22}{percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left",
-        mininterval=0.5 if sys.stderr.isatty() else 30,
+        mininterval=0.5 if live else 30,
         miniters=0,
-        smoothing=0.05,
+        smoothing=0.05 if live else 0.95,  # so that the leap on resuming is soon forgotten
     ) as bar:
 
         def show(name: str, done: float) -> None:
