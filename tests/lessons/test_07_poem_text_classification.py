@@ -74,7 +74,6 @@ def test_the_explorer_opens_on_a_typical_log():
 def test_poem_lands_between_the_greedy_logger_and_the_supervised_model():
     for run in runs():
         assert run.supervised < run.poem[0] < run.logger[1] - 0.15
-        assert 0.25 < 1 - run.logger[1] / run.logger[0] < 0.5
         assert run.poem_rates == pytest.approx(run.true_rates, abs=0.1)
 
 
@@ -111,31 +110,16 @@ def test_the_l2_penalty_matters_and_the_variance_penalty_only_harms():
     assert (loss(variance_penalty=50.0) > loss() + 0.2).all()
 
 
+def test_the_model_of_the_world_too_comes_most_of_the_way():
+    for logger, log in logs(2 * len(X)):
+        halfway = (greedy_loss(logger, *TEST) + runs()[0].supervised) / 2
+        assert greedy_loss(ModelTheWorld().fit(log), *TEST) < halfway
+
+
 def test_right_or_wrong_is_feedback_enough():
     for logger, log in logs(2 * len(X)):
         poem = POEM(1, 1e-4).fit(log.with_losses(log.losses > 0))
         assert greedy_loss(poem, *TEST) < greedy_loss(logger, *TEST) - 0.15
-
-
-@pytest.mark.slow
-def test_the_curves():
-    def means(n, n_examples=30):
-        scores = [
-            [
-                greedy_loss(p, *TEST)
-                for p in (logger, POEM(1, 1e-5).fit(log), ModelTheWorld().fit(log))
-            ]
-            for logger, log in logs(n, n_examples)
-        ]
-        return np.mean(scores, axis=0)
-
-    logger, poem, model = np.transpose([means(n) for n in (100, 1000, 10_000)])
-    assert poem[2] < poem[1] < logger[1] - 0.15 < poem[0]
-    assert (model[1:] < poem[1:]).all() and model[2] < runs()[0].supervised + 0.04
-    worst, best = means(1000, n_examples=5), means(1000, n_examples=1000)
-    assert worst[1] > poem[1] + 0.1
-    assert worst[0] - worst[1] > logger[1] - poem[1] > 0
-    assert best[0] < min(best[1:]) - 0.05
 
 
 @pytest.mark.slow

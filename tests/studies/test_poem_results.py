@@ -5,7 +5,8 @@ import pytest
 from prose import premise, says, table
 from pytest import approx
 
-from course_tools.studies.poem import CURVES
+from course_tools.studies.poem import CURVES, HARDER_LOGS
+from course_tools.studies.poem_methods import PENALTIES
 from course_tools.studies.poem_protocol import USUAL, run_cell
 from course_utils.results import load_result
 
@@ -67,6 +68,42 @@ def test_the_learning_curves():
     cold = {m: curve("temperature", m) for m in ("best", "poem_default", "model_the_world")}
     assert all(losses[0] > 1.3 * losses[2] for losses in cold.values())
     assert max(cold, key=lambda method: cold[method][0]) == "model_the_world"
+
+
+def test_the_sweep_of_the_variance_penalty():
+    scene, yeast = (load_result(f"poem_penalty_{name}") for name in ("scene", "yeast"))
+    says("docs/poem-study.md", "over {} runs on Scene and {} on", scene["runs"], yeast["runs"])
+    sharp = HARDER_LOGS["sharp logger"]["temperature"]
+    says("docs/poem-study.md", "the logger at temperature {}", sharp)
+    says("07", "a temperature of {} (*sharp*)", sharp)
+
+    def best(log, recipe):
+        return min((f"{recipe}_{penalty}" for penalty in PENALTIES[1:]), key=log["change"].get)
+
+    def gains(log):
+        return {m for m, change in log["change"].items() if change < -2 * log["change_se"][m]}
+
+    rows = []
+    for log in [*scene["logs"].values(), *yeast["logs"].values()]:
+        methods = best(log, "bare"), "poem", best(log, "safeguarded"), "poem_default"
+        rows.append([(log["change"][m], log["change_se"][m]) for m in methods])
+        assert not any(m.startswith(("safeguarded", "poem_default")) for m in gains(log))
+    table("docs/poem-study.md", "| Change in loss |", rows)
+    assert not any(map(gains, yeast["logs"].values()))
+
+    def story(name):
+        log = scene["logs"][name]
+        chosen, loss = best(log, "bare"), log["expected_loss"]
+        penalty = int(chosen.removeprefix("bare_"))
+        assert chosen in gains(log) and "poem" not in gains(log)
+        assert log["change"][f"bare_{2 * penalty}"] > 0
+        return penalty, loss["bare_0"], loss[chosen]
+
+    says("07", r"$\lambda_1 = {}$ takes the loss from {} to {}", *story("short log"))
+    says("07", r"$\lambda_1 = {}$ takes it from {} to {}", *story("the paper's log"))
+    assert min(scene["logs"]["sharp logger"]["change"].values()) > -0.03
+    short = scene["logs"]["short log"]["expected_loss"]
+    says("07", "the short log's loss to {}", short["safeguarded_0"])
 
 
 def test_the_docs_pages_tables():
