@@ -11,14 +11,14 @@ from course_utils.results import load_result
 __all__ = ["explore_stored_runs", "explorer_for"]
 
 _RUNS = {
-    "CIFAR-10": "banditnet-cifar10",
-    "Fashion-MNIST": "banditnet-fashion-mnist",
-    "digits": "banditnet-digits",
+    "CIFAR-10": ["banditnet-cifar10"],
+    "Fashion-MNIST": ["banditnet-fashion-mnist"],
+    "digits": ["banditnet-digits"],
 }
 _ERRORS = {"greedy": "test_error", "expected": "expected_test_error"}
 _ERROR = controls.choice("error", "test error", _ERRORS)
 _ALT = (
-    "Three panels from one run: test error and mean weight against the translation, and test "
+    "Three panels from stored runs: test error and mean weight against the translation, and test "
     "error against log size. The error is worst with no translation, and least a little below 1. "
     "The mean weight rises with the translation. The error falls as the log grows."
 )
@@ -26,7 +26,8 @@ _stored = cache(load_result)
 
 
 def _view(dataset: str, error: str, translation: float) -> RunView:
-    return RunView(_stored(_RUNS[dataset]), _ERRORS[error], translation)
+    run, *repeats = map(_stored, _RUNS[dataset])
+    return RunView(run, _ERRORS[error], translation, tuple(repeats))
 
 
 explore_stored_runs = Explorer(

@@ -1,4 +1,4 @@
-"""Bars from runs of `blbf reproduce banditnet --variants`. Neighbours differ in one thing."""
+"""Bars from runs of `blbf reproduce banditnet`. Neighbours differ in one thing."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,23 +7,41 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from course_utils.plots.stored_runs import budget_of
 from course_utils.plots.style import COLOURS, still
 
-__all__ = ["plot_departures", "plot_rivals"]
+__all__ = ["plot_departures", "plot_headline", "plot_rivals"]
 
 Run = Mapping[str, Any]
 PUBLISHED = 0.082, 0.13  # Joachims, Swaminathan and de Rijke (2018): longest log, shortest log
 
 
 @still(
+    "Two bars of test error on CIFAR-10. BanditNet's is about half of the greedy logger's, and a "
+    "few points above the supervised network's. A third marks the published errors, lower still.",
+    size=(9.6, 3.2),
+)
+def plot_headline(figure: Figure, run: Run) -> None:
+    """The same network, trained on right-or-wrong feedback and on the true labels."""
+    axes = figure.subplots()
+    bars = {
+        "BanditNet": ("banditnet", _errors([run], "banditnet")),
+        "supervised": ("supervised", _errors([run], "supervised")),
+    }
+    low, high = PUBLISHED
+    span = axes.barh(2, high - low, left=low, color=COLOURS["muted"])
+    axes.bar_label(span, [f"{low:.1%} to {high:.0%}, on the original pictures"], padding=6)
+    _draw(axes, [run], bars, [0, 1])
+    axes.set_yticks(range(3), [*bars, "BanditNet as published,\nafter 1,000 epochs"])
+
+
+@still(
     "Bars of test error on CIFAR-10. BanditNet lies between the greedy logger and the supervised "
-    "network. With one pass of logging it is worse, and with no translation far worse. A band "
-    "well below them all marks the published errors, after far longer training.",
+    "network. With one pass of logging it is worse, and with no translation far worse.",
     size=(9.6, 4.0),
 )
 def plot_rivals(figure: Figure, runs: Sequence[Run]) -> None:
     """BanditNet beside the same network with other feedback, or with another objective."""
-    axes = figure.subplots()
     one_pass = [next(row for row in run["by_log_size"] if row["passes"] == 1) for run in runs]
     bars = {
         "no translation, b = 0": ("ips", _errors(runs, "ips")),
@@ -33,8 +51,7 @@ def plot_rivals(figure: Figure, runs: Sequence[Run]) -> None:
         "plain last layer: BanditNet": ("banditnet", _variant(runs, "plain_scores")),
         "plain last layer: loss model": ("model", _errors(runs, "model_the_world")),
     }
-    axes.axvspan(*PUBLISHED, color=COLOURS["muted"], label="published: ResNet20, 1,000 epochs")
-    _draw(axes, runs, bars, [0, 1, 2, 3, 4.5, 5.5])
+    _draw(figure.subplots(), runs, bars, [0, 1, 2, 3, 4.5, 5.5])
 
 
 @still(
@@ -75,9 +92,7 @@ def _draw(
         label.set_bbox({"color": "white", "pad": 0})
     logger = float(np.mean(_errors(runs, "logger")))
     axes.axvline(logger, color=COLOURS["logger"], ls="--", label=f"greedy logger, {logger:.1%}")
-    budget, count = runs[0]["budget"], "one run" if len(runs) == 1 else f"{len(runs)} runs"
-    title = f"Stored: {budget['network']} network, {budget['epochs']:g} epochs, {count}"
-    axes.set(title=title, xlabel=f"greedy test error on {runs[0]['data']}")
+    axes.set(title=f"Stored: {budget_of(runs)}", xlabel=f"greedy test error on {runs[0]['data']}")
     axes.set_yticks(rows, list(bars))
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.margins(x=0.14)

@@ -1,8 +1,10 @@
-"""The curves of one run of `blbf reproduce banditnet`."""
+"""The curves of `blbf reproduce banditnet`: one run, or the mean of several seeds."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
@@ -20,12 +22,22 @@ _METHODS = {  # name in the result: label, colour
 _NETWORKS = {"small": "small network", "resnet20": "ResNet20"}
 
 
-def _caption(run: dict[str, Any]) -> str:
-    budget = run["budget"]
-    return (
-        f"Stored: {run['data']}, {_NETWORKS[budget['network']]}, {budget['epochs']:g} epochs, "
-        f"seed {run['seeds'][0]}"
-    )
+def budget_of(runs: Sequence[Mapping[str, Any]]) -> str:
+    """The network, epochs and seeds, for a title."""
+    budget = runs[0]["budget"]
+    seeds = f"seed {runs[0]['seeds'][0]}" if len(runs) == 1 else f"mean of {len(runs)} seeds"
+    return f"{_NETWORKS[budget['network']]}, {budget['epochs']:g} epochs, {seeds}"
+
+
+def _caption(*runs: dict[str, Any]) -> str:
+    return f"Stored: {runs[0]['data']}, {budget_of(runs)}"
+
+
+def _mean(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The first record, with each of its measurements replaced by the mean over all."""
+    settings = "translation", "passes"
+    measured = [k for k, v in records[0].items() if isinstance(v, float) and k not in settings]
+    return records[0] | {k: np.mean([record[k] for record in records]) for k in measured}
 
 
 @still(
@@ -57,6 +69,7 @@ class RunView:
     run: dict[str, Any]
     error: str  # "test_error" or "expected_test_error"
     translation: float
+    repeats: tuple[dict[str, Any], ...] = ()  # the same run with other seeds
 
 
 class RunViewPlot:
@@ -81,6 +94,7 @@ class RunViewPlot:
             lambda n, _: f"{n / 1000:.0f}k" if n >= 1e4 else f"{n:,.0f}"
         )
         self._sizes.xaxis.set_minor_locator(NullLocator())
+        self._seeds = [axes.plot([], [], "k_", ms=11, mew=1)[0] for axes in figure.axes]
         self._levels = []
         for axes in self._errors, self._sizes:
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -98,8 +112,13 @@ class RunViewPlot:
         self._warm_key = key.get_lines()[-1], key.get_texts()[-1]
 
     def update(self, view: RunView) -> None:
-        run, error, sizes = view.run, view.error, view.run["by_log_size"]
-        self._title.set_text(_caption(run))
+        runs, error = [view.run, *view.repeats], view.error
+        run: dict[str, Any] = view.run | {error: _mean([each[error] for each in runs])}
+        for curve in "by_translation", "from_scratch", "by_log_size":
+            run[curve] = list(map(_mean, zip(*(each[curve] for each in runs), strict=True)))
+        sizes, chosen = run["by_log_size"], [each["translation"] for each in runs]
+        self._mark_seeds(runs if view.repeats else [], error)
+        self._title.set_text(_caption(*runs) + " (ticks: each seed)" * bool(view.repeats))
         self._logger_key.set_text("greedy logger" if error == "test_error" else "logger")
         start = "scratch" if run["budget"]["start"] == "zero" else "warm"
         curves = {"scratch": run["from_scratch"], "warm": []}
@@ -113,7 +132,7 @@ class RunViewPlot:
             key = error if field == "error" else field
             line.set_data([row["translation"] for row in rows], [row[key] for row in rows])
         self._by_size.set_data([row["rows"] for row in sizes], [row[error] for row in sizes])
-        self._chosen.set_data([run["translation"]], [run[error]["banditnet"]])
+        self._chosen.set_data(chosen, [each[error]["banditnet"] for each in runs])
         for name, line in self._levels:
             line.set_ydata([run[error][name]] * 2)
 
@@ -132,7 +151,8 @@ class RunViewPlot:
 
         self._errors.set_title(at_b(error, ".1%"), fontsize=12)
         self._weights.set_title(at_b("mean_weight", ".2f"), fontsize=12)
-        self._sizes.set_title(f"log size, at b = {run['translation']:g}", fontsize=12)
+        at = f"b = {chosen[0]:g}" if len(set(chosen)) == 1 else "each seed's b"
+        self._sizes.set_title(f"log size, at {at}", fontsize=12)
 
         top = 1.12 * max(*run[error].values(), *(row[error] for row in rows + sizes))
         label = "greedy test error" if error == "test_error" else "expected test error"
@@ -145,3 +165,13 @@ class RunViewPlot:
         low, high = sizes[0]["rows"] / 1.6, sizes[-1]["rows"] * 1.9
         self._sizes.set_xticks([row["rows"] for row in sizes][:: 1 + (len(sizes) > 4)])
         self._sizes.set_xlim(low, high)
+
+    def _mark_seeds(self, runs: Sequence[dict[str, Any]], error: str) -> None:
+        panels = (
+            ("by_translation", "translation", error),
+            ("by_translation", "translation", "mean_weight"),
+            ("by_log_size", "rows", error),
+        )
+        for ticks, (curve, x, y) in zip(self._seeds, panels, strict=True):
+            rows = [row for run in runs for row in run[curve]]
+            ticks.set_data([row[x] for row in rows], [row[y] for row in rows])

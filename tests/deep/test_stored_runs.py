@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 from prose import premise, says, table
 
@@ -15,6 +16,7 @@ from course_tools.studies import banditnet
 from course_utils.datasets import load_dataset
 from course_utils.plots.banditnet_study import PUBLISHED
 from course_utils.plots.logged_pictures import plot_changed_answers, plot_logged_pictures
+from course_utils.plots.stored_runs import RunView, RunViewPlot
 from course_utils.results import load_result
 
 
@@ -22,7 +24,7 @@ def shown(still):
     return np.array([image.get_array() for axes in still.figure.axes for image in axes.images])
 
 
-@pytest.mark.parametrize("dataset", ["digits", "fashion-mnist", "cifar10"])
+@pytest.mark.parametrize("dataset", ["digits", "fashion-mnist", "cifar10", "cifar10-resnet20"])
 def test_a_stored_run_is_what_its_command_asks_for_and_adds_up(dataset):
     run, parser = load_result(f"banditnet-{dataset}"), argparse.ArgumentParser()
     banditnet.add_arguments(parser)
@@ -37,6 +39,18 @@ def test_a_stored_run_is_what_its_command_asks_for_and_adds_up(dataset):
     assert gained == pytest.approx(errors["logger"] - errors["banditnet"])
     logged = pictures["logged"]
     assert np.not_equal(logged["action"], logged["label"]).tolist() == logged["loss"]
+
+
+def test_several_seeds_are_drawn_as_their_mean_with_a_tick_for_each():
+    run = load_result("banditnet-cifar10")
+    rows = [row | {"test_error": row["test_error"] + 0.1} for row in run["by_translation"]]
+    errors = np.array([row["test_error"] for row in run["by_translation"]])
+    figure = Figure()
+    view = RunView(run, "test_error", 0.9, repeats=(run | {"by_translation": rows},))
+    RunViewPlot(figure).update(view)
+    drawn = [list(line.get_ydata()) for line in figure.axes[0].lines]
+    assert pytest.approx(list(errors + 0.05)) in drawn
+    assert pytest.approx([*errors, *(errors + 0.1)]) in drawn
 
 
 def test_pictures_are_found_in_any_order_and_never_guessed():
@@ -75,14 +89,19 @@ def test_without_the_pictures_their_names_stand_in():
 
 def test_the_readme_and_the_studys_page_give_the_stored_figures():
     runs = [load_result(f"banditnet-{name}") for name in ("cifar10", "fashion-mnist", "digits")]
-    errors, variants = runs[0]["test_error"], runs[0]["by_variant"]
+    headline, variants = load_result("banditnet-cifar10-resnet20"), runs[0]["by_variant"]
+    errors = headline["test_error"]
     says("README.md", "errs on {} of a JPEG copy", errors["banditnet"])
     says(
         "README.md", "logger ({}) and full supervision ({})", errors["logger"], errors["supervised"]
     )
-    says("README.md", "without those two it is {}", variants["paper"]["test_error"])
+    small = variants["paper"]["test_error"], runs[0]["test_error"]["banditnet"]
+    says("README.md", "those two bring the error from {} to {}", *small)
 
     kinds = "test_error", "expected_test_error"
+    rows = [[headline[kind][name] for kind in kinds] for name in errors]
+    table("docs/banditnet-study.md", "| ResNet20 on CIFAR-10 |", rows)
+    says("docs/banditnet-study.md", "Its b, {}, is the one", runs[0]["translation"])
     rows = [[[run[kind][name] for kind in kinds] for run in runs] for name in banditnet.METHODS]
     table(
         "docs/banditnet-study.md", "| Test error |", [*rows, [run["translation"] for run in runs]]

@@ -1,7 +1,6 @@
 """Lesson 09's claims, on other logs than those that the lesson shows."""
 
 from functools import cache
-from inspect import signature
 from pathlib import Path
 
 import nbformat
@@ -33,7 +32,11 @@ def run_cells(namespace, *landmarks):
 @pytest.fixture(scope="module")
 def lesson():
     return run_cells(
-        {}, 'load_dataset("digits")', "def gradients(", "def as_vector(", "def loss_likelihood("
+        {"load_dataset": load_dataset},
+        'load_dataset("digits")',
+        "def gradients(",
+        "def as_vector(",
+        "def fit(",
     )
 
 
@@ -122,31 +125,6 @@ def test_the_penalties_do_little_when_small_and_harm_when_large():
 
 
 @pytest.mark.slow
-def test_the_curves_against_the_loggers_quality(lesson):
-    cells = run_cells(dict(lesson), "def run(seed", "by_quality =")
-    says("09", "Now we fix $b = {}$", signature(cells["run"]).parameters["b"].default)
-
-    def mean(runs, name):
-        return np.mean([run[name] for run in runs])
-
-    poor, good = cells["by_quality"][10], cells["by_quality"][300]
-    logger, net = ([mean(poor, name), mean(good, name)] for name in ("logger, greedy", "BanditNet"))
-    says("09", "ranges from about {} to about {}, and", *logger, within=0.025)
-    says("09", "between about {} and {}.", *net, within=0.01)
-    by_size = {n: mean(runs, "BanditNet") for n, runs in cells["by_size"].items()}
-    assert by_size[100] > mean(cells["by_size"][100], "logger, greedy") - 0.01 > by_size[300]
-    assert by_size[5000] < cells["supervised"] + 0.02
-
-
-def test_the_loss_models_slopes_are_its_gradient(lesson):
-    log_prob, losses = np.log([0.2, 0.5, 0.7, 0.1]), np.array([0, 1, 1, 0])
-    objective = lesson["loss_likelihood"]
-    value, slopes = objective(log_prob, losses, None)
-    nudged = [(objective(log_prob + 1e-7 * e, losses, None)[0] - value) / 1e-7 for e in np.eye(4)]
-    assert slopes == pytest.approx(nudged, abs=1e-5)
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(("b", "low", "high"), [(0.8, 0, 0.12), (0, 0.4, 1), (2, 0.4, 1)])
 def test_the_handwritten_loop(lesson, b, low, high):
     X, labels, average, (X_test, y_test) = (lesson[k] for k in ("X", "labels", "average", "test"))
@@ -161,16 +139,6 @@ def test_the_handwritten_loop(lesson, b, low, high):
 def test_held_out_rows_choose_a_good_translation(lesson):
     for seed in SEEDS[:3]:
         assert lesson["fit"](digit_log(lesson, seed), [0, 0.8, 2]).translation_ == 0.8
-
-
-@pytest.mark.slow
-def test_the_loss_model_is_level_with_banditnet_or_ahead(lesson):
-    fit, gaps = lesson["fit"], []
-    for seed in SEEDS:
-        log = digit_log(lesson, seed, passes=0.75)
-        nets = fit(log, 0.8), fit(log, objective=lesson["loss_likelihood"])
-        gaps.append(np.subtract(*(greedy_loss(net, *lesson["test"]) for net in nets)))
-    assert -0.01 < np.mean(gaps) < 0.06
 
 
 @pytest.mark.slow
@@ -195,19 +163,37 @@ def test_the_defaults_survive_a_sharp_logger(solver):
     assert greedy_loss(net, *test) < greedy_loss(logger, *test) - 0.05
 
 
-def test_what_the_lesson_says_of_the_stored_runs():
+def test_what_the_lesson_says_of_the_headline_run():
+    run = load_result("banditnet-cifar10-resnet20")
+    errors, budget = run["test_error"], run["budget"]
+    assert (budget["network"], budget["start"], budget["passes"]) == ("resnet20", "zero", 5)
+    assert run["translation"] == load_result("banditnet-cifar10")["translation"]
+    says("09", "with $b = {}$, a value that", run["translation"])
+    says("09", "trained on {} labelled pictures", budget["logger_examples"])
+    says("09", "the paper's {} error", run["expected_test_error"]["logger"])
+    says("09", "BanditNet errs on {} of the test pictures", errors["banditnet"])
+    says(
+        "09",
+        "The greedy logger errs on {}, and the supervised network on {}",
+        errors["logger"],
+        errors["supervised"],
+    )
+    assert PUBLISHED[1] < errors["banditnet"] < (errors["logger"] + errors["supervised"]) / 2
+    says("09", "from {} down to {} as the log grows", *PUBLISHED[::-1])
+    says("09", "epochs to our {}", budget["epochs"])
+    counts = [run["pictures"][kind]["count"] for kind in ("fixed", "broken")]
+    says("09", "fixed {} of the logger's mistakes. It also makes {} new", *counts)
+
+
+def test_what_the_lesson_says_of_the_small_networks():
     run, digits = load_result("banditnet-cifar10"), load_result("banditnet-digits")
     errors, budget = run["test_error"], run["budget"]
     changed = {name: row["test_error"] for name, row in run["by_variant"].items()}
     assert (budget["network"], budget["epochs"], budget["start"]) == ("small", 10, "zero")
-    says("09", "trained on {} labelled pictures", budget["logger_examples"])
-    says("09", "the paper's {} error", run["expected_test_error"]["logger"])
     says("09", "BanditNet errs on {} of the pictures", errors["banditnet"])
-    says("09", "against the greedy logger's {}", errors["logger"])
-    says("09", "with every label errs on {}", errors["supervised"])
+    says("09", "the same network with every label on {}", errors["supervised"])
     says("09", "With no translation it errs on {}", errors["ips"])
     says("09", "at {} against {}, and level", errors["model_the_world"], changed["plain_scores"])
-    says("09", "from {} down to {} as the log grows", *PUBLISHED[::-1])
     assert errors["model_the_world"] == pytest.approx(errors["banditnet"], abs=0.01)
 
     by_b, on_digits = (
@@ -240,5 +226,3 @@ def test_what_the_lesson_says_of_the_stored_runs():
         run["by_variant"]["plain_scores"]["expected_test_error"],
     )
     says("09", "the error is {} with it and {} without", *drawn)
-    counts = [run["pictures"][kind]["count"] for kind in ("fixed", "broken")]
-    says("09", "fixed {} of the logger's mistakes. It also makes {} new", *counts)

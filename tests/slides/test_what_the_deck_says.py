@@ -265,6 +265,12 @@ def test_the_digits_need_a_translation_a_little_below_one():
 
 
 def test_the_stored_picture_runs():
+    headline = load_result("banditnet-cifar10-resnet20")
+    errors, budget = headline["test_error"], headline["budget"]
+    assert errors["banditnet"] < (errors["supervised"] + errors["logger"]) / 2
+    assert (budget["network"], budget["start"]) == ("resnet20", "zero")
+    assert 30 <= budget["epochs"] < 1000 / 30
+
     run = load_result("banditnet-cifar10")
     logger, supervised = run["test_error"]["logger"], run["test_error"]["supervised"]
     untranslated, ours = run["by_translation"][0]["test_error"], run["test_error"]["banditnet"]
