@@ -11,7 +11,7 @@ from course_utils.results import load_result
 __all__ = ["explore_stored_runs", "explorer_for"]
 
 _RUNS = {
-    "CIFAR-10": ["banditnet-cifar10"],
+    "CIFAR-10": ["banditnet-cifar10", "banditnet-cifar10-seed1", "banditnet-cifar10-seed2"],
     "Fashion-MNIST": ["banditnet-fashion-mnist"],
     "digits": ["banditnet-digits"],
 }

@@ -88,7 +88,9 @@ def _draw(
         axes.barh(row, np.mean(errors), 0.7, color=COLOURS[colour], alpha=0.85)
         if len(errors) > 1:
             axes.plot(errors, [row] * len(errors), "o", color="white", mec="black", ms=5)
-        label = axes.text(max(errors) + 0.006, row, f"{np.mean(errors):.1%}", va="center")
+        label = axes.annotate(
+            f"{np.mean(errors):.1%}", (max(errors), row), (8, -4), textcoords="offset points"
+        )
         label.set_bbox({"color": "white", "pad": 0})
     logger = float(np.mean(_errors(runs, "logger")))
     axes.axvline(logger, color=COLOURS["logger"], ls="--", label=f"greedy logger, {logger:.1%}")

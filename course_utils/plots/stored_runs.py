@@ -118,7 +118,7 @@ class RunViewPlot:
             run[curve] = list(map(_mean, zip(*(each[curve] for each in runs), strict=True)))
         sizes, chosen = run["by_log_size"], [each["translation"] for each in runs]
         self._mark_seeds(runs if view.repeats else [], error)
-        self._title.set_text(_caption(*runs) + " (ticks: each seed)" * bool(view.repeats))
+        self._title.set_text(_caption(*runs))
         self._logger_key.set_text("greedy logger" if error == "test_error" else "logger")
         start = "scratch" if run["budget"]["start"] == "zero" else "warm"
         curves = {"scratch": run["from_scratch"], "warm": []}

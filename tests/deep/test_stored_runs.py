@@ -19,12 +19,14 @@ from course_utils.plots.logged_pictures import plot_changed_answers, plot_logged
 from course_utils.plots.stored_runs import RunView, RunViewPlot
 from course_utils.results import load_result
 
+SEEDS = "cifar10", "cifar10-seed1", "cifar10-seed2"
+
 
 def shown(still):
     return np.array([image.get_array() for axes in still.figure.axes for image in axes.images])
 
 
-@pytest.mark.parametrize("dataset", ["digits", "fashion-mnist", "cifar10", "cifar10-resnet20"])
+@pytest.mark.parametrize("dataset", ["digits", "fashion-mnist", *SEEDS, "cifar10-resnet20"])
 def test_a_stored_run_is_what_its_command_asks_for_and_adds_up(dataset):
     run, parser = load_result(f"banditnet-{dataset}"), argparse.ArgumentParser()
     banditnet.add_arguments(parser)
@@ -88,30 +90,38 @@ def test_without_the_pictures_their_names_stand_in():
 
 
 def test_the_readme_and_the_studys_page_give_the_stored_figures():
-    runs = [load_result(f"banditnet-{name}") for name in ("cifar10", "fashion-mnist", "digits")]
-    headline, variants = load_result("banditnet-cifar10-resnet20"), runs[0]["by_variant"]
+    columns = [
+        [load_result(f"banditnet-{name}") for name in names]
+        for names in (SEEDS, ["fashion-mnist"], ["digits"])
+    ]
+    seeds, runs = columns[0], [column[0] for column in columns]
+    kinds = "test_error", "expected_test_error"
+
+    def method(runs, name):
+        return [np.mean([run[kind][name] for run in runs]) for kind in kinds]
+
+    def variant(name):
+        rows = [run["by_variant"][name] for run in seeds]
+        used = [row["actions_used"] for row in rows]
+        return [np.mean([row[kind] for row in rows]) for kind in kinds] + sorted({*used})
+
+    headline = load_result("banditnet-cifar10-resnet20")
     errors = headline["test_error"]
     says("README.md", "errs on {} of a JPEG copy", errors["banditnet"])
     says(
         "README.md", "logger ({}) and full supervision ({})", errors["logger"], errors["supervised"]
     )
-    small = variants["paper"]["test_error"], runs[0]["test_error"]["banditnet"]
-    says("README.md", "those two bring the error from {} to {}", *small)
+    ours = method(seeds, "banditnet") + sorted({run["actions_used"]["banditnet"] for run in seeds})
+    says("README.md", "those two bring the error from {} to {}", variant("paper")[0], ours[0])
 
-    kinds = "test_error", "expected_test_error"
-    rows = [[headline[kind][name] for kind in kinds] for name in errors]
+    rows = [method([headline], name) for name in errors]
     table("docs/banditnet-study.md", "| ResNet20 on CIFAR-10 |", rows)
     says("docs/banditnet-study.md", "Its b, {}, is the one", runs[0]["translation"])
-    rows = [[[run[kind][name] for kind in kinds] for run in runs] for name in banditnet.METHODS]
-    table(
-        "docs/banditnet-study.md", "| Test error |", [*rows, [run["translation"] for run in runs]]
-    )
-    ours = {kind: runs[0][kind]["banditnet"] for kind in (*kinds, "actions_used")}
-    rows = [variants[name] for name in ("paper", "plain_scores", "sgd")] + [
-        ours,
-        variants["warm_up"],
-    ]
-    table("docs/banditnet-study.md", "| Recipe |", [[row[key] for key in ours] for row in rows])
+    rows = [[method(column, name) for column in columns] for name in banditnet.METHODS]
+    chosen = [run["translation"] for column in columns for run in column]
+    table("docs/banditnet-study.md", "| Test error |", [*rows, chosen])
+    rows = [*map(variant, ("paper", "plain_scores", "sgd")), ours, variant("warm_up")]
+    table("docs/banditnet-study.md", "| Recipe |", rows)
     budgets = [run["budget"] for run in runs]
     says(
         "docs/banditnet-study.md",

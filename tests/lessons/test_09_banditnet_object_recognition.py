@@ -1,6 +1,7 @@
 """Lesson 09's claims, on other logs than those that the lesson shows."""
 
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 
 import nbformat
@@ -168,7 +169,7 @@ def test_what_the_lesson_says_of_the_headline_run():
     errors, budget = run["test_error"], run["budget"]
     assert (budget["network"], budget["start"], budget["passes"]) == ("resnet20", "zero", 5)
     assert run["translation"] == load_result("banditnet-cifar10")["translation"]
-    says("09", "with $b = {}$, a value that", run["translation"])
+    says("09", "with $b = {}$, a value chosen", run["translation"])
     says("09", "trained on {} labelled pictures", budget["logger_examples"])
     says("09", "the paper's {} error", run["expected_test_error"]["logger"])
     says("09", "BanditNet errs on {} of the test pictures", errors["banditnet"])
@@ -185,44 +186,65 @@ def test_what_the_lesson_says_of_the_headline_run():
     says("09", "fixed {} of the logger's mistakes. It also makes {} new", *counts)
 
 
-def test_what_the_lesson_says_of_the_small_networks():
-    run, digits = load_result("banditnet-cifar10"), load_result("banditnet-digits")
-    errors, budget = run["test_error"], run["budget"]
-    changed = {name: row["test_error"] for name, row in run["by_variant"].items()}
-    assert (budget["network"], budget["epochs"], budget["start"]) == ("small", 10, "zero")
-    says("09", "BanditNet errs on {} of the pictures", errors["banditnet"])
-    says("09", "the same network with every label on {}", errors["supervised"])
-    says("09", "With no translation it errs on {}", errors["ips"])
-    says("09", "at {} against {}, and level", errors["model_the_world"], changed["plain_scores"])
-    assert errors["model_the_world"] == pytest.approx(errors["banditnet"], abs=0.01)
+def small_networks(*keys):
+    """One figure from each of the three stored runs."""
+    runs = [load_result(f"banditnet-cifar10{seed}") for seed in ("", "-seed1", "-seed2")]
+    assert [run["seeds"] for run in runs] == [[0], [1], [2]]
+    return np.array([reduce(getitem, keys, run) for run in runs])
 
-    by_b, on_digits = (
-        {r["translation"]: r for r in each["by_translation"]} for each in (run, digits)
+
+def test_what_the_lesson_says_of_the_rivals():
+    for budget in small_networks("budget"):
+        assert (budget["network"], budget["epochs"], budget["start"]) == ("small", 10, "zero")
+    logger, ours, supervised, ips, model = (
+        small_networks("test_error", name)
+        for name in ("logger", "banditnet", "supervised", "ips", "model_the_world")
     )
-    assert min(by_b, key=lambda b: by_b[b]["test_error"]) == run["translation"]
-    says("09", "On CIFAR-10 it is {}, a little below", run["translation"])
-    near = [b for b in by_b if 0.005 < by_b[b]["test_error"] - errors["banditnet"] < 0.015]
-    says("09", "{} and {} cost about a point", *near)
-    says("09", "Only faintly: on CIFAR-10 it is {}", by_b[0]["mean_weight"])
-    low, high = (on_digits[b]["mean_weight"] for b in (0, 1.1))
+    plain = small_networks("by_variant", "plain_scores", "test_error")
+    says("09", "BanditNet errs on {} of the pictures", ours.mean())
+    says("09", "the same network with every label on {}", supervised.mean())
+    says("09", "With no translation it errs on {}", ips.mean())
+    says("09", "at {} against {}, and level", model.mean(), plain.mean())
+    assert all(ips > logger) and all(model < plain) and model == pytest.approx(ours, abs=0.01)
+
+
+def test_what_the_lesson_says_of_the_papers_two_figures():
+    grid = small_networks("budget", "translations")[0]
+    by_b = {b: small_networks("by_translation", i, "test_error") for i, b in enumerate(grid)}
+    (best,) = set(grid[np.argmin(list(by_b.values()), axis=0)])
+    says("09", "On CIFAR-10 it is {}, a little below", best)
+    *others, found = sorted(small_networks("translation"))
+    assert found == best and others[0] == others[1]
+    says("09", "finds it once, and takes {} twice", others[0])
+    near = [b for b in grid if 0 < np.mean(by_b[b] - by_b[best]) < 0.01]
+    says("09", "{} and {} cost under a point", *near)
+
+    untranslated = small_networks("by_translation", 0, "mean_weight")
+    says("09", "Only faintly: on CIFAR-10 it is {}", untranslated.mean())
+    low, *_, high = (r["mean_weight"] for r in load_result("banditnet-digits")["by_translation"])
     says("09", "runs from {} at $b = 0$ to {} at $b = 1.1$", low, high)
-    fifth, one_pass = (row["test_error"] for row in run["by_log_size"][:2])
-    says("09", "one pass does, with {}. A fifth of a pass does not, with {}", one_pass, fifth)
-    assert one_pass < errors["logger"] < fifth
 
-    used = {name: row["actions_used"] for name, row in run["by_variant"].items()}
-    assert used == {"paper": 7, "sgd": 10, "plain_scores": 10, "warm_up": 10}
-    says("09", "three classes die, and the error is {}", changed["paper"])
-    says("09", "keeps all ten, and brings it to {}", changed["sgd"])
-    says(
-        "09",
-        "too, with {}, and the two together give {}",
-        changed["plain_scores"],
-        errors["banditnet"],
-    )
-    assert changed["warm_up"] > errors["banditnet"] - 0.005
-    drawn = (
-        run["expected_test_error"]["banditnet"],
-        run["by_variant"]["plain_scores"]["expected_test_error"],
-    )
-    says("09", "the error is {} with it and {} without", *drawn)
+    fifth, one_pass = (small_networks("by_log_size", i, "test_error") for i in (0, 1))
+    means = one_pass.mean(), fifth.mean()
+    says("09", "one pass does, with {}. A fifth of a pass does not, with {}", *means)
+    logger = small_networks("test_error", "logger")
+    assert all(one_pass < logger) and all(logger < fifth)
+
+
+def test_what_the_lesson_says_of_the_departures():
+    def variant(name, key="test_error"):
+        return small_networks("by_variant", name, key)
+
+    dead = 10 - variant("paper", "actions_used")
+    says("09", "between {} and {} classes die in each run", dead.min(), dead.max())
+    assert all(min(variant(name, "actions_used")) == 10 for name in ("sgd", "plain_scores"))
+    ours = small_networks("test_error", "banditnet")
+    says("09", "and the error averages {}", variant("paper").mean())
+    assert variant("paper").argmin() == small_networks("translation").argmax()
+    says("09", "keeps all ten, and brings it to {}", variant("sgd").mean())
+    means = variant("plain_scores").mean(), ours.mean()
+    says("09", "too, with {}, and the two together give {}", *means)
+    assert all(variant("warm_up") > ours - 0.005)
+    with_it = small_networks("expected_test_error", "banditnet")
+    without = variant("plain_scores", "expected_test_error")
+    says("09", "the error is {} with it and {} without", with_it.mean(), without.mean())
