@@ -143,8 +143,14 @@ def test_what_the_lesson_says_of_the_stored_results():
     says("07", "the supervised model's {}", greedy["supervised"])
     says("07", "that sees {} of the", USUAL["logger_share"])
     says("07", "(four passes, {} of the labels, temperature {})", *list(USUAL.values())[1:])
-    longest = load_result("poem_curves_reuters")["curves"]["passes"][-1]
-    says("07", "still at {} after {} passes", longest["expected_loss"]["ips"], longest["value"])
+    curves = load_result("poem_curves_reuters")["curves"]
+    longest, best_logger = curves["passes"][-1], curves["logger_share"][-1]
+    for method in ("ips", "poem"):
+        loss = longest["expected_loss"][method]
+        says("07", "still at {} after {} passes", loss, longest["value"])
+    loss = best_logger["expected_loss"]
+    says("07", "ahead of its IPS, {} against {}", loss["poem"], loss["ips"])
+    assert best_logger["p_value_against_ips"]["poem"] < 0.01
 
     tables = [load_result(f"poem_table_{name}") for name in ("scene", "yeast", "reuters", "tmc")]
     methods = "logger", "ips", "poem", "norm_poem"

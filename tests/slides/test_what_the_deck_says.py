@@ -227,7 +227,8 @@ def test_the_stored_reuters_curves():
     result, table = load_result("poem_curves_reuters"), load_result("poem_table_reuters")
     supervised = table["greedy_loss"]["supervised"]
     short, *_, long = (point["expected_loss"] for point in result["curves"]["passes"])
-    assert long["ips"] > 3 * supervised and long["poem_default"] < 1.05 * supervised
+    assert min(long["ips"], long["poem"]) > 3 * supervised
+    assert long["poem_default"] < 1.05 * supervised
     assert max(short["model_the_world"], short["best"]) < short["poem_default"]
     for name in ("scene", "yeast", "tmc", "reuters"):
         p_value = load_result(f"poem_table_{name}")["p_value_against_ips"]["poem"]

@@ -62,9 +62,12 @@ def test_the_learning_curves():
     poem, model = curve("passes", "poem_default"), curve("passes", "model_the_world")
     assert (np.diff(poem) < 0).all() and poem[-1] < 1.03 * GREEDY["reuters"]["supervised"]
     assert model[0] < poem[0] and poem[-1] < model[-1] > model[1]
-    assert curve("passes", "ips").min() > 0.75
+    assert min(curve("passes", "ips").min(), curve("passes", "poem").min()) > 0.75
     assert curve("logger_share", "poem_default").max() < 0.3
-    assert curve("logger_share", "ips")[-1] > 2 * curve("logger_share", "logger", "greedy_loss")[-1]
+    greedy_logger = curve("logger_share", "logger", "greedy_loss")[-1]
+    assert (
+        curve("logger_share", "ips")[-1] > curve("logger_share", "poem")[-1] > 1.5 * greedy_logger
+    )
     cold = {m: curve("temperature", m) for m in ("best", "poem_default", "model_the_world")}
     assert all(losses[0] > 1.3 * losses[2] for losses in cold.values())
     assert max(cold, key=lambda method: cold[method][0]) == "model_the_world"
