@@ -67,7 +67,7 @@ def test_bad_input_gets_one_plain_message(lesson, capsys, content):
 def real_data_text(number):
     notebook = rebuild.execute(next(NOTEBOOKS.glob(f"{number}_*.ipynb")))
     tagged = [cell for cell in notebook.cells if "real-data" in cell.metadata.get("tags", [])]
-    assert tagged
+    assert tagged and all(cell.outputs for cell in tagged)  # words or a picture
     return "".join(output.get("text", "") for cell in tagged for output in cell.outputs)
 
 
@@ -86,8 +86,7 @@ def test_without_its_data_a_lesson_runs_and_gives_the_command(no_data, number, d
 @with_and_without
 def test_with_its_data_a_lesson_runs_and_its_assertions_hold(real_data, number, dataset):
     real_data(dataset)
-    text = real_data_text(number)
-    assert text and f"blbf data {dataset}" not in text
+    assert f"blbf data {dataset}" not in real_data_text(number)
 
 
 @with_and_without
