@@ -65,9 +65,9 @@ def test_the_learning_curves():
     assert min(curve("passes", "ips").min(), curve("passes", "poem").min()) > 0.75
     assert curve("logger_share", "poem_default").max() < 0.3
     greedy_logger = curve("logger_share", "logger", "greedy_loss")[-1]
-    assert (
-        curve("logger_share", "ips")[-1] > curve("logger_share", "poem")[-1] > 1.5 * greedy_logger
-    )
+    ips, papers_poem = curve("logger_share", "ips")[-1], curve("logger_share", "poem")[-1]
+    assert ips > 2 * greedy_logger
+    assert ips > papers_poem > 1.5 * greedy_logger
     cold = {m: curve("temperature", m) for m in ("best", "poem_default", "model_the_world")}
     assert all(losses[0] > 1.3 * losses[2] for losses in cold.values())
     assert max(cold, key=lambda method: cold[method][0]) == "model_the_world"
