@@ -37,6 +37,16 @@ class Outcome:
 def run_submission(
     code: list[str], bundle: Bundle, limits: Limits, stop: threading.Event
 ) -> Outcome:
+    # A kernel can die as it starts, say because another program took the port that was chosen for
+    # it. That is no fault of the student's, so a crash before the first question gets more tries.
+    for _ in range(3):
+        outcome = _run_once(code, bundle, limits, stop)
+        if outcome.status != "crashed" or outcome.questions or stop.is_set():
+            break
+    return outcome
+
+
+def _run_once(code: list[str], bundle: Bundle, limits: Limits, stop: threading.Event) -> Outcome:
     context: Any = multiprocessing.get_context("spawn")
     if "forkserver" in multiprocessing.get_all_start_methods():
         context = multiprocessing.get_context("forkserver")

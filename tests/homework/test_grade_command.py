@@ -65,6 +65,16 @@ def test_solutions_get_every_automatic_point_and_the_handout_none(
         ]
 
 
+def test_a_kernel_that_dies_as_it_starts_costs_nothing(edition, tmp_path):
+    mark, folder = tmp_path / "died", tmp_path / "class"
+    once = f"import os\nif not os.path.exists({str(mark)!r}): os.mkdir({str(mark)!r}); os._exit(1)"
+    first = "import numpy as np"
+    variant(edition(0) / "solutions/hw1/hw1.ipynb", folder / "a.ipynb", (first, f"{once}\n{first}"))
+    row = grade(folder, edition(0) / "bundles/hw1.zip")["a"]
+    assert mark.exists()
+    assert (row["status"], row["code"]) == ("graded", AUTOMATIC_POINTS["hw1"])
+
+
 def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
     solution, bundle = edition(0) / "solutions/hw1/hw1.ipynb", edition(0) / "bundles/hw1.zip"
     folder, out, check = tmp_path / "class", tmp_path / "class-grades", 'grader.check("q3")'
