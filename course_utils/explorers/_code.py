@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def call(name: str, settings: Mapping[str, Any]) -> str:
-    arguments = ", ".join(f"{setting}={_literal(value)}" for setting, value in settings.items())
-    return f"{name}({arguments})"
+def call(name: str, settings: Mapping[str, Any], own: Mapping[str, str] | None = None) -> str:
+    """`own` gives the variables that hold the user's own code."""
+    texts = {**(own or {}), **{setting: _literal(value) for setting, value in settings.items()}}
+    return f"{name}({', '.join(f'{setting}={text}' for setting, text in texts.items())})"
 
 
 def import_line(name: str, explorer: object) -> str | None:

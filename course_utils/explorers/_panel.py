@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets as widgets
 
 from course_utils.explorers import _code
+from course_utils.explorers._own_function import NotWrittenError, OwnCodeError
 
 if TYPE_CHECKING:
     from course_utils.explorers.controls import Control
@@ -44,11 +45,10 @@ class Panel:
         self._presets = presets
         self._syncing = self._showing_code = False
         self._problems: list[str] = []
-        # Outside any callback, so that a fault in the first picture is an ordinary traceback.
-        self._image = widgets.Image(value=self._picture())
+        self._stand_in: Still | None = None
+        self._image = widgets.Image()
         self._message = _classed(widgets.HTML(), "blbf-message")
         self._listing = _classed(widgets.HTML(), "blbf-message")
-        self._write_message()
 
         self._stops = {c.name: _stops(c, [settings, *presets.values()]) for c in explorer.controls}
         self._inputs = {control.name: self._input(control) for control in explorer.controls}
@@ -56,6 +56,7 @@ class Panel:
             _classed(_button(name, "Try this preset", partial(self._set, preset)), "blbf-preset")
             for name, preset in presets.items()
         ]
+        buttons += [_play_button(self._inputs[c.name]) for c in explorer.controls if c.plays]
         if "seed" in settings:
             buttons.append(_button("New log", "Draw other random numbers", self._next_seed))
         buttons.append(_button("Reset", "Go back to the start", partial(self._set, settings)))
@@ -71,6 +72,15 @@ class Panel:
             self._message,
         ]
         self.widget = _classed(widgets.VBox(parts), "blbf-explorer")
+        if explorer._stand_in is None:
+            # Outside `_redraw`, so that a fault in the first picture is an ordinary traceback.
+            self._image.value = self._picture()
+            self._write_message()
+            return
+        self._redraw(opening=True)
+        if not self._image.value:
+            self._stand_in = explorer._stand_in()
+            self._image.value = self._stand_in.png
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -80,13 +90,15 @@ class Panel:
     @property
     def code(self) -> str:
         """A call that shows the explorer as it is now."""
-        return _code.call(self._explorer.name, self._settings)
+        return _code.call(self._explorer.name, self._settings, self._explorer._own_names)
 
     @property
     def script(self) -> str:
         """The same call under its import, so that it works in a new kernel."""
-        import_line = _code.import_line(self._explorer.name, self._explorer)
-        return f"{import_line}\n{self.code}" if import_line else self.code
+        lines = [_code.import_line(self._explorer.name, self._explorer), self.code]
+        if own := self._explorer._own_names:
+            lines.insert(0, f"# This needs your own {' and '.join(own.values())}.")
+        return "\n".join(filter(None, lines))
 
     def tour(self) -> Iterator[tuple[str, Still]]:
         """Captioned stills for a reader with no kernel: these settings, then each other preset."""
@@ -99,7 +111,8 @@ class Panel:
             yield f"{name}: {', '.join(values)}", self._explorer.still(**settings)
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        data, metadata = self._figure.still(self._explorer.alt)._repr_mimebundle_()
+        still = self._stand_in or self._figure.still(self._explorer.alt)
+        data, metadata = still._repr_mimebundle_()
         text = f"<Explorer {self._explorer.name}: {self._explorer.alt}>"
         return {**self.widget._repr_mimebundle_(**options), **data, "text/plain": text}, metadata
 
@@ -113,7 +126,7 @@ class Panel:
         elif control.kind == "choice":
             widget = widgets.Dropdown(options=options, value=stops.index(value), **labels)
         else:
-            live = not self._explorer.trains
+            live = control.plays or not self._explorer.trains
             widget = widgets.SelectionSlider(
                 options=options, value=stops.index(value), continuous_update=live, **labels
             )
@@ -147,7 +160,7 @@ class Panel:
     def _picture(self) -> bytes:
         return self._figure.draw(self._explorer.compute(**self._settings))
 
-    def _redraw(self) -> None:
+    def _redraw(self, opening: bool = False) -> None:
         """Draw at once: the browser merges a slider's moves while the kernel is busy."""
         self.widget.add_class("blbf-busy")
         # ipywidgets would send errors and warnings to a console that nobody has open.
@@ -156,10 +169,16 @@ class Panel:
                 self._image.value = self._picture()
             self._problems = list(dict.fromkeys(f"Warning: {w.message}" for w in caught))
             self.widget.remove_class("blbf-failed")
+            self._stand_in = None
         except Exception as error:
+            if opening and isinstance(error, NotWrittenError):
+                raise
+            call = self.code.replace("(", ".data(", 1) if self._explorer._own_names else self.code
             self._problems = [
-                f"{type(error).__name__}: {error}",
-                f"The faded picture is out of date. For the full traceback, run {self.code}",
+                str(error)
+                if isinstance(error, OwnCodeError)
+                else f"{type(error).__name__}: {error}",
+                f"The faded picture is out of date. For the full traceback, run {call}",
             ]
             self.widget.add_class("blbf-failed")
         finally:
@@ -201,6 +220,12 @@ def _button(label: str, tooltip: str, action: Callable[[], None]) -> widgets.But
     button = widgets.Button(description=label, tooltip=tooltip)
     button.on_click(lambda _: action())
     return button
+
+
+def _play_button(slider: widgets.SelectionSlider) -> widgets.Play:
+    play = widgets.Play(max=len(slider.options) - 1, interval=500, show_repeat=False)
+    widgets.link((slider, "index"), (play, "value"))
+    return play
 
 
 def _classed(widget: widgets.DOMWidget, name: str) -> Any:

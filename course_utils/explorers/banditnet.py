@@ -1,15 +1,24 @@
 """Lesson 08's explorer: a network trained on IPS or on SNIPS, in the world of rings."""
 
+from typing import Any
+
 from course_utils.explorers import controls
+from course_utils.explorers._own_function import OwnFunction
+from course_utils.explorers._plane import (
+    TRANSLATIONS,
+    duel,
+    plane_of,
+    start_network,
+    warn_of_wrong_gradient,
+)
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import BanditNet
+from course_utils.learners import BanditNet, train_batch
 from course_utils.objectives import Objective
 from course_utils.plots.banditnet import Outcome, OutcomePlot
+from course_utils.plots.duel import Duel, DuelPlot
 from course_utils.worlds.plane import Plane
 
 __all__ = ["explore_banditnet"]
-
-_TRANSLATIONS = (-1.0, -0.5, 0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0)
 
 
 def _train(
@@ -22,35 +31,47 @@ def _train(
     variance_penalty: float,
     l2_penalty: float,
     seed: int = 7,
-) -> Outcome:
-    plane = Plane(temperature, floor, preference, shape="rings")
+    logger: OwnFunction | None = None,
+    learner: OwnFunction | None = None,
+    objective: OwnFunction | None = None,
+) -> Outcome | Duel:
+    plane = plane_of(Plane(temperature, floor, preference, shape="rings"), logger)
     log = plane.sample(n, seed)
     # Given an objective, BanditNet rescales and starts at the logger, with no other safeguard.
-    objective = Objective(estimator == "SNIPS", variance_penalty)
     net = BanditNet(
         l2_penalty=l2_penalty,
         hidden_layers=(16,),
-        objective=objective,
+        objective=Objective(estimator == "SNIPS", variance_penalty),
         solver="lbfgs",
         translation=translation,
         max_iter=60,
     ).fit(log)
+    course = "SNIPS" if estimator == "SNIPS" else f"IPS, b = {translation:g}", net
+    if learner:
+        return duel(plane, log, course, (learner.name, learner(log)))
+    if objective:
+        warn_of_wrong_gradient(objective, log)
+        # The user's objective sees the losses as logged, so λ2 is put into their units.
+        own = start_network(log)
+        train_batch(own, objective, log, l2_penalty * log.losses.std(), max_iter=60)
+        return duel(plane, log, course, (objective.name, own))
     unpenalised = Objective(estimator == "SNIPS", translation=translation)
     estimate, _ = unpenalised(net.log_prob(log), log.losses, log.propensities)
     return Outcome.of(plane, log, net, estimator, estimate)
 
 
-explore_banditnet = Explorer(
+explore_banditnet: Explorer[Any] = Explorer(
     name="explore_banditnet",
     compute=_train,
     plot=OutcomePlot,
+    rival_plot=DuelPlot,
     controls=[
         controls.temperature(),
         controls.floor(),
         controls.preference(),
         controls.log_size(1000, (100, 200, 300, 500, 1000, 2000, 3000)),
         controls.choice("estimator", "train on", ("IPS", "SNIPS")),
-        controls.slider("translation", "translation b", _TRANSLATIONS, 0.6),
+        controls.translation(0.6, TRANSLATIONS),
         controls.variance_penalty(0.0),
         controls.l2_penalty(1e-4),
     ],

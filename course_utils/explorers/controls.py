@@ -16,8 +16,10 @@ __all__ = [
     "logging_policy",
     "preference",
     "slider",
+    "step",
     "switch",
     "temperature",
+    "translation",
     "variance_penalty",
 ]
 
@@ -31,6 +33,7 @@ class Control:
     values: tuple[Any, ...]
     default: Any
     kind: Literal["slider", "choice", "switch"]
+    plays: bool = False  # whether a play button runs through the values
 
     def __post_init__(self) -> None:
         self.check(self.default)
@@ -84,6 +87,7 @@ _SIZES = (50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
 _CLIPS = (1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 30.0, 50.0, 100.0, None)
 _PENALTIES = (0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 20.0)
 _L2_PENALTIES = (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0)
+_TRANSLATIONS = (-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 
 
 def temperature(default: float = 0.1, values: _Numbers = _TEMPERATURES) -> Control:
@@ -114,6 +118,16 @@ def log_size(default: int = 1000, values: Iterable[int] = _SIZES) -> Control:
 def clip(default: float | None = None, values: Iterable[float | None] = _CLIPS) -> Control:
     """The cap M on importance weights. `None` leaves them as they are."""
     return slider("clip", "weight clip M", values, default)
+
+
+def translation(default: float = 1.0, values: _Numbers = _TRANSLATIONS) -> Control:
+    """b, taken off every loss."""
+    return slider("translation", "translation b", values, default)
+
+
+def step(values: Iterable[int], default: int) -> Control:
+    """How far training has got."""
+    return Control("step", "training step", tuple(values), default, "slider", plays=True)
 
 
 def variance_penalty(default: float = 1.0, values: _Numbers = _PENALTIES) -> Control:

@@ -1,10 +1,21 @@
 """Lesson 05's explorer: charge each rule for its standard error and for its class's size."""
 
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RISKS, RULES, doctor_risk, sample
+from course_utils.explorers._clinic import (
+    DOCTOR,
+    OPENING_SEED,
+    RULES,
+    clinic_of,
+    doctor_risk,
+    rule_risks,
+    sample,
+)
+from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import CRM, ERM
+from course_utils.plots.clinic import SEVERITIES
 from course_utils.plots.counterfactual_risk_minimization import Choice, ChoicePlot
+from course_utils.worlds import World
 from course_utils.worlds.clinic import Clinic
 
 __all__ = ["explore_crm"]
@@ -18,26 +29,37 @@ def _choice(
     variance_penalty: float,
     capacity_penalty: float,
     seed: int = OPENING_SEED,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+    learner: OwnFunction | None = None,
 ) -> Choice:
-    clinic = Clinic(temperature, floor, preference)
-    log = sample(clinic, n, seed)
+    clinic = clinic_of(temperature, floor, preference, logger, world)
+    log, risks = sample(clinic, n, seed), rule_risks(world)
     erm = ERM(RULES, translation=1).fit(log)
     crm = CRM(RULES, variance_penalty, capacity_penalty, translation=1).fit(log)
+    baselines, own = {}, None
+    if learner:
+        policy = learner(log)
+        baselines[learner.name], own = clinic.risk(policy), policy(SEVERITIES[:, None]).argmax(1)
+    else:
+        baselines["ERM (default b)"] = risks[ERM(RULES).fit(log).best_index_]
+    if logger:
+        baselines["the logger"] = doctor_risk(clinic)
+    else:
+        baselines["greedy doctor"] = doctor_risk(Clinic(0, 0, preference))
     return Choice(
         log,
         variance_penalty,
         heights=crm.scores_ - variance_penalty * crm.std_errors_,
         std_errors=crm.std_errors_,
-        risks=RISKS.copy(),
+        risks=risks,
         doctor_risk=doctor_risk(clinic),
         erm=erm.best_index_,
         crm=crm.best_index_,
         erm_rule=RULES[erm.best_index_],
         crm_rule=RULES[crm.best_index_],
-        baselines={
-            "ERM (default b)": RISKS[ERM(RULES).fit(log).best_index_],
-            "greedy doctor": doctor_risk(Clinic(0, 0, preference)),
-        },
+        baselines=baselines,
+        own=own,
     )
 
 
@@ -45,6 +67,7 @@ explore_crm = Explorer(
     name="explore_crm",
     compute=_choice,
     plot=ChoicePlot,
+    rival_plot=ChoicePlot,
     controls=[
         *DOCTOR,
         controls.log_size(),

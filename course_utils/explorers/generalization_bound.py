@@ -5,11 +5,21 @@ from scipy.special import ndtri
 
 from course_utils.bounds import bernstein_bound, generalization_bound
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RISKS, RULES, sample
+from course_utils.explorers._clinic import (
+    DOCTOR,
+    OPENING_SEED,
+    RULES,
+    clinic_of,
+    own_estimates,
+    rule_risks,
+    sample,
+)
+from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
 from course_utils.plots.generalization_bound import Limits, LimitsPlot
-from course_utils.worlds.clinic import Clinic, ThresholdPolicies
+from course_utils.worlds import World
+from course_utils.worlds.clinic import ThresholdPolicies
 
 __all__ = ["explore_bound"]
 
@@ -27,8 +37,11 @@ def _limits(
     clip: float,
     bound: str,
     seed: int = OPENING_SEED,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+    estimator: OwnFunction | None = None,
 ) -> Limits:
-    log = sample(Clinic(temperature, floor, preference), n, seed)
+    log = sample(clinic_of(temperature, floor, preference, logger, world), n, seed)
     erm = ERM(_CLASSES[n_policies], clip=clip, translation=1).fit(log)
     winner, formula = erm.best_index_, _BOUNDS[bound]
     settings = {"clip": clip, "n_policies": n_policies, "eta": eta}
@@ -38,13 +51,16 @@ def _limits(
     sizes = sorted({50, n, 1_000_000})
     at_sizes = [formula(0, erm.variances_[winner], size, **settings) for size in sizes]
     terms = np.array([(each.variance_term, each.capacity_term) for each in at_sizes]).T
-    return Limits(n, RISKS[:n_policies].copy(), one_rule, uniform, winner, sizes, *terms)
+    risks = rule_risks(world)[:n_policies]
+    own = own_estimates(estimator, log, n_policies)[:, 0] if estimator else None
+    return Limits(n, risks, one_rule, uniform, winner, sizes, terms[0], terms[1], own)
 
 
 explore_bound = Explorer(
     name="explore_bound",
     compute=_limits,
     plot=LimitsPlot,
+    rival_plot=LimitsPlot,
     controls=[
         *DOCTOR,
         controls.log_size(),

@@ -4,7 +4,15 @@ import numpy as np
 
 from course_utils.estimators import ips
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, RISKS, sample
+from course_utils.explorers._clinic import (
+    DOCTOR,
+    clinic_of,
+    doctor_risk,
+    own_estimates,
+    rule_risks,
+    sample,
+)
+from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.plots.logged_bandit_feedback import (
     PATIENTS,
@@ -13,26 +21,48 @@ from course_utils.plots.logged_bandit_feedback import (
     Outcomes,
     OutcomesPlot,
 )
-from course_utils.worlds.clinic import Clinic
+from course_utils.worlds import World
 
 __all__ = ["explore_ips", "explore_outcomes"]
 
 
-def _outcomes(temperature: float, floor: float, preference: str, seed: int = 1) -> Outcomes:
-    clinic, n = Clinic(temperature, floor, preference), 25 * PATIENTS
+def _outcomes(
+    temperature: float,
+    floor: float,
+    preference: str,
+    seed: int = 1,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+) -> Outcomes:
+    clinic, n = clinic_of(temperature, floor, preference, logger, world), 25 * PATIENTS
     log = clinic.sample(n, seed)
     rows = log.contexts[:, 0].argsort()[12::25]  # a spread of patients, from mild to severe
-    severities, losses = log.contexts[rows, 0], clinic.potential_losses(n, seed)[rows]
-    return Outcomes(severities, losses, clinic.logger(severities), log.actions[rows])
+    X, losses = log.contexts[rows], clinic.potential_losses(n, seed)[rows]
+    return Outcomes(X[:, 0], losses, clinic.logger(X), log.actions[rows])
 
 
 def _estimates(
-    temperature: float, floor: float, preference: str, n: int, seed: int = 13
+    temperature: float,
+    floor: float,
+    preference: str,
+    n: int,
+    seed: int = 13,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+    estimator: OwnFunction | None = None,
 ) -> Estimates:
-    log = sample(Clinic(temperature, floor, preference), n, seed)
+    clinic = clinic_of(temperature, floor, preference, logger, world)
+    log = sample(clinic, n, seed)
     treated = [log.actions == y for y in range(3)]
     averages = np.array([log.losses[rows].mean() if rows.any() else np.nan for rows in treated])
-    return Estimates(log, RISKS[:3].copy(), averages, [ips(log, 1.0 * rows) for rows in treated])
+    return Estimates(
+        log,
+        rule_risks(world)[:3],
+        averages,
+        [ips(log, 1.0 * rows) for rows in treated],
+        own=own_estimates(estimator, log, 3) if estimator else None,
+        logger_risk=doctor_risk(clinic) if logger else None,
+    )
 
 
 explore_outcomes = Explorer(
@@ -54,6 +84,7 @@ explore_ips = Explorer(
     name="explore_ips",
     compute=_estimates,
     plot=EstimatesPlot,
+    rival_plot=EstimatesPlot,
     controls=[*DOCTOR, controls.log_size()],
     presets={
         "The usual doctor": {},

@@ -1,11 +1,22 @@
 """Lesson 03's explorer: estimate every rule by IPS, and keep the one that looks best."""
 
+import numpy as np
+
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RISKS, RULES, sample
+from course_utils.explorers._clinic import (
+    DOCTOR,
+    OPENING_SEED,
+    RULES,
+    clinic_of,
+    own_estimates,
+    rule_risks,
+    sample,
+)
+from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
 from course_utils.plots.model_the_bias import Contest, ContestPlot
-from course_utils.worlds.clinic import Clinic
+from course_utils.worlds import World
 
 __all__ = ["explore_erm"]
 
@@ -20,17 +31,25 @@ def _contest(
     clip: float | None,
     translation: float,
     seed: int = OPENING_SEED,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+    estimator: OwnFunction | None = None,
 ) -> Contest:
-    log = sample(Clinic(temperature, floor, preference), n, seed)
+    log = sample(clinic_of(temperature, floor, preference, logger, world), n, seed)
     erm = ERM(RULES, clip=clip, translation=translation).fit(log)
-    winner, best = erm.best_index_, int(RISKS.argmin())
-    return Contest(log, clip, erm.estimates_, RISKS.copy(), winner, RULES[winner], RULES[best])
+    winner, risks, own = erm.best_index_, rule_risks(world), None
+    if estimator:
+        estimates = own_estimates(estimator, log)[:, 0]
+        own = estimates, RULES[int(np.nanargmin(estimates))]
+    best = RULES[int(risks.argmin())]
+    return Contest(log, clip, erm.estimates_, risks, winner, RULES[winner], best, own)
 
 
 explore_erm = Explorer(
     name="explore_erm",
     compute=_contest,
     plot=ContestPlot,
+    rival_plot=ContestPlot,
     controls=[
         *DOCTOR,
         controls.log_size(),

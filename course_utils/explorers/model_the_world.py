@@ -8,12 +8,13 @@ from numpy.polynomial.legendre import legval, legvander
 from sklearn.base import BaseEstimator
 
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, doctor_risk, sample
+from course_utils.explorers._clinic import DOCTOR, clinic_of, doctor_risk, sample
+from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ModelTheWorld
 from course_utils.plots.clinic import SEVERITIES
 from course_utils.plots.model_the_world import Fit, FitPlot
-from course_utils.worlds.clinic import Clinic
+from course_utils.worlds import World
 
 __all__ = ["explore_model"]
 
@@ -35,10 +36,10 @@ class _Polynomial(BaseEstimator):
 
 
 @lru_cache(maxsize=256)
-def _endless_log(clinic: Clinic, degree: int) -> tuple[np.ndarray, float]:
+def _endless_log(clinic: World, degree: int) -> tuple[np.ndarray, float]:
     """The limit of the fit: the true losses, weighted by how often the doctor takes each action."""
-    X = (np.arange(1000)[:, None] + 0.5) / 1000
-    losses, weights = clinic.expected_losses(X), clinic.logger(X)
+    X = clinic._population()[5::10]  # a tenth of the patients is plenty
+    losses, weights = clinic._truth(X), clinic.logger(X)
     models = [_Polynomial(degree).fit(X, losses[:, y], weights[:, y]) for y in range(3)]
 
     def act(contexts: np.ndarray) -> np.ndarray:
@@ -48,19 +49,32 @@ def _endless_log(clinic: Clinic, degree: int) -> tuple[np.ndarray, float]:
 
 
 def _fit(
-    temperature: float, floor: float, preference: str, n: int, degree: int, seed: int = 1
+    temperature: float,
+    floor: float,
+    preference: str,
+    n: int,
+    degree: int,
+    seed: int = 1,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+    learner: OwnFunction | None = None,
 ) -> Fit:
-    clinic, X = Clinic(temperature, floor, preference), SEVERITIES[:, None]
+    clinic, X = clinic_of(temperature, floor, preference, logger, world), SEVERITIES[:, None]
     log = sample(clinic, n, seed)
     model = ModelTheWorld(_Polynomial(degree)).fit(log)
     fitted = model.predict_losses(X), model.predict(X), clinic.risk(model)
-    return Fit(log, *fitted, *_endless_log(clinic, degree), doctor_risk(clinic))
+    own = None
+    if learner:
+        policy = learner(log)
+        own = policy(X).argmax(axis=1), clinic.risk(policy)
+    return Fit(log, *fitted, *_endless_log(clinic, degree), doctor_risk(clinic), world, own)
 
 
 explore_model = Explorer(
     name="explore_model",
     compute=_fit,
     plot=FitPlot,
+    rival_plot=FitPlot,
     controls=[
         *DOCTOR,
         controls.log_size(5000),

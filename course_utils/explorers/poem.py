@@ -8,9 +8,13 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from course_utils.estimators import ips
 from course_utils.explorers import controls
+from course_utils.explorers._own_function import OwnFunction
+from course_utils.explorers._plane import duel, plane_of, warn_of_wrong_gradient
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import POEM
+from course_utils.learners import POEM, train_poem
 from course_utils.learners.safeguards import OFF
+from course_utils.log import BanditLog
+from course_utils.plots.duel import Duel, DuelPlot
 from course_utils.plots.poem import Regions, RegionsPlot
 from course_utils.worlds.plane import SHAPES, Plane
 
@@ -26,8 +30,7 @@ _FEATURES = {
 }
 
 
-def _learn(plane: Plane, poem: POEM, n: int, seed: int, safeguards: bool) -> Regions:
-    log = plane.sample(n, seed)
+def _learn(plane: Plane, poem: POEM, log: BanditLog, safeguards: bool) -> Regions:
     proba = poem.fit(log).predict_proba(plane.grid())
     # Show the estimate that training saw: IPS on δ - b, with b added back.
     b = poem.translation_
@@ -45,25 +48,48 @@ def _penalties(
     variance_penalty: float,
     l2_penalty: float,
     seed: int = 12,
-) -> Regions:
+    logger: OwnFunction | None = None,
+    learner: OwnFunction | None = None,
+    objective: OwnFunction | None = None,
+) -> Regions | Duel:
+    plane = plane_of(Plane(temperature, floor, preference), logger)
+    log = plane.sample(n, seed)
     # Exactly the objective that the lesson writes by hand: b = 1, and no other safeguard.
     poem = POEM(variance_penalty, l2_penalty, **OFF | {"translation": 1})
-    return _learn(Plane(temperature, floor, preference), poem, n, seed, safeguards=False)
+    if learner:
+        return duel(plane, log, ("POEM", poem.fit(log)), (learner.name, learner(log)))
+    if objective:
+        warn_of_wrong_gradient(objective, log)
+        own = train_poem(log, 0, l2_penalty, objective=objective, max_iter=poem.max_iter)
+        return duel(plane, log, ("POEM", poem.fit(log)), (objective.name, own))
+    return _learn(plane, poem, log, safeguards=False)
 
 
 def _features(
-    shape: str, features: str, n: int, variance_penalty: float, l2_penalty: float, seed: int = 2
-) -> Regions:
-    def feature_map(X: Any, y: int) -> np.ndarray:
+    shape: str,
+    features: str,
+    n: int,
+    variance_penalty: float,
+    l2_penalty: float,
+    seed: int = 2,
+    logger: OwnFunction | None = None,
+    feature_map: OwnFunction | None = None,
+) -> Regions | Duel:
+    def blocks(X: Any, y: int) -> np.ndarray:
         return np.kron(np.eye(3)[y], _FEATURES[features](X))
 
-    poem = POEM(variance_penalty, l2_penalty, feature_map=feature_map)
-    return _learn(Plane(shape=shape), poem, n, seed, safeguards=True)
+    plane = plane_of(Plane(shape=shape), logger)
+    log, poem = plane.sample(n, seed), POEM(variance_penalty, l2_penalty, feature_map=blocks)
+    if feature_map:
+        own = POEM(variance_penalty, l2_penalty, feature_map=feature_map).fit(log)
+        return duel(plane, log, (features, poem.fit(log)), (feature_map.name, own))
+    return _learn(plane, poem, log, safeguards=True)
 
 
-explore_poem = Explorer(
+explore_poem: Explorer[Any] = Explorer(
     name="explore_poem",
     compute=_penalties,
+    rival_plot=DuelPlot,
     plot=RegionsPlot,
     controls=[
         *controls.logging_policy(),
@@ -82,9 +108,10 @@ explore_poem = Explorer(
     trains=True,
 )
 
-explore_features = Explorer(
+explore_features: Explorer[Any] = Explorer(
     name="explore_features",
     compute=_features,
+    rival_plot=DuelPlot,
     plot=RegionsPlot,
     controls=[
         controls.choice("shape", "home regions", SHAPES, "rings"),

@@ -29,13 +29,14 @@ def train_batch(
     max_iter: int = 200,
     tol: float = 1e-6,
     callback: Callback | None = None,
+    path: list[Array] | None = None,
 ) -> list[float]:
-    """L-BFGS on the whole log, until a step gains less than `tol`."""
+    """L-BFGS on the whole log, until a step gains less than `tol`. `path` collects each new w."""
     check_number("l2_penalty", l2_penalty, 0)
     check_count("max_iter", max_iter)
     feedback = log.losses, log.propensities
     args = policy.forward, policy.batch(log), objective, feedback, l2_penalty, anchor
-    policy.w, history = lbfgs(penalized, policy.w, max_iter, tol, callback, args)
+    policy.w, history = lbfgs(penalized, policy.w, max_iter, tol, callback, args, path)
     return history
 
 
@@ -62,12 +63,15 @@ def lbfgs(
     tol: float = 1e-6,
     callback: Callback | None = None,
     args: tuple[Any, ...] = (),
+    path: list[Array] | None = None,
 ) -> tuple[Array, list[float]]:
     """SciPy's L-BFGS from `w`: the w that it ends at, and the value after each iteration."""
     history, options = History(callback), {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
 
     def record(intermediate_result: OptimizeResult) -> None:
         history.add(intermediate_result.fun)
+        if path is not None:
+            path.append(intermediate_result.x.copy())
 
     end = minimize(value_and_gradient, w, args, "L-BFGS-B", True, callback=record, options=options)
     if not history.values or not np.isfinite(end.fun):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
 from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
+from course_utils.worlds import World
 from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
 
 __all__ = ["plot_clinic", "plot_learning_curves"]
@@ -27,11 +28,11 @@ _DASHES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"))
     "for middling ones and surgery for severe ones. Right: the doctor's probability of each "
     "treatment against severity."
 )
-def plot_clinic(figure: Figure, clinic: Clinic) -> None:
+def plot_clinic(figure: Figure, clinic: World) -> None:
     """The truth that nobody sees, beside the doctor's habits."""
     world, doctor = figure.subplots(1, 2)
     for axes, curves in [(world, clinic.expected_losses), (doctor, clinic.logger)]:
-        for y, curve in enumerate(curves(SEVERITIES).T):
+        for y, curve in enumerate(np.transpose(curves(SEVERITIES[:, None]))):
             axes.plot(SEVERITIES, curve, _DASHES[y][0], color=ACTION_COLOURS[y], linewidth=3)
         axes.set(xlabel="severity x", xlim=(0, 1), ylim=(0, 1.02))
     world.set(title="What each treatment does", ylabel="chance of not recovering")
@@ -80,6 +81,11 @@ def leave_room_for_minus(axes: Axes) -> None:
     )
 
 
+def risk_limits(risks: np.ndarray) -> tuple[float, float]:
+    """An axis for the true risks of rules: the clinic's usual one, widened for another world's."""
+    return min(0.29, risks.min() - 0.02), max(0.72, risks.max() + 0.02)
+
+
 class LogLanes:
     """A log as three lanes of patients. The larger a dot, the larger its weight."""
 
@@ -114,12 +120,12 @@ class LogLanes:
             dots.set_sizes(areas[log.losses[rows] == loss])
 
 
-def add_legend(figure: Figure) -> None:
-    """One row under the panels. Dots get one size, whatever their sizes in the plot."""
+def add_legend(figure: Figure, rows: int = 1) -> None:
+    """A key under the panels. Dots get one size, whatever their sizes in the plot."""
     count = sum(len(axes.get_legend_handles_labels()[1]) for axes in figure.axes)
     legend = figure.legend(
         loc="outside lower center",
-        ncols=count,
+        ncols=-(-count // rows),
         handletextpad=0.4,
         scatteryoffsets=[0.5],
         columnspacing=0.9,

@@ -9,7 +9,13 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
-from course_utils.plots.clinic import LogLanes, add_legend, leave_room_for_minus, mark_landmarks
+from course_utils.plots.clinic import (
+    SEVERITIES,
+    LogLanes,
+    add_legend,
+    leave_room_for_minus,
+    mark_landmarks,
+)
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
@@ -33,12 +39,13 @@ class Choice:
     erm_rule: ThresholdRule
     crm_rule: ThresholdRule
     baselines: Mapping[str, float] = field(default_factory=dict)  # other true risks, by name
+    own: np.ndarray | None = None  # the favourite of the user's policy at each of `SEVERITIES`
 
 
 class ChoicePlot:
     """A line of slope -λ1 rises until it touches a rule. Beside it, both picks on the log."""
 
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, self._right = left, right = figure.subplots(1, 2)
         left.set(xlabel="standard error", ylabel="estimate + λ2·C")
         (self._cloud,) = left.plot([], [], ".", color=COLOURS["muted"], ms=4, label="a rule")
@@ -50,10 +57,13 @@ class ChoicePlot:
         self._lanes = LogLanes(right)
         self._erm_path = self._lanes.add_rule(COLOURS["erm"], "ERM", "--")
         self._crm_path = self._lanes.add_rule(COLOURS["crm"], "CRM")
-        self._scores = figure.suptitle("", size=13)
+        if own:
+            self._own_path = self._lanes.add_rule(COLOURS["own"], own, ":")
+        self._caption = figure.get_suptitle()
+        self._scores = figure.suptitle("", size=13, weight="normal")
         left.locator_params(nbins=5, steps=[1, 2, 5, 10])
         leave_room_for_minus(left)
-        add_legend(figure)
+        add_legend(figure, rows=1 + bool(own))
 
     def update(self, data: Choice) -> None:
         x, y, good = data.std_errors, data.heights, data.risks < data.doctor_risk
@@ -75,10 +85,13 @@ class ChoicePlot:
         self._lanes.update(data.log)
         self._lanes.trace(self._erm_path, data.erm_rule, offset=0.08)
         self._lanes.trace(self._crm_path, data.crm_rule, offset=-0.08)
-        self._right.set_title(f"Both picks, on a log of {len(data.log):,}")
+        if data.own is not None:
+            self._own_path.set_data(SEVERITIES, data.own + 0.24)
+        which = "Both" if data.own is None else "The"
+        self._right.set_title(f"{which} picks, on a log of {len(data.log):,}")
         risks = {"CRM": data.risks[data.crm], "ERM (b = 1)": data.risks[data.erm], **data.baselines}
         scores = ",  ".join(f"{name} {risk:.3f}" for name, risk in risks.items())
-        self._scores.set_text(f"True risk:  {scores}")
+        self._scores.set_text(f"{self._caption}\nTrue risk:  {scores}".strip())
 
 
 @still(

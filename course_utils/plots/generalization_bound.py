@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.plots.clinic import add_legend
+from course_utils.plots.clinic import add_legend, risk_limits
 from course_utils.plots.style import COLOURS, still
 
 __all__ = ["Limits", "LimitsPlot", "plot_intervals", "plot_noise"]
@@ -58,15 +58,16 @@ class Limits:
     sizes: Sequence[int]
     variance_terms: np.ndarray  # at each of `sizes`, keeping the winner's Var(u) as it is
     capacity_terms: np.ndarray
+    own: np.ndarray | None = None  # the user's limit for each rule
 
 
 class LimitsPlot:
     """Limits against the truth, beside the two terms of the bound on logarithmic axes."""
 
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, self._right = left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
         left.set_yscale("symlog", linthresh=1, linscale=5)
-        left.set(xlim=(0.29, 0.72), xlabel="true risk", ylabel="upper limit")
+        left.set(xlabel="true risk", ylabel="upper limit")
         left.set_yticks([-1, 0, 0.5, 1, 10, 100], ["−1", "0", "0.5", "1", "10", "100"])
         left.fill_between([0, 1], -1e4, [0, 1], color=COLOURS["ips"], alpha=0.12, lw=0, gid="guide")
         left.plot([0, 1], [0, 1], color=COLOURS["truth"], linewidth=1.5, gid="guide")
@@ -76,6 +77,8 @@ class LimitsPlot:
             left.plot([], [], ".", color=COLOURS[key], ms=4, alpha=0.6, label=label)[0]
             for key, label in [("ips", "one-rule limit"), ("bound", "bound")]
         )
+        if own:
+            (self._own,) = left.plot([], [], "+", color=COLOURS["own"], ms=5, label=own)
         (self._failing,) = left.plot([], [], "x", color=COLOURS["truth"], ms=6, mew=1.3)
         (self._winner,) = left.plot([], [], "*", mfc="white", mec="black", ms=15)
         self._winner.set_label("ERM's pick")
@@ -92,7 +95,7 @@ class LimitsPlot:
         self._terms[1].set_markerfacecolor("white")
         left.minorticks_off()
         right.minorticks_off()
-        add_legend(figure)
+        add_legend(figure, rows=1 + bool(own))
 
     def update(self, data: Limits) -> None:
         self._one.set_data(data.risks, data.one_rule)
@@ -101,13 +104,17 @@ class LimitsPlot:
             dots.set_markersize(4 if len(data.risks) > 200 else 8 if len(data.risks) > 3 else 16)
         limits = data.one_rule[data.winner], data.uniform[data.winner]
         self._winner.set_data([data.risks[data.winner]] * 2, limits)
-        both = np.array([data.one_rule, data.uniform])
+        both, title = np.array([data.one_rule, data.uniform]), "one-rule limits {}, bounds {}"
+        if data.own is not None:
+            self._own.set_data(data.risks, data.own)
+            both, title = np.vstack([both, data.own]), "one-rule {}, bounds {}, yours {}"
         wrong = both < data.risks
         self._failing.set_data(data.risks[wrong.nonzero()[1]], both[wrong])
         # Leave room for a whole star at either end, in steps so that the axis seldom moves.
-        low = 0 if both.min() > 0.1 else -0.5 if both.min() > -0.35 else 1000 * min(both.min(), -1)
-        self._left.set_ylim(low, 3000)
-        self._left.set_title("Failing: one-rule limits {}, bounds {}".format(*wrong.sum(axis=1)))
+        least = np.nanmin(both)
+        low = 0 if least > 0.1 else -0.5 if least > -0.35 else 1000 * min(least, -1)
+        self._left.set(xlim=risk_limits(data.risks), ylim=(low, max(3000, np.nanmax(both))))
+        self._left.set_title(f"Failing: {title}".format(*wrong.sum(axis=1)))
         here = list(data.sizes).index(data.n)
         terms = data.variance_terms, data.capacity_terms
         for line, values in zip(self._terms, terms, strict=True):

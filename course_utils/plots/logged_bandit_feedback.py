@@ -99,12 +99,32 @@ class Estimates:
     risks: np.ndarray
     averages: np.ndarray  # NaN for a treatment that nobody got
     ips: Sequence[Estimate]
+    own: np.ndarray | None = None  # the user's estimates, as rows (value, low, high)
+    logger_risk: float | None = None  # if the logger is the user's
+
+
+class _Intervals:
+    """An estimate in each lane, with its interval. An arrow marks whatever is off the chart."""
+
+    def __init__(self, axes: Axes, marker: str, colour: str, label: str, offset: float) -> None:
+        self._lanes = np.arange(3.0) + offset
+        (self._values,) = axes.plot([], [], marker, color=colour, ms=9, label=label)
+        (self._lines,) = axes.plot([], [], color=colour)
+        self._arrows = [axes.plot([], [], way, color=colour, ms=8)[0] for way in "<>"]
+
+    def update(self, rows: np.ndarray) -> None:
+        """Each row is (value, low, high)."""
+        shown = rows.clip(_LOW, _HIGH)
+        self._values.set_data(np.where(shown == rows, rows, np.nan)[:, 0], self._lanes)
+        self._lines.set_data(np.c_[shown[:, 1:], [np.nan] * 3].ravel(), self._lanes.repeat(3))
+        self._arrows[0].set_data(np.where((rows < _LOW).any(axis=1), _LOW, np.nan), self._lanes)
+        self._arrows[1].set_data(np.where((rows > _HIGH).any(axis=1), _HIGH, np.nan), self._lanes)
 
 
 class EstimatesPlot:
     """The log, and beside each lane the true risk of that treatment and its two estimates."""
 
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, axes = figure.subplots(1, 2)
         self._lanes = LogLanes(self._left)
         axes.set(xlim=(_LOW - 0.03, _HIGH + 0.04), ylim=(-0.6, 2.6), xlabel="risk")
@@ -112,26 +132,24 @@ class EstimatesPlot:
         axes.set_yticks(range(3), ACTIONS)
         (self._risks,) = axes.plot([], [], color=COLOURS["truth"], label="true risk")
         (self._averages,) = axes.plot([], [], "s", color=COLOURS["average"], ms=9)
-        (self._ips,) = axes.plot([], [], "o", color=COLOURS["ips"], ms=9)
-        (self._intervals,) = axes.plot([], [], color=COLOURS["ips"])
-        self._arrows = [axes.plot([], [], way, color=COLOURS["ips"], ms=8)[0] for way in "<>"]
+        self._ips = _Intervals(axes, "o", COLOURS["ips"], "IPS, 95% interval", -0.14)
+        self._own = _Intervals(axes, "D", COLOURS["own"], own, -0.36) if own else None
         self._averages.set_label("plain average")
-        self._ips.set_label("IPS, 95% interval")
         self._notes = [axes.text(1.24, y + 0.12, "", ha="right", size=12) for y in range(3)]
-        add_legend(figure)
+        add_legend(figure, rows=1 + bool(own))
 
     def update(self, data: Estimates) -> None:
         self._lanes.update(data.log)
-        self._left.set_title(f"A log of {len(data.log):,}; dot size shows 1 / p")
+        about = "dot size shows 1 / p"
+        if data.logger_risk is not None:
+            about = f"logger's risk {data.logger_risk:.3f}"
+        self._left.set_title(f"A log of {len(data.log):,}; {about}")
         lanes, gaps = np.arange(3.0), np.full(3, np.nan)
         self._risks.set_data(data.risks.repeat(3), np.c_[lanes - 0.36, lanes + 0.36, gaps].ravel())
         self._averages.set_data(data.averages, lanes + 0.14)
-        values = np.array([estimate.value for estimate in data.ips])
-        self._ips.set_data(np.where(values > _HIGH, np.nan, values), lanes - 0.14)
-        ends = np.c_[[estimate.interval for estimate in data.ips], gaps]
-        self._intervals.set_data(ends.clip(_LOW, _HIGH).ravel(), lanes.repeat(3) - 0.14)
-        self._arrows[0].set_data(np.where(ends[:, 0] < _LOW, _LOW, np.nan), lanes - 0.14)
-        self._arrows[1].set_data(np.where(ends[:, 1] > _HIGH, _HIGH, np.nan), lanes - 0.14)
+        self._ips.update(np.array([[estimate.value, *estimate.interval] for estimate in data.ips]))
+        if self._own and data.own is not None:
+            self._own.update(data.own)
         for note, estimate in zip(self._notes, data.ips, strict=True):
             off_chart = f"IPS {estimate.value:.1f} →\n" if estimate.value > _HIGH else ""
             note.set_text(f"{off_chart}mean weight {estimate.mean_weight:.2f}")

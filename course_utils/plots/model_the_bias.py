@@ -8,7 +8,13 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
-from course_utils.plots.clinic import LogLanes, add_legend, leave_room_for_minus, mark_landmarks
+from course_utils.plots.clinic import (
+    LogLanes,
+    add_legend,
+    leave_room_for_minus,
+    mark_landmarks,
+    risk_limits,
+)
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
@@ -26,14 +32,15 @@ class Contest:
     winner: int
     rule: ThresholdRule
     best_rule: ThresholdRule
+    own: tuple[np.ndarray, ThresholdRule] | None = None  # the user's estimates, and their pick
 
 
 class ContestPlot:
     """Estimate against truth for all rules, beside the winner's path through the log."""
 
-    def __init__(self, figure: Figure) -> None:
+    def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, self._right = figure.subplots(1, 2)
-        self._left.set(xlim=(0.29, 0.72), xlabel="true risk", ylabel="IPS estimate")
+        self._left.set(xlabel="true risk", ylabel="estimate" if own else "IPS estimate")
         self._left.axline((0, 0), slope=1, color=COLOURS["truth"], linewidth=1.5, label="equal")
         (self._cloud,) = self._left.plot([], [], ".", color=COLOURS["ips"], ms=6, alpha=0.5)
         self._cloud.set(label="a rule", markeredgewidth=0)
@@ -42,19 +49,35 @@ class ContestPlot:
         self._path = self._lanes.add_rule(COLOURS["erm"], "ERM's pick")
         self._best = self._lanes.add_rule(COLOURS["truth"], "best rule", ":")
         self._best.set_linewidth(2)
+        if own:
+            colour = COLOURS["own"]
+            self._cloud.set(label="a rule, by IPS", alpha=0.2)
+            (self._own_cloud,) = self._left.plot(
+                [], [], "+", color=colour, ms=4, alpha=0.6, label=f"by {own}"
+            )
+            (self._own_winner,) = self._left.plot([], [], "D", color=colour, ms=11, mec="black")
+            self._own_path = self._lanes.add_rule(colour, "your pick", "--")
         self._left.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
         leave_room_for_minus(self._left)
-        add_legend(figure)
+        add_legend(figure, rows=1 + bool(own))
 
     def update(self, data: Contest) -> None:
         risk, estimate = data.risks[data.winner], data.estimates[data.winner]
         self._cloud.set_data(data.risks, data.estimates)
         self._winner.set_data([risk], [estimate])
+        shown, title = data.estimates, f"ERM's pick: estimate {estimate:.2f}, truth {risk:.2f}"
+        if data.own is not None:
+            (mine, rule), pick = data.own, np.nanargmin(data.own[0])
+            self._own_cloud.set_data(data.risks, mine)
+            self._own_winner.set_data([data.risks[pick]], [mine[pick]])
+            self._lanes.trace(self._own_path, rule, offset=0.14)
+            shown = np.append(shown, mine)
+            title = f"True risk: ERM's pick {risk:.2f}, yours {data.risks[pick]:.2f}"
         # Limits move in steps, so that the axis seldom changes under a slider.
-        low = min(0.0, np.floor(2 * estimate) / 2)
-        high = max(1.0, np.ceil(2 * data.estimates.max()) / 2)
+        low = min(0.0, np.floor(2 * np.nanmin(shown)) / 2)
+        high = max(1.0, np.ceil(2 * np.nanmax(shown)) / 2)
         self._left.set_ylim(low - 0.07 * (high - low), high + 0.07 * (high - low))
-        self._left.set_title(f"ERM's pick: estimate {estimate:.2f}, truth {risk:.2f}")
+        self._left.set(xlim=risk_limits(data.risks), title=title)
         self._lanes.update(data.log, data.clip)
         self._lanes.trace(self._path, data.rule)
         self._lanes.trace(self._best, data.best_rule, offset=-0.12)

@@ -42,6 +42,7 @@ COLOURS = {
     "banditnet": _GREEN,
     "doubly_robust": _WINE,
     "bound": _INDIGO,
+    "own": "#AA4499",  # the user's own method
 }
 
 #: One colour an action (Paul Tol's muted scheme). The first three differ in lightness too.

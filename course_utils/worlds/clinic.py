@@ -72,8 +72,7 @@ class Clinic(Doctor, World):
     @_AnyDoctor
     def risks(self, policies: "ThresholdPolicies") -> NDArray[np.float64]:
         """The true risk of every rule in a class."""
-        by_band = self._truth(self._population()).reshape(20, -1, 3).mean(axis=1)
-        return by_band[np.arange(20), policies.table].mean(axis=1)
+        return policies.risks(self)
 
     def _draw(self, n: int, random_state: int) -> tuple[Array, Array]:
         """Five numbers a patient, so that a longer log begins with the shorter one."""
@@ -157,6 +156,12 @@ class ThresholdPolicies:
     def actions(self, contexts: ArrayLike) -> NDArray[np.int8]:
         """What every rule does for every patient, with shape (|H|, n)."""
         return self.table.take(_bands(contexts), axis=1)
+
+    def risks(self, world: World) -> NDArray[np.float64]:
+        """Every rule's true risk, in any world of one severity and three treatments."""
+        X = world._population()
+        by_band = np.array([np.bincount(_bands(X), losses, 20) for losses in world._truth(X).T])
+        return by_band[self.table, np.arange(20)].sum(axis=1) / len(X)
 
     def matched_sums(self, log: BanditLog, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each rule, the sum of `values` (n, k) over the rows where it takes the logged action.

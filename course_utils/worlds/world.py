@@ -76,6 +76,12 @@ class World:
         """The risk of always taking the action with the lowest expected loss."""
         return float(self._truth(self._population()).min(axis=1).mean())
 
+    def with_logger(self, logger: Callable[[Any], Any]) -> "World":
+        """This world under another logger: a seed gives the same cases, with the same luck."""
+        if not callable(logger):
+            raise ValueError(f"logger is a {type(logger).__name__}. Give a function.")
+        return _Relogged(self, logger)
+
     def _draw(self, n: int, random_state: int) -> tuple[Array, Array]:
         """Contexts, and uniform numbers for each: the logger's die, then luck under each action."""
         for_contexts, for_dice = np.random.default_rng(random_state).spawn(2)
@@ -101,6 +107,22 @@ class World:
         remedy = "Return the probability that the loss is 1, from 0 to 1."
         require((truth >= 0) & (truth <= 1), truth, "expected_losses", remedy)
         return truth
+
+
+class _Relogged(World):
+    """Everything but the logger is the other world's."""
+
+    def __init__(self, world: World, logger: Callable[[Any], Any]) -> None:
+        self._world, self.logger = world, logger
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_world"), name)
+
+    def _draw(self, n: int, random_state: int) -> tuple[Array, Array]:
+        return self._world._draw(n, random_state)
+
+    def _population(self) -> Array:
+        return self._world._population()
 
 
 def _probabilities(name: str, policy: Any, X: Array, shape: tuple[int, ...]) -> Array:

@@ -1,0 +1,147 @@
+"""Lessons 06 and 08 in slow motion: one fit is recorded, and a slider runs over its steps."""
+
+import copy
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from course_utils._checks import Array
+from course_utils.explorers import controls
+from course_utils.explorers._own_function import OwnFunction
+from course_utils.explorers._plane import TRANSLATIONS, plane_of, start_network
+from course_utils.explorers.shell import Explorer
+from course_utils.learners import train_batch
+from course_utils.learners.safeguards import rescale
+from course_utils.log import BanditLog
+from course_utils.objectives import Objective
+from course_utils.plots.training import Training, TrainingPlot
+from course_utils.policies import LinearPolicy, Policy
+from course_utils.worlds.plane import Plane
+
+__all__ = ["explore_banditnet_steps", "explore_poem_steps"]
+
+_STEPS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 28, 35, 45, 60)
+_SIZES = (100, 200, 300, 500, 1000, 2000, 3000)
+
+
+def _film(
+    plane: Plane, log: BanditLog, policy: Policy, path: list[Array], estimator: Objective
+) -> list[Training]:
+    """A frame for each of `_STEPS`. `path` holds w at the start and after each step."""
+    maps, rows, policy = [], [], copy.copy(policy)
+    for step in _STEPS:
+        policy.w = path[min(step, len(path) - 1)]
+        maps.append(policy.predict_proba(plane.grid()))
+        log_prob = policy.log_prob(log)
+        rho = np.exp(log_prob) / log.propensities
+        estimate, _ = estimator(log_prob, log.losses, log.propensities)
+        rows.append([estimate, plane.risk(lambda _: maps[-1]), rho.mean(), rho @ log.losses])
+    estimates, risks, weights, failed = np.array(rows).T
+    curves = estimates, risks, weights, failed / len(log), plane.risk(plane.logger)
+    first = Training(plane.shape, _STEPS, 0, len(path) - 1, maps[0], *curves)
+    return [replace(first, now=now, proba=proba) for now, proba in enumerate(maps)]
+
+
+@lru_cache(maxsize=4)
+def _poem_film(
+    plane: Plane, logger: OwnFunction | None, n: int, seed: int, lambda1: float
+) -> list[Training]:
+    plane = plane_of(plane, logger)
+    log = plane.sample(n, seed)
+    policy, objective = LinearPolicy(log), Objective(variance_penalty=lambda1, translation=1)
+    path = [policy.w]
+    train_batch(policy, objective, log, 1e-5, max_iter=_STEPS[-1], path=path)
+    return _film(plane, log, policy, path, Objective(translation=1))
+
+
+@lru_cache(maxsize=4)
+def _network_film(
+    plane: Plane, logger: OwnFunction | None, n: int, seed: int, objective: Objective
+) -> list[Training]:
+    plane = plane_of(plane, logger)
+    log = plane.sample(n, seed)
+    network, (scaled, _) = start_network(log), rescale(log, objective.translation, True)
+    path = [network.w]
+    train_batch(network, replace(objective, translation=0), scaled, 1e-4, max_iter=60, path=path)
+    return _film(plane, log, network, path, replace(objective, variance_penalty=0))
+
+
+def _frame(film: list[Training], step: int) -> Training:
+    """The last frame at or before `step`."""
+    return film[np.searchsorted(_STEPS, step, side="right") - 1]
+
+
+def _poem_step(
+    step: int,
+    temperature: float,
+    floor: float,
+    preference: str,
+    n: int,
+    variance_penalty: float,
+    seed: int = 0,
+    logger: OwnFunction | None = None,
+) -> Training:
+    plane = Plane(temperature, floor, preference)
+    return _frame(_poem_film(plane, logger, n, seed, variance_penalty), step)
+
+
+def _network_step(
+    step: int,
+    temperature: float,
+    floor: float,
+    preference: str,
+    n: int,
+    estimator: str,
+    translation: float,
+    variance_penalty: float,
+    seed: int = 0,
+    logger: OwnFunction | None = None,
+) -> Training:
+    plane = Plane(temperature, floor, preference, shape="rings")
+    objective = Objective(estimator == "SNIPS", variance_penalty, translation=translation)
+    return _frame(_network_film(plane, logger, n, seed, objective), step)
+
+
+explore_poem_steps = Explorer(
+    name="explore_poem_steps",
+    compute=_poem_step,
+    plot=TrainingPlot,
+    controls=[
+        controls.step(_STEPS, 1),
+        *controls.logging_policy(),
+        controls.log_size(300, _SIZES),
+        controls.variance_penalty(0.0, (0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0)),
+    ],
+    presets={
+        "IPS alone, at the end": {"step": 60},
+        "λ1 = 2, at the end": {"step": 60, "variance_penalty": 2.0},
+    },
+    alt="Left: after one step from the uniform policy, the map is still pale. Middle: the estimate "
+    "and the true risk fall together for a few steps, and then the estimate goes on falling "
+    "alone. Right: the mean weight climbs above 1 as they part.",
+    trains=True,
+)
+
+explore_banditnet_steps = Explorer(
+    name="explore_banditnet_steps",
+    compute=_network_step,
+    plot=TrainingPlot,
+    controls=[
+        controls.step(_STEPS, 0),
+        *controls.logging_policy(),
+        controls.log_size(1000, _SIZES),
+        controls.choice("estimator", "train on", ("IPS", "SNIPS")),
+        controls.translation(0.0, TRANSLATIONS),
+        controls.variance_penalty(0.0),
+    ],
+    presets={
+        "b = 0, at the end": {"step": 60},
+        "b = 0.6": {"step": 60, "translation": 0.6},
+        "b = 2": {"step": 60, "translation": 2.0},
+    },
+    alt="Left: the network starts as a copy of the logger, with rings that are off centre. Middle: "
+    "with b = 0 its estimate falls at every step, while its true risk falls and then rises again. "
+    "Right: its mean weight drains from 1 to well below.",
+    trains=True,
+)
