@@ -79,7 +79,7 @@ def _poem_step(
     preference: str,
     n: int,
     variance_penalty: float,
-    seed: int = 0,
+    seed: int = 26,
     logger: OwnFunction | None = None,
 ) -> Training:
     plane = Plane(temperature, floor, preference)
@@ -95,7 +95,7 @@ def _network_step(
     estimator: str,
     translation: float,
     variance_penalty: float,
-    seed: int = 0,
+    seed: int = 5,
     logger: OwnFunction | None = None,
 ) -> Training:
     plane = Plane(temperature, floor, preference, shape="rings")
