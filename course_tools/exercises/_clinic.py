@@ -15,7 +15,7 @@ from course_utils.worlds.clinic import Clinic
 JUDGES: dict[str, Judge] = {}
 
 _LOSSES, _P = [0, 1, 0, 0, 1, 0], [0.8, 0.5, 0.05, 0.25, 0.1, 0.4]
-_PI = [1.0, 0.75, 0.5, 0.0, 0.2, 1.0]
+_PI = [1.0, 0.65, 0.5, 0.0, 0.3, 1.0]
 _PATIENTS = (np.arange(200)[:, None] + 0.5) / 200
 
 

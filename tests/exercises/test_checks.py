@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from lesson_code import NOTEBOOKS, exercises, solved
 
-from course_tools.exercises import _JUDGES, check, ready
+from course_tools.exercises import _JUDGES, _judges, check, ready
 from course_tools.rebuild import execute
 
 LESSONS = [f"{number:02}" for number in range(1, 10)]
@@ -121,6 +121,30 @@ def test_untouched_then_solved_then_wrong(name, capsys):
         said = verdict(wrong, capsys)
         assert said.startswith(f"{name}: not right yet.") and hint in said, (new, said)
         assert not ready(wrong)
+
+
+@pytest.mark.parametrize("name", LESSON_OF)
+def test_every_hint_is_earned_by_its_own_mistake_alone(name, monkeypatch):
+    """On the first case that a mistake fails, no earlier mistake gives the same answer."""
+    cases, expect = [], _judges.expect_function
+
+    def spy(env, name, given, *more):
+        cases.extend(given)
+        expect(env, name, given, *more)
+
+    monkeypatch.setattr(_judges, "expect_function", spy)
+    assert ready(solved(LESSON_OF[name], name))
+    hints, earned = set(), set()
+    for case in cases:
+        answers = [case["right"]]
+        for hint, value in case.get("mistakes", []):
+            hints.add(hint)
+            twins = [np.shape(a) == np.shape(value) and np.allclose(a, value) for a in answers]
+            if hint not in earned and not twins[0]:
+                assert not any(twins), hint
+                earned.add(hint)
+            answers.append(value)
+    assert earned == hints
 
 
 def test_another_right_answer_passes_where_there_are_many(capsys):

@@ -204,7 +204,8 @@ def test_06_copying_the_recoveries():
     _, risks, _ = duel(explore_poem, 20, objective=mine)
     says("06", "its risk is {}, against POEM's {}", *risks, within=0.005)
     runs, (risk, poem), _ = duel(explore_poem, 8, objective=mine, n=10_000)
-    says("06", "with 10,000 rows it is still {}.", risk)
+    says("06", "with 10,000 rows it is {}, worse than the logger's", risk)
+    assert risk > runs[0].plane.risk(runs[0].plane.logger)
     greedy = [r.plane.risk(lambda _, r=r: np.eye(3)[r.own.proba.argmax(axis=1)]) for r in runs]
     assert np.mean(greedy) < poem + 0.02 < risk - 0.05
 
