@@ -145,7 +145,7 @@ JUDGES["reweighted"] = _reweighted
 
 # Lesson 03
 
-_TERMS = [[-2, -1, 0, -0.5, 0, -1], [0, 0, -1, -4, -1, -3], [-1, -1, 0, 0, -2, -1]]
+_TERMS = [[-2, -1, 0, -0.5, 0, -1], [0, 0, -1, -4, -1, -3], [0, -0.5, 0, 0, -2, -1.5]]
 
 
 def _claim(u: Array, pick: slice, judge: slice, choose: Function = np.argmin) -> float:
@@ -239,7 +239,7 @@ def _margin(M: float, L: float, eta: float, n: int) -> float:
 
 JUDGES["hoeffding"] = same_as(
     _hoeffding(_margin),
-    {"six rows and 117 policies": [_LOSSES, _P, _PI, 4, 0.05, 117]},
+    {"six rows and 117 policies": [_LOSSES, _P, _PI, 3, 0.05, 117]},
     {
         "Add the 1 back, since the terms are of δ - 1.": _hoeffding(_margin, add=0),
         "Clip the weights, or the terms do not lie in [-M, 0].": _hoeffding(_margin, clipped=False),
@@ -258,7 +258,7 @@ JUDGES["hoeffding"] = same_as(
 
 # Lesson 05
 
-_ESTIMATES, _ERRORS = [0.4, 0.2, 0.3, 0.9, 0.25, 0.33], [0.02, 0.15, 0.06, 0.01, 0.3, 0.05]
+_ESTIMATES, _ERRORS = [0.9, 0.2, 0.3, 0.4, 0.25, 0.33], [0.01, 0.15, 0.06, 0.02, 0.3, 0.05]
 
 
 def _steadiest(near: Array, std_errors: Array) -> int:

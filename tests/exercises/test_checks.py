@@ -82,7 +82,7 @@ WRONG = {
     "fool_snips": [
         ("argmin", "argmax", "higher loss"),
         ("losses.argmin()", "losses == losses.min()", "one row is enough"),
-        ("losses.argmin()", "losses == 0", "0 / 0"),
+        ("losses.argmin()", "losses < 0", "0 / 0"),
     ],
     "tethered": [
         ("2 * lambda1", "lambda1", "factor of 2"),

@@ -9,7 +9,7 @@ from typical import assert_typical
 from course_utils import BanditLog
 from course_utils.estimators import ips
 from course_utils.explorers.logged_bandit_feedback import explore_ips, explore_outcomes
-from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
+from course_utils.worlds.clinic import Clinic, ThresholdRule
 
 CLINIC, REST = Clinic(), ThresholdRule(["rest"])
 TRUTH = CLINIC.risk(REST)
@@ -146,17 +146,6 @@ def test_without_overlap_ips_is_narrow_and_wrong_and_the_mean_weight_shows_it():
         estimate = explore_ips.data("No overlap", seed=seed).ips[0]
         assert estimate.value < TRUTH - 50 * estimate.std_error
         says("01", "for rest, {} says that half", estimate.mean_weight)
-
-
-def test_your_turn_answer_is_shown_to_beat_the_doctor():
-    first, rule = (ThresholdRule(ACTIONS, cuts) for cuts in ([0.2, 0.4], [0.35, 0.75]))
-    premise("01", "up to severity 0.2, gives the drug up to 0.4")
-    says("01", "Thresholds of {} and {} do it", *rule.thresholds)
-    says("01", "confirms a true risk of {}.", CLINIC.risk(rule))
-    for log in (CLINIC.sample(5000, seed) for seed in range(20)):
-        assert ips(log, rule).interval[1] < log.losses.mean()
-    log = CLINIC.sample(5000, 0)
-    assert ips(log, first).interval[1] > log.losses.mean(), "the student has nothing left to do"
 
 
 def test_check_yourself():

@@ -6,7 +6,6 @@ from prose import premise, says, table
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
-from sklearn.tree import DecisionTreeRegressor
 from typical import assert_typical
 
 from course_utils import BanditLog, ModelTheWorld
@@ -81,17 +80,6 @@ def test_on_a_huge_log_the_drugs_line_runs_below_rests():
 def test_a_model_that_is_about_right_wins():
     gap = risks(30, degree=3).mean() - BEST
     says("02", "it comes within {} of the best possible", np.ceil(100 * gap) / 100)
-
-
-def test_your_turn_a_shallow_tree_beats_the_lines_and_a_deep_one_loses_to_the_doctor():
-    for log in (CLINIC.sample(5000, seed) for seed in range(10)):
-        trees = (DecisionTreeRegressor(max_depth=depth, random_state=0) for depth in (1, 2, None))
-        *shallow, deep = (CLINIC.risk(ModelTheWorld(tree).fit(log)) for tree in trees)
-        assert max(shallow) + 0.01 < CLINIC.risk(lines(log)) and deep > DOCTOR
-
-    trees = (DecisionTreeRegressor(max_depth=depth) for depth in (1, 2))
-    one, two = (CLINIC.risk(ModelTheWorld(tree).fit(CLINIC.sample(5000, 0))) for tree in trees)
-    assert f"{one:.3f}" == f"{two:.3f}"  # on the lesson's own log
 
 
 def test_the_lines_usually_promise_more_than_any_policy_can_reach():

@@ -103,7 +103,7 @@ def test_the_lectures_bound_is_vacuous_and_still_ranks_well(runs):
     assert by_bound < np.mean([RISKS[run.winner] for run in runs]) - 0.05
 
 
-def test_your_turn_rows_count_for_more_than_policies():
+def test_rows_count_for_more_than_policies():
     def terms(rows, policies):
         bound = generalization_bound(0, 1, rows, clip=100, n_policies=policies)
         return np.array([bound.variance_term, bound.capacity_term])

@@ -83,7 +83,7 @@ def test_a_level_line_touches_erms_pick_until_capacity_is_charged():
     assert figure.axes[0].get_title().endswith("a level line")
 
 
-def test_your_turn_an_optimist_stakes_something_on_a_rare_treatment():
+def test_an_optimist_stakes_something_on_a_rare_treatment():
     fits = [ERM(H, translation=1).fit(log) for log in logs(1000)]
     chosen = np.array([np.argmin(fit.estimates_ - 5 * fit.std_errors_) for fit in fits])
     rare = Clinic().logger(PATIENTS)[np.arange(100), H.actions(PATIENTS)] < 0.05

@@ -85,7 +85,7 @@ def test_the_five_patients():
 
     pulls = np.array([-Objective(variance_penalty=x, translation=1)(*rows)[1] for x in (0, 1, 2)])
     assert pulls == pytest.approx(np.array([lesson["pulls"](u, x) for x in (0, 1, 2)]))
-    says("06", "Patient 5's falls from {} to {}, and then to {}", *pulls[:, 4])
+    says("06", "her pull falls from {} to {}, and then to {}", *pulls[:, 4])
     says("06", "only slip from {} to {} and {}", *pulls[:, 0])
 
 

@@ -76,12 +76,6 @@ def test_ips_picks_the_learner_only_for_middling_translations():
     assert set(winners[grid > stretch[-1]]) == {"copycat"}
 
 
-def test_one_lucky_row_fools_snips_but_not_its_checks():
-    estimate = snips(FIVE, [0.001, 0, 0, 0, 0])
-    assert (estimate.value, estimate.std_error, estimate.effective_sample_size) == (0, 0, 1)
-    assert estimate.mean_weight == pytest.approx(0.0004)
-
-
 def test_the_question_on_a_missing_weight():
     log, target = BanditLog(None, [0] * 5, [1, 0, 0, 0, 0], [0.5] * 5), [0.3] * 5
     ratio, plain = snips(log, target), ips(log, target).value
