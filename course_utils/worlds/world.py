@@ -141,5 +141,5 @@ def _probabilities(name: str, policy: Any, X: Array, shape: tuple[int, ...]) -> 
     require(proba >= 0, proba, name, "A probability cannot be negative.")
     total = proba @ np.ones(shape[1])
     remedy = "That is the row's sum: return probabilities adding up to 1."
-    require(np.abs(total - 1) < 2e-5, total, name, remedy)
+    require(np.abs(total - 1) < 2e-5, total.round(6), name, remedy)
     return proba

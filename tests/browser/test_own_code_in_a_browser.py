@@ -1,0 +1,57 @@
+"""A student does an exercise in JupyterLab, slips, mends it, and plays with the result."""
+
+import pytest
+from lesson_code import exercises
+
+pytestmark = pytest.mark.slow
+
+
+def index_of(lab, words):
+    sources = [cell["source"] for cell in lab.on_notebook("panel.model.toJSON().cells")]
+    return next(i for i, source in enumerate(sources) if words in source)
+
+
+def rerun(lab, *indexes):
+    for index in indexes:
+        lab.on_notebook(f"void (panel.content.activeCellIndex = {index})")
+        lab.command("notebook:run-cell")
+
+
+def test_a_students_logger_drives_the_sliders(lab):
+    lab.run("notebooks/01_logged_bandit_feedback.ipynb")
+    exercise, explorer = index_of(lab, "def dice_doctor"), index_of(lab, "logger=dice_doctor")
+    assert "not attempted" in lab.cell(exercise + 1).inner_text()
+    assert "the course's own version" in lab.cell(explorer).inner_text()
+    assert lab.panel(explorer).sliders.count() == 3
+
+    def answer(last_line):
+        stub = exercises("01")["dice_doctor"][0]
+        code = stub.replace("return ...  # your code", last_line)
+        script = "(a) => jupyterapp.shell.currentWidget.model.cells.get(a[0]).sharedModel"
+        lab.page.evaluate(f"{script}.setSource(a[1])", [exercise, code])
+        rerun(lab, exercise, exercise + 1, explorer)
+        return lab.cell(exercise + 1).inner_text(), lab.panel(explorer)
+
+    verdict, panel = answer("return is_favourite + floor")
+    assert "adds up to more than 1" in verdict
+    assert "line 5: return is_favourite + floor" in panel.problems()[0]
+
+    verdict, panel = answer("return np.where(is_favourite, 1 - 2 * floor, floor)")
+    assert "dice_doctor: right." in verdict and panel.problems() == panel.cut_labels() == []
+    assert panel.sliders.count() == 2
+    before = panel.picture()
+    panel.nudge(panel.slider("exploration floor"))
+    assert panel.picture() != before
+    panel.root.get_by_role("button", name="As code").click()
+    panel.root.get_by_text("explore_ips(logger=dice_doctor, n=1000, floor=0.1").wait_for()
+    assert lab.logged() == []
+
+
+def test_the_play_button_runs_through_a_fit(lab):
+    lab.run("notebooks/06_poem.ipynb")
+    panel = lab.panel(index_of(lab, "explore_poem_steps()"))
+    before = panel.picture()
+    panel.root.locator(".widget-play button").first.click()
+    readout = panel.root.locator(".widget-slider", has_text="training step")
+    readout.get_by_text("60", exact=True).wait_for()
+    assert panel.picture() != before and panel.problems() == []
