@@ -16,7 +16,9 @@ _FIELDS = ("n", "n_actions", "mean_loss", "min_propensity", "effective_sample_si
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", metavar="LOG", help="a CSV, TSV or Vowpal Wabbit file; may be .gz")
+    parser.add_argument(
+        "log", metavar="LOG", help="a CSV, TSV, JSON Lines, Parquet, xlsx or Vowpal Wabbit file"
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     for role in _ROLES:
         parser.add_argument(f"--{role}", metavar="COLUMN", help=f"the column that holds the {role}")

@@ -1,5 +1,8 @@
 """Input checks. Each error names the field, the first bad row and the remedy."""
 
+import inspect
+import warnings
+from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +18,39 @@ def require(ok: Array, values: Array, field: str, remedy: str) -> None:
     if not ok.all():
         where = np.unravel_index(np.argmin(ok), ok.shape)
         raise ValueError(f"{field}: row {where[0]} has {values[where]}. {remedy}")
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Point at the user's own line, however deep in the package the doubt arose."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("course_utils."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def listing(names: Collection[Any], most: int = 8) -> str:
+    """A few names, for a message."""
+    shown = ", ".join(repr(name) for name in list(names)[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def logarithm_hint(proba: Array) -> str:
+    """What to add to a complaint about probabilities, if none of them is above 0."""
+    logarithms = (proba <= 0).all() and (proba != np.round(proba)).any()
+    return " These look like logarithms: if so, give np.exp of them." if logarithms else ""
+
+
+def row_blocks(n: int, width: int, cells: int) -> list[slice]:
+    """The rows of an (n, width) table, in blocks of about this many cells."""
+    step = max(1, cells // width)
+    return [slice(start, start + step) for start in range(0, max(n, 1), step)]
+
+
+def one_hot(actions: Array, n_actions: int) -> Array:
+    """np.eye(n_actions)[actions], without the n_actions² cells of the identity matrix."""
+    proba = np.zeros((len(actions), n_actions))
+    proba[np.arange(len(actions)), actions] = 1
+    return proba
 
 
 def as_numbers(values: Any, field: str, finite: bool = True) -> Array:

@@ -1,11 +1,17 @@
 """Turn each accepted form of a target policy into probabilities on a log's rows."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
-from ._checks import Array, as_numbers, require
+from ._checks import Array, as_numbers, listing, logarithm_hint, require, row_blocks, warn
+from ._names import Names, names_of, places
 from .log import BanditLog, all_label_vectors, check_log
+
+_CHOICES = (
+    "If these are the actions that a policy chose, give the policy itself, or its predict_proba."
+)
 
 
 def logged_proba(log: BanditLog, target: Any) -> Array:
@@ -13,6 +19,10 @@ def logged_proba(log: BanditLog, target: Any) -> Array:
     check_log(log)
     if hasattr(target, "log_prob"):
         return np.exp(target.log_prob(log))
+    if hasattr(target, "predict_proba") and not log.n_labels:
+        blocks = row_blocks(len(log), log.n_actions, cells=2**24)  # all at once may not fit
+        if len(blocks) > 1:
+            return np.concatenate([logged_proba(log[rows], target) for rows in blocks])
     proba = _proba(log, target)
     if proba.ndim == 1:
         return proba
@@ -22,11 +32,10 @@ def logged_proba(log: BanditLog, target: Any) -> Array:
 
 
 def full_proba(log: BanditLog, target: Any) -> Array:
-    """π(y|x) for every action, shape (n, n_actions)."""
+    """π(y|x) for every action, shape (n, n_actions), in the log's order of actions."""
     check_log(log)
     if hasattr(target, "predict_joint_proba"):
-        table, ids = log.distinct
-        return target.predict_joint_proba(table)[ids]
+        return _ask(target.predict_joint_proba, names_of(target), log)
     proba = _proba(log, target)
     if proba.ndim == 1:
         raise ValueError(
@@ -42,13 +51,61 @@ def joint_from_marginals(marginals: Array) -> Array:
     return np.column_stack([np.where(y, marginals, 1 - marginals).prod(axis=1) for y in vectors])
 
 
+def by_action(log: BanditLog, table: Any, field: str) -> Any:
+    """A DataFrame with a column for each action, in the log's order. An array stays as it is."""
+    columns = list(getattr(table, "columns", ()))
+    actions = log.names.actions or range(log.n_labels or log.n_actions)
+    if columns == list(range(len(columns))):  # pandas' own numbering names nothing
+        return table
+    source = places(actions, columns)
+    if (source >= 0).all():  # any other columns come last, as actions that the log never shows
+        return np.asarray(table)[:, [*source, *np.setdiff1d(range(len(columns)), source)]]
+    problem = f"{field}: its columns are {listing(columns)}, and the actions {listing(actions)}."
+    if (source >= 0).any():
+        raise ValueError(f"{problem} Give it a column for each action, under the action's name.")
+    if tuple(actions) != tuple(range(len(actions))):
+        warn(f"{problem} They were matched in that order.")
+    return table
+
+
+def _ask(predict_proba: Any, names: Names, log: BanditLog) -> Array:
+    """Give a policy the log's contexts in its own order, and return its answer in the log's."""
+    table, ids = log.distinct
+    with warnings.catch_warnings():  # scikit-learn cannot know that we have matched the names
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        answer = predict_proba(names.columns(table, log.names))
+    proba = np.asarray(by_action(log, answer, "target"))
+    if log.n_labels:
+        names.check_labels(log.names)
+    elif (source := names.action_places(log.names)) is not None:
+        unlogged = np.setdiff1d(range(proba.shape[1]), source)
+        proba = np.pad(proba, [(0, 0), (0, 1)])[:, [*source, *unlogged]]  # -1 picks the zeros
+    return proba[ids]
+
+
+def _names(target: Any, log: BanditLog) -> Names:
+    """Our own names, or those of a scikit-learn classifier."""
+    if not hasattr(target, "classes_") or log.n_labels:
+        return names_of(target)
+    features, classes = getattr(target, "feature_names_in_", None), np.ravel(target.classes_)
+    numbered = set(classes.tolist()) <= set(range(log.n_actions))  # as if fitted on log.actions
+    return Names(
+        None if features is None else tuple(features), None if numbered else tuple(classes.tolist())
+    )
+
+
 def _proba(log: BanditLog, target: Any) -> Array:
     if hasattr(target, "predict_proba"):
-        table, ids = log.distinct
-        target = np.asarray(target.predict_proba(table))[ids]
+        target = _ask(target.predict_proba, _names(target, log), log)
     elif callable(target):
         raise ValueError("target: got a function. Give its probabilities: target(log.contexts).")
-    proba = as_numbers(target, "target").astype(float)
+    else:
+        target = by_action(log, target, "target")
+    try:
+        given = as_numbers(target, "target", finite=False)
+    except ValueError as error:
+        raise ValueError(f"{error} {_CHOICES}") from None
+    proba = given.astype(float)
     n, width = len(log), log.n_labels or log.n_actions
     # A policy may know of actions that the log never shows.
     wider = proba.ndim == 2 and not log.n_labels and len(proba) == n and proba.shape[1] > width
@@ -57,8 +114,15 @@ def _proba(log: BanditLog, target: Any) -> Array:
             f"target: shape {proba.shape}. Give the policy's probabilities with shape "
             f"({n}, {width}), or those of the logged actions with shape ({n},)."
         )
+    whole = given.ndim == 1 and given.dtype.kind in "iu"
     remedy = "Give probabilities from 0 to 1, not scores or action numbers."
-    require((proba >= 0) & (proba <= 1 + 1e-6), proba, "target", remedy)
+    if not (valid := (proba >= 0) & (proba <= 1 + 1e-6)).all():
+        require(valid, proba, "target", remedy + (f" {_CHOICES}" * whole or logarithm_hint(proba)))
+    if whole:
+        warn(
+            "target: whole numbers were taken for the probabilities of the logged actions. "
+            f"{_CHOICES} If they are probabilities, give them as floats or as True and False."
+        )
     if proba.ndim == 2 and not log.n_labels:
         total = proba.sum(axis=1)
         remedy = "That is the row's sum: divide each row by its sum, so that it adds up to 1."

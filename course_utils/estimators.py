@@ -3,7 +3,8 @@
 `target` is the policy π: a fitted learner or policy; or its (n, n_actions) probabilities
 ((n, labels) for independent labels); or (n,) its probabilities of the logged actions.
 `predicted_losses` is a loss model's (n, n_actions) predictions; for label vectors the columns
-follow `all_label_vectors`. `level` is the coverage that the normal interval aims at.
+follow `all_label_vectors`. A policy or a DataFrame is matched to the log by its names, if both have
+them. `level` is the coverage that the normal interval aims at.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from ._checks import Array, as_numbers, check_clip, check_number, require
-from ._targets import full_proba, logged_proba
+from ._targets import by_action, full_proba, logged_proba
 from .log import BanditLog, action_numbers
 
 __all__ = [
@@ -102,6 +103,8 @@ def doubly_robust(
 def _model_terms(log: BanditLog, target: Any, predicted_losses: Any) -> tuple[Array, Array, Array]:
     """For each row: the model's loss under π, its error on the logged action, and ρ."""
     proba = full_proba(log, target)
+    if not log.n_labels:
+        predicted_losses = by_action(log, predicted_losses, "predicted_losses")
     predicted = as_numbers(predicted_losses, "predicted_losses")
     if predicted.shape != proba.shape:
         raise ValueError(

@@ -7,9 +7,21 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ._checks import Array, Contexts, as_contexts, as_numbers, check_count, check_number, require
+from ._checks import (
+    Array,
+    Contexts,
+    as_contexts,
+    as_numbers,
+    check_count,
+    check_number,
+    logarithm_hint,
+    require,
+)
+from ._names import Names, column_names
 
 __all__ = ["BanditLog", "all_label_vectors"]
+
+_HABITS = "Hold rows out with log.split, and try settings with course_utils.learners.select."
 
 
 class BanditLog:
@@ -22,7 +34,11 @@ class BanditLog:
         propensities: (n,), the probability with which the logger chose the logged action.
         n_actions: how many actions there are, if the last ones may never have been logged.
         context_ids: (n,), to store repeated contexts once: row i has contexts[context_ids[i]].
+
+    A DataFrame's column names are kept in `names`, and pass to whatever is learned from the log.
     """
+
+    names = Names()
 
     def __init__(
         self,
@@ -34,6 +50,8 @@ class BanditLog:
         *,
         context_ids: Any = None,
     ) -> None:
+        labels = column_names(actions) if hasattr(actions, "columns") else None
+        self.names = Names(column_names(contexts), labels)
         actions = as_numbers(actions, "actions")
         n = len(actions)
         if actions.size == 0:
@@ -41,7 +59,7 @@ class BanditLog:
         self.losses = _column(losses, "losses", n)
         self.propensities = p = _column(propensities, "propensities", n, finite=False)
         remedy = "Give the logger's probability of the logged action: above 0 and at most 1."
-        require((p > 0) & (p <= 1), p, "propensities", remedy)
+        require((p > 0) & (p <= 1), p, "propensities", remedy + logarithm_hint(p))
         self.n_actions = _count_actions(actions, n_actions)
         self.actions: Array = actions.astype(int if actions.ndim == 1 else np.int8)
 
@@ -74,6 +92,17 @@ class BanditLog:
 
     def __len__(self) -> int:
         return len(self.losses)
+
+    @property
+    def shape(self) -> tuple[int]:
+        """(n,). Seeing this, scikit-learn's splitters take rows of a log as they do of an array."""
+        return (len(self),)
+
+    def __array__(self, *_: Any, **__: Any) -> Array:
+        raise ValueError(
+            "log: a log is not an array, so scikit-learn's transformers cannot take it. Transform "
+            f"log.contexts, and make a new BanditLog of the result. {_HABITS}"
+        )
 
     def __getitem__(self, rows: Any) -> Self:
         """The log of some rows, given as a slice, a mask or row numbers."""
@@ -136,7 +165,7 @@ def check_log(log: Any) -> None:
     if not isinstance(log, BanditLog):
         raise ValueError(
             f"log: got a {type(log).__name__}. "
-            "Give BanditLog(contexts, actions, losses, propensities)."
+            f"Give BanditLog(contexts, actions, losses, propensities). {_HABITS}"
         )
 
 

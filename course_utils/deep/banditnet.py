@@ -72,7 +72,7 @@ class BanditNet(NetworkLearner):
     max_iter: int = 100
     callback: Callback | None = None
 
-    def fit(self, log: BanditLog) -> Self:
+    def fit(self, log: BanditLog, y: None = None) -> Self:
         """Train every candidate, and choose among them on held-out rows."""
         check_log(log)
         check_choice("start", self.start, "successes", "logger", "zero")

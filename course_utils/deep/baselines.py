@@ -32,7 +32,7 @@ class LossModel(NetworkLearner):
 
     l2_penalty: float = 1e-4
 
-    def fit(self, log: BanditLog) -> Self:
+    def fit(self, log: BanditLog, y: None = None) -> Self:
         policy = self._new_policy(log)
         self._descend(policy, LossRegression(log.actions, log.losses), log, self.l2_penalty)
         self.policy_ = policy

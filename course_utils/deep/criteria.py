@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .._checks import row_blocks
 from ..log import BanditLog
 
 
@@ -22,8 +23,8 @@ class Criterion(nn.Module):
 
     actions: Tensor
 
-    def begin_epoch(self, all_scores: Callable[[], Tensor]) -> None:
-        """A chance to look at the scores of the whole log."""
+    def begin_epoch(self, all_scores: Callable[..., Tensor]) -> None:
+        """A chance to look at the scores of the whole log, or of a slice of its rows."""
 
     def log_prob(self, scores: Tensor, rows: Tensor | slice) -> Tensor:
         """log π(y|x) of the logged actions: a softmax, or one sigmoid a label."""
@@ -48,6 +49,7 @@ class TranslatedIPS(Criterion):
         log_p = np.log(log.propensities)
         super().__init__(actions=log.actions, losses=log.losses, log_propensities=log_p)
         self.variance_penalty = variance_penalty if len(log) > 1 else 0.0
+        self.blocks = row_blocks(len(log), log.n_labels or log.n_actions, cells=2**24)
         self.log_clip = math.inf if clip is None else math.log(clip)
         self.register_buffer("anchor", torch.tensor([0.0, 1.0]))  # mean and deviation of u
 
@@ -58,9 +60,12 @@ class TranslatedIPS(Criterion):
         log_weights = self.log_prob(scores, rows) - self.log_propensities[rows]
         return self.losses[rows] * log_weights.clamp(max=self.log_clip).exp()
 
-    def begin_epoch(self, all_scores: Callable[[], Tensor]) -> None:
+    def begin_epoch(self, all_scores: Callable[..., Tensor]) -> None:
         if self.variance_penalty:
-            u = self.terms(all_scores(), slice(None))
+            if len(self.blocks) == 1:
+                u = self.terms(all_scores(), slice(None))
+            else:  # the scores of every row and action may not fit in memory
+                u = torch.cat([self.terms(all_scores(rows), rows) for rows in self.blocks])
             self.anchor = torch.stack([u.mean(), u.std().clamp(min=1e-6)])
 
     def forward(self, scores: Tensor, rows: Tensor) -> Tensor:

@@ -44,6 +44,12 @@ def train(
     first, last = (round(share * steps) for share in span)
     run = Run([network, criterion, *optimizers], first, torch.zeros(steps, device=device))
 
+    def scores_of(rows: slice = slice(None)) -> Tensor:
+        used, places = np.unique(context_ids[rows], return_inverse=True)
+        return all_scores(network, contexts if len(used) == len(contexts) else contexts[used])[
+            places
+        ]
+
     def end_epoch(step: int) -> None:
         if on_epoch is not None and (step % steps_an_epoch == 0 or step == last):
             began = max(first, (step - 1) // steps_an_epoch * steps_an_epoch)
@@ -60,7 +66,7 @@ def train(
         network.train()
         for ids, rows, places in batches(context_ids, contexts, recipe, run.step, last):
             if run.step == first or run.step % steps_an_epoch == 0:
-                criterion.begin_epoch(lambda: all_scores(network, contexts)[context_ids])
+                criterion.begin_epoch(scores_of)
             batch = contexts[ids] if recipe.augment is None else recipe.augment(contexts[ids])
             terms = criterion(batch_scores(network, batch)[places], rows)
             # Batches hold unequal numbers of rows: dividing by the average keeps rows equal.

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+_CURRENCY = re.compile("[$¢£¥\u20a0-\u20bf]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # as pasted from a web page
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -19,19 +21,19 @@ _NUMBER = {
 
 def tidy(cell: object) -> str:
     """A cell's text without stray spaces, in one Unicode spelling."""
-    return unicodedata.normalize("NFC", str(cell)).strip()
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", str(cell))).split())
 
 
 def column_key(name: object) -> str:
     """A name, ignoring letter case, spaces, hyphens and full-width forms."""
-    return "_".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("-", " ").split())
+    return "_".join(unicodedata.normalize("NFKC", tidy(name)).casefold().replace("-", " ").split())
 
 
 def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
     """Stop at the first bad cell. The index of a table read from a file holds line numbers."""
     first, others = int(np.argmax(bad)), int(np.sum(bad)) - 1
     cell = column.iloc[first]
-    shown = "an empty cell" if pd.isna(cell) or not tidy(cell) else repr(tidy(cell)[:60])
+    shown = "an empty cell" if pd.isna(cell) is True or not tidy(cell) else repr(tidy(cell)[:60])
     place = f"{'line' if column.index.name == 'line' else 'row'} {column.index[first]}"
     more = f" (and {others:,} more)" if others else ""
     raise ValueError(f"{place}, column {column.name!r}{more}: {shown} {problem}")
@@ -40,6 +42,9 @@ def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
 def readings(cell: str) -> dict[str, float]:
     """What the cell means if the decimal mark is a point, and if it is a comma."""
     cell = unicodedata.normalize("NFKC", cell).lower().replace("\N{MINUS SIGN}", "-")
+    if _CURRENCY.search(cell):  # -$5, 5 €, and the accountant's ($5)
+        cell = re.sub(r"^\((.*)\)$", r"-\1", _CURRENCY.sub("", cell, count=1)).strip()
+        cell = re.sub(r"^- +", "-", cell)
     found = {}
     for mark, pattern in _NUMBER.items():
         if pattern.fullmatch(cell):
@@ -48,10 +53,15 @@ def readings(cell: str) -> dict[str, float]:
     return found
 
 
-def percent_note(column: pd.Series) -> list[str]:
-    if pd.api.types.is_numeric_dtype(column) or not any("%" in str(c) for c in column.unique()):
-        return []
-    return [f"Percentages in {column.name!r} were divided by 100."]
+def unit_notes(column: pd.Series) -> list[str]:
+    """What became of the signs beside a column's numbers."""
+    text = "" if pd.api.types.is_numeric_dtype(column) else "".join(map(str, column.unique()))
+    signs = list(dict.fromkeys(_CURRENCY.findall(text)))
+    if len(signs) > 1:
+        other = np.array([signs[1] in str(cell) for cell in column])
+        refuse(column, other, f"is not in {signs[0]}, unlike others. Convert them to one currency.")
+    notes = [f"The {sign} signs in {column.name!r} were dropped." for sign in signs]
+    return notes + [f"Percentages in {column.name!r} were divided by 100."] * ("%" in text)
 
 
 def distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -71,13 +81,16 @@ def parse_numbers(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, n
         return values, np.isinf(values)
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     texts = ["" if pd.isna(cell) else tidy(cell) for cell in cells]
-    options = [readings(text) for text in texts]
+    options = [  # a number among text is in no doubt
+        dict.fromkeys(".,", cell) if isinstance(cell, float) else readings(text)
+        for cell, text in zip(cells, texts, strict=True)
+    ]
     # The column's own clear cells, such as 0,25, settle its doubtful ones, such as 1,250.
     marks = {next(iter(option)) for option in options if len(option) == 1}
     mark = decimal if not marks else marks.pop() if len(marks) == 1 else None
     values = np.full(len(texts), np.nan)
     for i, (text, option) in enumerate(zip(texts, options, strict=True)):
-        if len(set(option.values())) == 2 and mark is None:
+        if len(option) == 2 and option["."] != option[","] and text and mark is None:
             refuse(
                 column,
                 codes == i,

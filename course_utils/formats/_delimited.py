@@ -3,7 +3,6 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -35,7 +34,7 @@ def find_header(lines: list[str], roles: list[set[str]]) -> tuple[int, str, int]
 
 
 def read_table(
-    text: str, start: int, separator: str, actions: set[str], categorical: Sequence[str]
+    text: str, start: int, separator: str, as_text: set[str]
 ) -> tuple[pd.DataFrame, str | None, list[str]]:
     """The table headed by line `start` (from 0), its decimal mark if known, and notes."""
     header, *sample = (_split(line, separator) for line in head(text)[start:])
@@ -44,8 +43,7 @@ def read_table(
     options = (readings(tidy(cell)) for row in sample for cell in row if {*".,"} & {*cell})
     votes = Counter(mark for option in options if len(option) == 1 for mark in option)
     decimal = votes.most_common(1)[0][0] if votes else None
-    as_text = actions | {column_key(name) for name in categorical}  # so that 007 is not 7
-    labels = [i for i, name in enumerate(header) if column_key(name) in as_text]
+    labels = [i for i, name in enumerate(header) if column_key(name) in as_text]  # 007 is not 7
     offset = sum(len(line.encode()) + 1 for line in head(text)[: start + 1])
     data = text.encode()
     body = io.BytesIO(data)

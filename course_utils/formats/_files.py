@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from course_utils.formats._cells import column_key
+from course_utils.formats._binary import read_parquet, read_workbook
 from course_utils.formats._delimited import find_header, head, read_table
+from course_utils.formats._json import looks_like_json, read_json
 from course_utils.formats._named_log import MAX_ACTIONS, NamedLog
-from course_utils.formats._tables import USUAL_NAMES, table_to_log
+from course_utils.formats._options import TableOptions
+from course_utils.formats._tables import table_to_log
 from course_utils.formats._text import read_text
 from course_utils.formats._vowpal import looks_like_vowpal, read_vowpal
 
@@ -23,10 +25,11 @@ def read_log(
     categorical: Sequence[str] = (),
     action_names: Sequence[Any] | None = None,
     n_actions: int | None = None,
+    like: Any = None,
 ) -> NamedLog:
-    """Read a CSV, TSV or Vowpal Wabbit file, gzipped or not, of up to 500 MB of text.
+    """Read a CSV, TSV, JSON Lines or Vowpal Wabbit file, gzipped or not, or Parquet or xlsx.
 
-    The options are those of `from_dataframe`; only `n_actions` applies to Vowpal Wabbit lines.
+    The options are those of `from_dataframe`; Vowpal Wabbit lines take `n_actions` and `like`.
     The log's `notes` say what was decided. A doubtful cell is a ValueError naming its line.
     """
     path = Path(path).expanduser()
@@ -35,23 +38,29 @@ def read_log(
     if n_actions is not None and not 1 <= n_actions <= MAX_ACTIONS:
         raise ValueError(f"n_actions must be from 1 to {MAX_ACTIONS:,}, not {n_actions}.")
     named = {"action": action, "loss": loss, "reward": reward, "propensity": propensity}
-    wanted = {
-        role: set(USUAL_NAMES[role]) if name is None else {column_key(name)}
-        for role, name in named.items()
-    }
+    options = TableOptions(named, context, categorical, action_names, n_actions, like)
     try:
-        text, notes = read_text(path)
-        lines = head(text)
-        roles = [wanted["action"], wanted["loss"] | wanted["reward"], wanted["propensity"]]
-        start, separator, n_found = find_header(lines, roles)
-        if n_found < 2 and (".vw" in path.suffixes or looks_like_vowpal(lines)):
-            if any([*named.values(), context, categorical, action_names]):
-                raise ValueError("Vowpal Wabbit lines have no columns: only n_actions applies.")
-            return read_vowpal(text, n_actions, notes)
-        frame, decimal, more = read_table(text, start, separator, wanted["action"], categorical)
-        del text
-        return table_to_log(
-            frame, named, context, categorical, action_names, n_actions, decimal, notes + more
-        )
+        return _read(path, options)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
+
+
+def _read(path: Path, options: TableOptions) -> NamedLog:
+    suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        return table_to_log(read_parquet(path), options, ".")
+    text, notes = read_workbook(path) if suffix in (".xlsx", ".xlsm") else read_text(path)
+    if looks_like_json(text):
+        return table_to_log(read_json(text), options, ".", notes)
+    lines, wanted = head(text), options.columns_for
+    roles = [wanted("action"), wanted("loss") | wanted("reward"), wanted("propensity")]
+    start, separator, n_found = find_header(lines, roles)
+    if n_found < 2 and (".vw" in path.suffixes or looks_like_vowpal(lines)):
+        if any(
+            [*options.named.values(), options.context, options.categorical, options.action_names]
+        ):
+            raise ValueError("Vowpal Wabbit lines have no columns: only n_actions and like apply.")
+        return read_vowpal(text, options.n_actions, notes, options.like)
+    frame, decimal, more = read_table(text, start, separator, options.text_columns())
+    del text
+    return table_to_log(frame, options, decimal, notes + more)

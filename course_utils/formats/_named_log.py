@@ -1,21 +1,20 @@
 """A log that remembers the user's own names for things."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from course_utils._checks import Array, Contexts
+from course_utils._allowed import decide
+from course_utils._checks import Array, Contexts, listing
+from course_utils._names import Encoder, Names, names_of
 from course_utils.log import BanditLog, check_log
 
 MAX_ACTIONS = 100_000
-
-
-class Encoder(Protocol):
-    @property
-    def feature_names(self) -> list[str]: ...
-
-    def transform(self, rows: Any) -> Contexts: ...
+NO_PROPENSITIES = (
+    "If none were logged: actions drawn evenly from K have p = 1/K, and a logger that can be run "
+    "again can say what they were. Without them no estimate is unbiased: see docs/your-own-log.md."
+)
 
 
 class NamedLog(BanditLog):
@@ -32,6 +31,7 @@ class NamedLog(BanditLog):
         self.action_names, self.notes, self._encoder = tuple(action_names), tuple(notes), encoder
         contexts, actions, losses, propensities = columns
         super().__init__(contexts, actions, losses, propensities, len(self.action_names))
+        self.names = Names(tuple(encoder.feature_names), self.action_names, encoder)
 
     @property
     def feature_names(self) -> list[str]:
@@ -39,12 +39,44 @@ class NamedLog(BanditLog):
         return self._encoder.feature_names
 
     def encode(self, rows: Any) -> Contexts:
-        """Contexts for new rows: a DataFrame or a list of dictionaries, or Vowpal Wabbit lines."""
+        """Contexts for new rows: a DataFrame or dictionaries, or Vowpal Wabbit lines."""
         return self._encoder.transform(rows)
 
-    def decide(self, policy: Any, rows: Any) -> Array:
-        """The most probable action, by name, of a policy learned from this log on new rows."""
-        return np.array(self.action_names)[policy.predict(self.encode(rows))]
+    def decide(self, policy: Any, rows: Any, allowed: Any = None) -> Array:
+        """A policy's most probable action on each new row, by name.
+
+        `allowed` lists the names of the actions on offer, or has such a list a row, or is a mask
+        in the order of `action_names`.
+        """
+        theirs = names_of(policy)
+        if theirs.encoder is None or theirs.features == self.names.features:
+            X = theirs.columns(self.encode(rows), self.names)
+        else:  # it was learned from another file, and reads rows as that was read
+            X = theirs.encoder.transform(rows)
+        return decide(policy, self.names, rows, X, allowed)
+
+
+def earlier_names(like: Any, kind: type) -> Names:
+    """The names of the log, or the policy, that `like` points to."""
+    names = names_of(like)
+    if names.encoder is None:
+        raise ValueError("`like` must be a log from read_log, or a policy learned from one.")
+    if not isinstance(names.encoder, kind):
+        raise ValueError("of this log and `like`, one is a table and one is Vowpal Wabbit lines.")
+    return names
+
+
+def later_action_notes(earlier: Sequence[Any], names: Sequence[Any], actions: Array) -> list[str]:
+    """What to say of a later log's actions, whose names begin with the earlier log's."""
+    notes, counts = [], np.bincount(actions, minlength=len(names))
+    if new := names[len(earlier) :]:
+        notes.append(
+            f"New action(s) {listing(new)}, in {counts[len(earlier) :].sum():,} row(s), were "
+            "numbered last. A policy learned from the earlier log never takes them."
+        )
+    if gone := [name for name, count in zip(earlier, counts, strict=False) if not count]:
+        notes.append(f"The earlier log's action(s) {listing(gone)} never occur in this one.")
+    return notes
 
 
 def require_single_actions(log: BanditLog, what: str) -> None:

@@ -32,8 +32,8 @@ def read_text(path: Path) -> tuple[str, list[str]]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ValueError(
-            f"line {line} holds a NUL byte, so this is not plain text. If it is a workbook, an "
-            "archive or a Parquet file, save it as CSV in UTF-8."
+            f"line {line} holds a NUL byte, so this is not plain text. A workbook's name must end "
+            "in .xlsx, and a Parquet file's in .parquet. Save anything else as CSV in UTF-8."
         )
     if decoded.contains_replacement_characters:
         raise ValueError("the text is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 
-from course_utils.formats._named_log import MAX_ACTIONS, NamedLog
+from course_utils._checks import Array, listing, logarithm_hint
+from course_utils.formats._named_log import (
+    MAX_ACTIONS,
+    NO_PROPENSITIES,
+    NamedLog,
+    earlier_names,
+    later_action_notes,
+)
 
 _LABEL = re.compile(r"[^\s:]+:[^\s:]+:[^\s:]+")
 
@@ -51,6 +58,8 @@ class FeatureEncoder:
 
     vectorizer: DictVectorizer = field(default_factory=DictVectorizer)
 
+    ignores_new = True
+
     @property
     def feature_names(self) -> list[str]:
         return list(self.vectorizer.feature_names_)
@@ -61,8 +70,30 @@ class FeatureEncoder:
             raise ValueError("new rows for this log must be lines such as '| age:41 smoker'.")
         return self.vectorizer.transform(parse_features(line) for line in lines)
 
+    def is_zero_if_absent(self, feature: str) -> bool:
+        return True
 
-def read_vowpal(text: str, n_actions: int | None, notes: list[str]) -> NamedLog:
+    def offered(self, rows: Any, n_actions: int) -> Array | None:
+        """`1 3 | wet` offers actions 1 and 3. A line that lists none offers them all."""
+        lines = [rows] if isinstance(rows, str) else rows
+        flat = isinstance(lines, Collection) and getattr(lines, "ndim", 1) == 1
+        if not (flat and all(isinstance(line, str) for line in lines)):
+            return None  # contexts that are encoded already
+        mask = np.ones((len(lines), n_actions), dtype=bool)
+        for row, line in enumerate(lines):
+            try:
+                event, listed, _ = _parse_label(line, n_actions)
+            except ValueError as error:
+                raise ValueError(f"row {row}: {error}") from None
+            if len(listed) > bool(event):  # a label alone is no list
+                mask[row] = np.isin(np.arange(1, n_actions + 1), list(listed))
+        return None if mask.all() else mask
+
+
+def read_vowpal(text: str, n_actions: int | None, notes: list[str], like: Any = None) -> NamedLog:
+    earlier: Any = None if like is None else earlier_names(like, FeatureEncoder)
+    if earlier and n_actions is not None:
+        n_actions = max(n_actions, len(earlier.actions))
     lines = text.split("\n")
     _refuse_multi_line(lines)
     events, features, unlabelled, other_costs = [], [], 0, 0
@@ -88,7 +119,9 @@ def read_vowpal(text: str, n_actions: int | None, notes: list[str]) -> NamedLog:
     actions, losses, propensities = np.array(events).T
     notes = [*notes, "Vowpal Wabbit lines: the cost is the loss, and actions count from 1."]
     if n_actions is None:
-        n_actions = max([int(actions.max()), *map(max, lists)])
+        n_actions = max(
+            [int(actions.max()), *map(max, lists), len(earlier.actions) if earlier else 0]
+        )
         notes.append(f"The largest action is {n_actions}; give n_actions if there are more.")
     for listed_actions, number in lists.items():
         if len(listed_actions) < n_actions:
@@ -101,14 +134,22 @@ def read_vowpal(text: str, n_actions: int | None, notes: list[str]) -> NamedLog:
         notes.append(f"Lines without a label, skipped: {unlabelled:,}.")
     if other_costs:
         notes.append(f"Costs of actions that were not taken, not used: {other_costs:,}.")
-    encoder = FeatureEncoder()
-    contexts = encoder.vectorizer.fit_transform(features)
+    actions, names = actions.astype(int) - 1, range(1, n_actions + 1)
+    if earlier:
+        encoder = earlier.encoder
+        contexts = encoder.vectorizer.transform(features)
+        notes += later_action_notes(earlier.actions, names, actions)
+        if new := sorted(set().union(*features) - set(earlier.features)):
+            notes.append(f"Features that the earlier log lacks, not used: {listing(new)}.")
+    else:
+        encoder = FeatureEncoder()
+        contexts = encoder.vectorizer.fit_transform(features)
     return NamedLog(
         contexts,
-        actions.astype(int) - 1,
+        actions,
         losses,
         propensities,
-        action_names=range(1, n_actions + 1),
+        action_names=names,
         encoder=encoder,
         notes=notes,
     )
@@ -145,9 +186,14 @@ def _parse_label(line: str, largest: int) -> tuple[tuple[int, float, float] | No
                 raise ValueError("two labels have a probability. Keep that of the action taken.")
             event = int(name), _number(numbers[0], "cost"), _number(numbers[1], "probability")
             if not 0 < event[2] <= 1:
-                raise ValueError(f"the probability {numbers[1]} must be above 0 and at most 1.")
+                hint = logarithm_hint(np.array(event[2:]))
+                raise ValueError(
+                    f"the probability {numbers[1]} must be above 0 and at most 1.{hint}"
+                )
     if other_costs and not event:
-        raise ValueError("the label has no probability. Write `action:cost:probability`.")
+        raise ValueError(
+            f"the label has no probability. Write `action:cost:probability`. {NO_PROPENSITIES}"
+        )
     return event, listed, other_costs
 
 

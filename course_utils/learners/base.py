@@ -8,32 +8,52 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._allowed import decide
 from .._checks import Array, check_choice, check_clip
+from .._names import Names
 from ..log import BanditLog, check_log
 from ..policies import Policy
 from .optimizers import train_batch, train_minibatch
 from .selection import ROWS_TO_SEARCH as ROWS_TO_SEARCH
+from .selection import held_out_score
 
 Setting: TypeAlias = float | Sequence[float] | str  # a value, values to try, or "auto"
 Trainer: TypeAlias = Callable[..., list[float]]  # `train_batch` or `train_minibatch`
 
 
-class HoldsPolicy(BaseEstimator):
+class Learner(BaseEstimator):
+    """Once fitted, a learner knows its log's `names_`, and matches other data to them."""
+
+    def decide(self: Any, rows: Any, allowed: Any = None) -> Array:
+        """As `predict`, but actions go by the log's names for them, in `allowed` too."""
+        check_is_fitted(self)
+        return decide(self, self.names_, rows, self.names_.contexts(rows), allowed)
+
+    def score(self, log: BanditLog, y: None = None) -> float:
+        """Minus `held_out_score`, for scikit-learn's searches, in which higher is better."""
+        return -held_out_score(log, self)
+
+
+class HoldsPolicy(Learner):
     """A learner that, once fitted, answers through its `policy_`."""
 
     policy_: Any
 
-    def predict_proba(self, contexts: Any) -> Array:
+    @property
+    def names_(self) -> Names:
+        return self._fitted().names
+
+    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
-        return self._fitted().predict_proba(contexts)
+        return self._fitted().predict_proba(contexts, **_given(allowed))
 
-    def predict_joint_proba(self, contexts: Any) -> Array:
+    def predict_joint_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """(n, n_actions) probabilities, with a column for each of `all_label_vectors`."""
-        return self._fitted().predict_joint_proba(contexts)
+        return self._fitted().predict_joint_proba(contexts, **_given(allowed))
 
-    def predict(self, contexts: Any) -> Array:
-        """The most probable action for each context."""
-        return self._fitted().predict(contexts)
+    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+        """The most probable action for each context, of those that the mask `allowed` leaves."""
+        return self._fitted().predict(contexts, **_given(allowed))
 
     def log_prob(self, log: BanditLog) -> Array:
         """log π(y|x) of the logged actions."""
@@ -66,3 +86,8 @@ class PolicyLearner(HoldsPolicy, ABC):
             return {"optimizer": train_batch, "max_iter": self.max_iter} | more
         options = {name: getattr(self, name) for name in ("epochs", "batch_size", "random_state")}
         return {"optimizer": train_minibatch, "learning_rate": learning_rate} | options | more
+
+
+def _given(allowed: Any) -> dict[str, Any]:
+    """A subclass of `Policy` with a `predict` of its own need not know of masks."""
+    return {} if allowed is None else {"allowed": allowed}

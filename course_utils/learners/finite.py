@@ -5,11 +5,13 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import Array, Contexts, as_contexts, check_clip, check_number, require
+from .._allowed import allowed_mask
+from .._checks import Array, Contexts, as_contexts, check_clip, check_number, one_hot, require
+from .._names import Names
 from ..log import BanditLog, check_log
+from .base import Learner
 
 
 class PolicyClass(Protocol):
@@ -24,7 +26,7 @@ class PolicyClass(Protocol):
 
 
 @dataclass(eq=False, repr=False)
-class CRM(BaseEstimator):
+class CRM(Learner):
     """Counterfactual risk minimisation: the policy with the least IPS + λ1·standard error + λ2·C.
 
     C(π) = √(log|H_k| / n), with H_k the smallest nested class that holds π. So λ2 chooses
@@ -49,7 +51,9 @@ class CRM(BaseEstimator):
     clip: float | None = None
     translation: float | str = "auto"
 
-    def fit(self, log: BanditLog) -> Self:
+    names_ = Names()
+
+    def fit(self, log: BanditLog, y: None = None) -> Self:
         """Score every policy on the log."""
         check_log(log)
         if log.n_labels:
@@ -75,19 +79,38 @@ class CRM(BaseEstimator):
         # Rounding error must not break a tie: the first of the equals wins, on every machine.
         tied = self.scores_ <= self.scores_.min() + 1e-10 * np.ptp(self.scores_)
         self.best_index_, self.n_actions_ = int(tied.argmax()), log.n_actions
+        self.names_ = log.names
         return self
 
-    def predict(self, contexts: Any) -> Array:
-        """The chosen policy's action for each context."""
-        check_is_fitted(self, "best_index_")
-        X = as_contexts(contexts)
-        parts = [self._actions(X[s])[self.best_index_].astype(int) for s in _blocks(X.shape[0])]
-        return np.concatenate(parts)
+    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+        """The chosen policy's action for each context.
 
-    def predict_proba(self, contexts: Any) -> Array:
+        Where the mask `allowed` forbids it, the next best policy with an allowed action answers.
+        """
+        check_is_fitted(self, "best_index_")
+        X = as_contexts(self.names_.contexts(contexts))
+        mask = allowed_mask(self.names_, contexts, allowed, (X.shape[0], self.n_actions_))
+        if mask is None:
+            parts = [self._actions(X[s])[self.best_index_] for s in _blocks(X.shape[0])]
+            return np.concatenate(parts).astype(int)
+        actions = np.concatenate([self._best_allowed(X[s], mask[s]) for s in _blocks(X.shape[0])])
+        if (actions < 0).any():
+            raise ValueError(
+                f"allowed: on row {actions.argmin()}, no policy of the class takes an allowed "
+                "action. Allow more actions, or add a policy that takes one of them."
+            )
+        return actions
+
+    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """(n, n_actions) probabilities: 1 for the chosen policy's action, 0 for the others."""
-        actions = self.predict(contexts)
-        return np.eye(max(self.n_actions_, actions.max() + 1))[actions]
+        actions = self.predict(contexts, allowed)
+        return one_hot(actions, max(self.n_actions_, actions.max() + 1))
+
+    def _best_allowed(self, contexts: Contexts, mask: Array) -> Array:
+        ranking = [self.best_index_, *np.argsort(self.scores_, kind="stable")]
+        actions, rows = self._actions(contexts)[ranking].astype(int), np.arange(len(mask))
+        ok = (actions < self.n_actions_) & mask[rows, np.minimum(actions, self.n_actions_ - 1)]
+        return np.where(ok.any(axis=0), actions[ok.argmax(axis=0), rows], -1)
 
     def _matched_sums(self, log: BanditLog, values: Array) -> Array:
         """For each policy, the sum of `values` over the rows where it takes the logged action."""

@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import Array, require
+from .._names import Names
 from ..log import BanditLog, check_log
 from ..policies import LinearPolicy
+from .base import Learner
 from .optimizers import lbfgs, penalized
 from .safeguards import refit_logger
 from .selection import ROWS_TO_SEARCH
@@ -19,7 +20,7 @@ from .selection import ROWS_TO_SEARCH
 _Misfit = Callable[[Array], tuple[float, Array]]  # scores -> (value, gradient on the scores)
 
 
-class HammingModel(BaseEstimator):
+class HammingModel(Learner):
     """Learn q(x), the chance of each label, from Hamming losses; choose the labels with q > ½.
 
     1. Least squares on E[δ] = Σ |y_l - q_l(x)|, shrunk towards a refit of the logger.
@@ -29,10 +30,12 @@ class HammingModel(BaseEstimator):
     Each step chooses its shrinkage by how well it predicts the losses of held-out log rows.
     """
 
+    names_ = Names()
+
     def __init__(self, decode: bool = True, random_state: int | None = 0) -> None:
         self.decode, self.random_state = decode, random_state
 
-    def fit(self, log: BanditLog) -> Self:
+    def fit(self, log: BanditLog, y: None = None) -> Self:
         """Fit the label probabilities, which `policy_` then holds."""
         check_log(log)
         if not log.n_labels:
@@ -68,17 +71,17 @@ class HammingModel(BaseEstimator):
         if self.decode:
             # Decoding treats labels as independent, which can mislead; the mean hedges that.
             policy.w = (policy.w + fit_step(decoded)) / 2
-        self.policy_ = policy
+        self.policy_, self.names_ = policy, log.names
         return self
 
-    def predict(self, contexts: Any) -> Array:
-        """The label vector with the least expected Hamming loss."""
+    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+        """The label vector with the least expected Hamming loss, from the `allowed` labels."""
         check_is_fitted(self)
-        return self.policy_.predict(contexts)
+        return self.policy_.predict(contexts, allowed)
 
-    def predict_proba(self, contexts: Any) -> Array:
+    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """The probabilities of this deterministic policy. `policy_.predict_proba` gives q."""
-        return self.predict(contexts).astype(float)
+        return self.predict(contexts, allowed).astype(float)
 
 
 def _squared_error(log: BanditLog) -> _Misfit:

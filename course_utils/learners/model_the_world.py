@@ -5,33 +5,40 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import Array, Contexts, as_features
+from .._allowed import allowed_mask
+from .._checks import Array, Contexts, as_features, one_hot
+from .._names import Names
 from ..log import BanditLog, all_label_vectors, check_log
 from ..policies.linear import Scaling, has_unit_rows
+from .base import Learner
+from .cautions import warn_if_rarely_logged
 
 
-class ModelTheWorld(BaseEstimator):
+class ModelTheWorld(Learner):
     """Fit any scikit-learn `regressor` to the logged losses (ridge regression by default).
 
     Single actions get one regressor each; one that was never logged is never chosen. Label
     vectors share one regressor, on the features x, y and x ⊗ y. Propensities are not used.
     """
 
+    names_, _dense = Names(), False
+
     def __init__(self, regressor: Any = None) -> None:
         self.regressor = regressor
 
-    def fit(self, log: BanditLog) -> Self:
+    def fit(self, log: BanditLog, y: None = None) -> Self:
         """Fit the loss model."""
         check_log(log)
         table, ids = log.distinct
         self.n_features_in_, self.n_labels_ = as_features(table[:1]).shape[1], log.n_labels
         self.n_actions_, self.worst_loss_ = log.n_actions, log.losses.max()
+        self.names_, self._dense = log.names, not sparse.issparse(table)
         X, regressor = self._features(table), self.regressor
         if log.n_labels and regressor is None:
             self.model_ = _PairRidge(X, ids, log.actions, log.losses)
@@ -41,11 +48,13 @@ class ModelTheWorld(BaseEstimator):
             if regressor is None:
                 scaler = MaxAbsScaler() if sparse.issparse(X) else StandardScaler()
                 regressor = Ridge() if has_unit_rows(X) else make_pipeline(scaler, Ridge())
-            logged = {int(y): log.actions == y for y in np.unique(log.actions)}
-            self.models_ = {
-                y: clone(regressor).fit(X[ids[rows]], log.losses[rows])
-                for y, rows in logged.items()
-            }
+            self.models_ = {}
+            for action in np.unique(log.actions).tolist():
+                rows = log.actions == action
+                self.models_[action] = clone(regressor).fit(X[ids[rows]], log.losses[rows])
+            # Every action's model predicts every row, so a large log is judged on a sample.
+            sample = log[:: 1 + len(log) * len(self.models_) // 2**24]
+            warn_if_rarely_logged(sample, self.predict(sample.contexts))
         return self
 
     def predict_losses(self, contexts: Any) -> Array:
@@ -58,32 +67,46 @@ class ModelTheWorld(BaseEstimator):
             predicted[:, y] = model.predict(X)
         return predicted
 
-    def predict(self, contexts: Any) -> Array:
-        """The action with the least predicted loss for each context."""
-        check_is_fitted(self)
-        if not self.n_labels_:
-            logged = np.array(list(self.models_))
-            return logged[self.predict_losses(contexts)[:, logged].argmin(axis=1)]
-        if self.n_labels_ <= 5:
-            return all_label_vectors(self.n_labels_)[self.predict_losses(contexts).argmin(axis=1)]
-        # Too many vectors to try: keep each label that helps. For a linear model that is exact.
+    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+        """The action with the least predicted loss, of those that the mask `allowed` leaves."""
         X = self._features(contexts)
-        Y = np.zeros((X.shape[0], self.n_labels_), dtype=int)
-        least = self._loss(X, Y)
-        for label in range(self.n_labels_):
-            Y[:, label] = 1
-            loss = self._loss(X, Y)
-            Y[:, label], least = loss < least, np.minimum(loss, least)
-        return Y
+        shape = X.shape[0], self.n_labels_ or self.n_actions_
+        mask = allowed_mask(self.names_, contexts, allowed, shape, labels=bool(self.n_labels_))
+        mask = np.broadcast_to(True, shape) if mask is None else mask
+        if self.n_labels_:
+            return self._best_labels(X, mask)
+        best, least = mask.argmax(axis=1), np.full(len(mask), np.inf)
+        for y, model in self.models_.items():  # one at a time: there may be thousands
+            loss = np.ravel(model.predict(X))
+            better = (loss < least) & mask[:, y]
+            best[better], least[better] = y, loss[better]
+        return best
 
-    def predict_proba(self, contexts: Any) -> Array:
+    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """The probabilities of this deterministic policy: 1 for its choice, 0 for the others."""
-        actions = self.predict(contexts)
-        return actions.astype(float) if self.n_labels_ else np.eye(self.n_actions_)[actions]
+        actions = self.predict(contexts, allowed)
+        return actions.astype(float) if self.n_labels_ else one_hot(actions, self.n_actions_)
+
+    def _best_labels(self, X: Contexts, mask: Array) -> Array:
+        n_labels = mask.shape[1]
+        if n_labels <= 5:
+            vectors = all_label_vectors(n_labels)
+            losses = np.column_stack([self._loss(X, y) for y in vectors])
+            return vectors[np.where(~mask @ vectors.T, np.inf, losses).argmin(axis=1)]
+        # Too many vectors to try: keep each label that helps. For a linear model that is exact.
+        Y = np.zeros(mask.shape, dtype=int)
+        least = self._loss(X, Y)
+        for label in range(n_labels):
+            Y[:, label] = mask[:, label]
+            loss = self._loss(X, Y)
+            Y[:, label], least = mask[:, label] & (loss < least), np.minimum(loss, least)
+        return Y
 
     def _features(self, contexts: Any) -> Contexts:
         check_is_fitted(self)
-        X = as_features(contexts, self.n_features_in_)
+        X = as_features(self.names_.contexts(contexts), self.n_features_in_)
+        if self._dense and sparse.issparse(X):  # another file's contexts may be stored otherwise
+            X = X.toarray()
         return X if X.shape[1] else np.ones((X.shape[0], 1))  # a regressor needs a column
 
     def _loss(self, X: Contexts, Y: Array) -> Array:

@@ -1,16 +1,19 @@
 """From scores to probabilities, and from a gradient on log-probabilities back to the scores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from .._checks import Array, Contexts, as_features
+from .._allowed import allowed_mask, decide
+from .._checks import Array, Contexts, as_features, listing, row_blocks
+from .._names import Names
 from .._targets import joint_from_marginals
 from ..log import BanditLog, action_numbers, all_label_vectors, check_log
+from ._blocks import BLOCK, WHOLE, forward_by_blocks
 
 PullBack: TypeAlias = Callable[[Array], Array]  # the chain rule: output gradient -> gradient on w
 
@@ -44,11 +47,12 @@ class Policy(ABC):
     """
 
     w: Array
+    names = Names()  # the log's, so that other logs and DataFrames are matched by name
 
     def __init__(self, log: BanditLog, factorized: bool = True) -> None:
         check_log(log)
         self.n_features = as_features(log.distinct[0][:1]).shape[1]
-        self.n_labels = log.n_labels
+        self.n_labels, self.names = log.n_labels, log.names
         self.factorized = factorized and log.n_labels is not None
         self.n_scores = log.actions.shape[1] if self.factorized else log.n_actions
 
@@ -58,6 +62,9 @@ class Policy(ABC):
 
     def forward(self, w: Array, batch: Batch) -> tuple[Array, PullBack]:
         """log π_w(y|x) for each logged row, and the function that pulls its gradient back to w."""
+        spans = self._blocks(batch.inputs.shape[0])
+        if len(spans) > 1 and not self.factorized:  # too many scores to hold at once
+            return forward_by_blocks(partial(self.scores, w), batch, spans)
         scores, pull_back_scores = self.scores(w, batch.inputs)
         proba, log_Z = self._normalize(scores)
 
@@ -71,45 +78,90 @@ class Policy(ABC):
 
     def batch(self, log: BanditLog) -> Batch:
         """Do once the work on a log that does not depend on w."""
-        known = self.factorized or log.n_actions <= self.n_scores
-        if log.n_labels != self.n_labels or not known:
-            raise ValueError(
-                f"actions: {log} has other actions than the policy's training log. "
-                "Give both logs the same n_actions, or the same number of labels."
+        actions = self._own_actions(log)
+        if (actions < 0).any():
+            new = listing(
+                [(log.names.actions or ())[y] for y in np.unique(log.actions[actions < 0])]
             )
-        table, ids = log.distinct
-        actions = log.actions if self.factorized else action_numbers(log.actions)
-        return Batch(self._inputs(table), ids, actions, self.n_scores)
+            raise ValueError(f"actions: this policy has no score for {new}. Start a new policy.")
+        return self._batch(log, actions)
 
     def log_prob(self, log: BanditLog) -> Array:
         """log π(y|x) of the logged actions, shape (n,)."""
-        return self.forward(self.w, self.batch(log))[0]
+        actions = self._own_actions(log)
+        log_prob = self.forward(self.w, self._batch(log, np.maximum(actions, 0)))[0]
+        return log_prob if self.factorized else np.where(actions < 0, -np.inf, log_prob)
 
-    def predict_proba(self, contexts: Any) -> Array:
-        """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
-        proba = self._proba(contexts)
+    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
+        """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals.
+
+        `allowed` is True for each action that may be taken, or label that may be switched on,
+        with that shape or with one row for all. The allowed actions share the probability.
+        """
+        proba = np.concatenate([*self._proba(contexts, allowed)])
         if self.n_labels and not self.factorized:
             return proba @ all_label_vectors(self.n_labels)
         return proba
 
-    def predict_joint_proba(self, contexts: Any) -> Array:
+    def predict_joint_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """(n, n_actions) probabilities, with a column for each of `all_label_vectors`."""
-        proba = self._proba(contexts)
+        proba = np.concatenate([*self._proba(contexts, allowed)])
         return joint_from_marginals(proba) if self.factorized else proba
 
-    def predict(self, contexts: Any) -> Array:
-        """The most probable action for each context."""
-        proba = self._proba(contexts)
+    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+        """The most probable of the allowed actions for each context, as its number."""
         if self.factorized:
-            return (proba > 0.5).astype(int)
-        best = proba.argmax(axis=1)
+            return (self.predict_proba(contexts, allowed) > 0.5).astype(int)
+        best = np.concatenate([proba.argmax(axis=1) for proba in self._proba(contexts, allowed)])
         return all_label_vectors(self.n_labels)[best] if self.n_labels else best
+
+    def decide(self, rows: Any, allowed: Any = None) -> Array:
+        """As `predict`, but actions go by the log's names for them, in `allowed` too."""
+        return decide(self, self.names, rows, self.names.contexts(rows), allowed)
+
+    def _own_actions(self, log: BanditLog) -> Array:
+        """The logged actions in this policy's numbering: -1 for one that it does not have."""
+        check_log(log)
+        named = self.names.actions and log.names.actions
+        if log.n_labels != self.n_labels or not (
+            self.n_labels or named or log.n_actions <= self.n_scores
+        ):
+            raise ValueError(
+                f"actions: {log} has other actions than the policy's training log. "
+                "Give both logs the same n_actions, or the same number of labels."
+            )
+        if self.n_labels:
+            self.names.check_labels(log.names)
+            return log.actions if self.factorized else action_numbers(log.actions)
+        places = self.names.action_places(log.names)
+        return log.actions if places is None else places[log.actions]
+
+    def _batch(self, log: BanditLog, actions: Array) -> Batch:
+        table, ids = log.distinct
+        inputs = self._inputs(self.names.columns(table, log.names))
+        return Batch(inputs, ids, actions, self.n_scores)
 
     def _inputs(self, contexts: Any) -> Contexts:
         return as_features(contexts, self.n_features)
 
-    def _proba(self, contexts: Any) -> Array:
-        return self._normalize(self.scores(self.w, self._inputs(contexts))[0])[0]
+    def _blocks(self, n: int) -> list[slice]:
+        """n contexts, in blocks. Each costs a pass over w, so a large model gets larger ones."""
+        if n * self.n_scores <= WHOLE:
+            return [slice(0, n)]
+        return row_blocks(n, self.n_scores, max(BLOCK, 4 * self.w.size))
+
+    def _proba(self, contexts: Any, allowed: Any) -> Iterator[Array]:
+        """The probabilities, a block of rows at a time."""
+        inputs, w = self._inputs(self.names.contexts(contexts)), self.w
+        shape = inputs.shape[0], self.n_labels or self.n_scores
+        mask = allowed_mask(self.names, contexts, allowed, shape, labels=bool(self.n_labels))
+        if mask is not None and self.n_labels and not self.factorized:
+            mask = ~mask @ all_label_vectors(self.n_labels).T == 0  # no forbidden label is on
+        for rows in self._blocks(shape[0]):
+            scores = self.scores(w, inputs[rows])[0]
+            yield self._normalize(
+                scores if mask is None else np.where(mask[rows], scores, -np.inf)
+            )[0]
 
     def _normalize(self, scores: Array) -> tuple[Array, Array]:
         """Probabilities and log Z. The top score is taken out first, so exp cannot overflow."""

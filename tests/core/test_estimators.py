@@ -104,7 +104,7 @@ def test_the_interval_of_a_ratio(shift):
 
 def test_the_weight_uses_the_logged_action_not_the_policys_own_choice():
     log = BanditLog(None, [0, 1], [1, 0], [0.5, 0.5])
-    assert ips(log, [[0, 1], [0, 1]]).value == ips(log, [0, 1]).value == 0
+    assert ips(log, [[0, 1], [0, 1]]).value == ips(log, [0.0, 1.0]).value == 0
 
 
 def test_an_estimate_outside_the_losses_is_kept_and_noted():
@@ -133,9 +133,9 @@ def test_one_row_and_no_overlap_are_plain_about_it():
     log = BanditLog(None, [0], [1], [0.5], n_actions=2)
     for estimator in (ips, snips):
         assert estimator(log, [0.5]).interval == (-np.inf, np.inf)
-    assert ips(log, [0]).effective_sample_size == 0 and "never takes" in ips(log, [0]).note
+    assert ips(log, [0.0]).effective_sample_size == 0 and "never takes" in ips(log, [0.0]).note
     with pytest.raises(ValueError, match="never takes a logged action"):
-        snips(log, [0])
+        snips(log, [0.0])
 
 
 @pytest.mark.parametrize(
@@ -146,9 +146,9 @@ def test_one_row_and_no_overlap_are_plain_about_it():
         (lambda log: ips(log, [[0.5, 0.5], [0.5, 0.4]]), "target: row 1 has 0.9.*adds up to 1"),
         (lambda log: ips(log, lambda x: x), "target: got a function"),
         (lambda log: ips(log, [1, 1], clip=0), "clip is 0"),
-        (lambda log: ips(log, [1, 1], level=95), "level is 95"),
+        (lambda log: ips(log, [1.0, 1.0], level=95), "level is 95"),
         (lambda log: ips(log.losses, [1, 1]), "log: got a ndarray"),
-        (lambda log: direct_method(log, [1, 1], np.ones((2, 2))), "every action"),
+        (lambda log: direct_method(log, [1.0, 1.0], np.ones((2, 2))), "every action"),
         (lambda log: doubly_robust(log, np.eye(2), [1, 1]), "predicted_losses: shape"),
     ],
 )

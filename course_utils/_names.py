@@ -1,0 +1,152 @@
+"""The names of features and actions. Whatever has them is matched by them, never by position."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from ._checks import Array, Contexts, listing, warn
+
+_LIKE = "Read a later file as the first was read, with read_log(path, like=log)."
+
+
+class Encoder(Protocol):
+    """How a reader turned the user's rows into features."""
+
+    ignores_new: bool  # whether a category or feature that the log lacked simply has no effect
+
+    @property
+    def feature_names(self) -> list[str]: ...
+
+    def transform(self, rows: Any) -> Contexts: ...
+
+    def is_zero_if_absent(self, feature: str) -> bool:
+        """True of `city=Bern` in a file that has cities, but nobody from Bern."""
+
+    def offered(self, rows: Any, n_actions: int) -> Array | None:
+        """The actions on offer in each row, if the rows themselves say."""
+
+
+@dataclass(frozen=True, repr=False)
+class Names:
+    """What a log, and so each policy learned from it, calls things. None: they have no names."""
+
+    features: tuple[str, ...] | None = None
+    actions: tuple[Any, ...] | None = None  # for label vectors, the labels
+    encoder: Encoder | None = None
+
+    def __repr__(self) -> str:
+        features, actions = listing(self.features or ()), listing(self.actions or ())
+        return f"Names(features=({features}), actions=({actions}))"
+
+    def contexts(self, rows: Any) -> Contexts:
+        """A log, a DataFrame, dictionaries or lines as our features. An array stays as it is."""
+        if isinstance(theirs := getattr(rows, "names", None), Names):
+            pairs = zip(_texts(self.actions or ()), _texts(theirs.actions or ()), strict=False)
+            if any(a != b for a, b in pairs):  # our answers would be in another numbering
+                raise ValueError(f"contexts: {self._difference(theirs.actions or ())} {_LIKE}")
+            return self.columns(rows.contexts, theirs)
+        if self.features is None:
+            return rows
+        if hasattr(rows, "to_frame"):  # a Series: one column, or one row of a DataFrame
+            is_row = rows.name not in self.features and _all_text(rows.index)
+            rows = [dict(rows)] if is_row else rows.to_frame()
+        columns = column_names(rows)
+        records = isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping | str)
+        if not (columns or records or isinstance(rows, Mapping | str)):
+            return rows
+        if self.encoder is not None:
+            derived = any(map(self.encoder.is_zero_if_absent, self.features))
+            if not (derived and set(self.features) <= set(columns or ())):  # not encoded yet
+                return self.encoder.transform(rows)
+        if columns == self.features:
+            return rows
+        if columns:
+            self._require(columns)
+            return rows[list(self.features)]
+        for row in (rows := rows if records else [rows]):
+            self._require(list(row))
+        return np.vstack([np.column_stack([row[name] for name in self.features]) for row in rows])
+
+    def columns(self, X: Contexts, theirs: "Names") -> Contexts:
+        """Another log's contexts, with our features in our order."""
+        if self.features is None or theirs.features is None or self.features == theirs.features:
+            return X
+        ours, zero = set(self.features), []
+        if self.encoder and theirs.encoder and not ours.isdisjoint(theirs.features):
+            optional = self.encoder.is_zero_if_absent
+            zero = [f for f in ours if optional(f) and theirs.encoder.is_zero_if_absent(f)]
+            new = [f for f in theirs.features if f not in ours and optional(f)]
+            if new and not self.encoder.ignores_new:
+                raise ValueError(f"contexts: the policy has never met {listing(new)}. {_LIKE}")
+        self._require(theirs.features, zero)
+        source = places(self.features, theirs.features)
+        (found,) = np.nonzero(source >= 0)
+        pick = np.ones(len(found)), (source[found], found)
+        return X @ sparse.csr_array(pick, shape=(X.shape[1], len(source)))
+
+    def action_places(self, theirs: "Names") -> Array | None:
+        """Our number for each of another log's actions (-1: we lack it), or None if they agree."""
+        if not self.actions or not theirs.actions or self.actions == theirs.actions:
+            return None
+        found = places(theirs.actions, self.actions)
+        if np.sum(found >= 0) < len(self.actions):
+            if (found < 0).any():  # each has its own: renamed, or from another problem
+                raise ValueError(f"actions: {self._difference(theirs.actions)} {_LIKE}")
+            warn(
+                f"{self._difference(theirs.actions)} The log says nothing about a policy where it "
+                "takes an action that was never logged: see whether the mean weight is near 1."
+            )
+        return found
+
+    def check_labels(self, theirs: "Names") -> None:
+        """A label vector is one action, so both sides must list its labels alike."""
+        if self.actions and theirs.actions and self.actions != theirs.actions:
+            raise ValueError(f"actions: {self._difference(theirs.actions)} Give the same labels.")
+
+    def _require(self, given: Sequence[str], optional: Collection[str] = ()) -> None:
+        ours, present = self.features or (), {*given, *optional}
+        if missing := [name for name in ours if name not in present]:
+            raise ValueError(
+                f"contexts: the policy needs {listing(missing)}, and got {listing(given)}. "
+                f"Add or rename the columns. {_LIKE if self.encoder else ''}".rstrip()
+            )
+        if len(set(ours)) < len(ours) or len(set(given)) < len(given):
+            raise ValueError("contexts: two columns have the same name. Rename one.")
+
+    def _difference(self, theirs: Sequence[Any]) -> str:
+        ours = self.actions or ()
+        sides = {"policy": (ours, theirs), "log": (theirs, ours)}
+        alone = {side: np.array(a, object)[places(a, b) < 0] for side, (a, b) in sides.items()}
+        found = [f"Only the {side} has {listing(a)}." for side, a in alone.items() if len(a)]
+        return " ".join(found) or f"The policy has {listing(ours)}, and the log {listing(theirs)}."
+
+
+def names_of(policy: Any) -> Names:
+    """The names that a log, a policy or a fitted learner carries."""
+    found = getattr(policy, "names", None) or getattr(policy, "names_", None)
+    return found if isinstance(found, Names) else Names()
+
+
+def column_names(table: Any) -> tuple[str, ...] | None:
+    """A DataFrame's column names. As in scikit-learn, 0, 1, 2, ... do not count as names."""
+    columns = getattr(table, "columns", [getattr(table, "name", None)])
+    return tuple(columns) if _all_text(columns) else None
+
+
+def places(names: Collection[Any], among: Collection[Any]) -> Array:
+    """Where each name is among the others, or -1. The number 7 and the text '7' are one name."""
+    place = {name: j for j, name in enumerate(_texts(among))}
+    return np.array([place.get(name, -1) for name in _texts(names)], dtype=int)
+
+
+def _texts(names: Collection[Any]) -> list[str]:
+    return [
+        str(name).removesuffix(".0") if isinstance(name, float) else str(name) for name in names
+    ]
+
+
+def _all_text(names: Collection[Any]) -> bool:
+    return len(names) > 0 and all(isinstance(name, str) for name in names)
