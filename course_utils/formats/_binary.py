@@ -16,7 +16,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
 def read_workbook(path: Path) -> tuple[str, list[str]]:
     """The first sheet as CSV text, so that a title or an empty row is treated as in any CSV."""
     with _reading("an Excel workbook", "openpyxl"), pd.ExcelFile(path, engine="openpyxl") as book:
-        cells = book.parse(header=None, dtype=object, keep_default_na=False)
+        cells = pd.read_excel(book, header=None, dtype=object, keep_default_na=False)
         first, *others = book.sheet_names
     if cells.empty:
         raise ValueError(

@@ -14,7 +14,7 @@ from course_utils.formats import from_dataframe
 TABLE = pd.DataFrame(
     {
         "age": [41.125, 35, 62],
-        "zip": ["007", "A1", "007"],
+        "zip": ["8 B", "A1", "8 B"],
         "action": ["drug", "None", "drug"],
         "cost": [1.25, 0, -2],
         "propensity": [0.125, 0.5, 0.125],
@@ -42,7 +42,7 @@ def said(log):
 
 
 def is_the_table(log):
-    assert log.feature_names == ["age", "zip=007", "zip=A1"]
+    assert log.feature_names == ["age", "zip=8 B", "zip=A1"]
     assert_array_equal(log.contexts, [[41.125, 1, 0], [35, 0, 1], [62, 1, 0]])
     assert (log.action_names, list(log.actions)) == (("None", "drug"), [1, 0, 1])
     return (list(log.losses), list(log.propensities)) == ([1.25, 0, -2], [0.125, 0.5, 0.125])
