@@ -1,6 +1,6 @@
 """Parquet files and Excel workbooks, through pandas and its optional readers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,19 +13,23 @@ def read_parquet(path: Path) -> pd.DataFrame:
     return frame.reset_index(drop=not any(frame.index.names))  # a named index is a column
 
 
-def read_workbook(path: Path) -> tuple[str, list[str]]:
-    """The first sheet as CSV text, so that a title or an empty row is treated as in any CSV."""
-    with _reading("an Excel workbook", "openpyxl"), pd.ExcelFile(path, engine="openpyxl") as book:
-        cells = pd.read_excel(book, header=None, dtype=object, keep_default_na=False)
-        first, *others = book.sheet_names
-    if cells.empty:
-        raise ValueError(
-            f"the first sheet, {first!r}, is empty. Move the log's sheet to the front."
+def read_workbook(path: Path, is_log: Callable[[str], bool]) -> tuple[str, list[str]]:
+    """The first sheet with a log, as CSV text: a title or an empty row is then as in any CSV."""
+    with _reading("an Excel workbook", "openpyxl"):
+        sheets = pd.read_excel(
+            path, None, engine="openpyxl", header=None, dtype=object, keep_default_na=False
         )
-    text = cells.replace(r"\s", " ", regex=True).to_csv(
-        header=False, index=False, lineterminator="\n"
-    )
-    return text, [f"Only the first sheet, {first!r}, was read."] if others else []
+    texts = {
+        name: cells.replace(r"\s", " ", regex=True).to_csv(
+            header=False, index=False, lineterminator="\n"
+        )
+        for name, cells in sheets.items()
+        if not cells.empty
+    }
+    if not texts:
+        raise ValueError("the workbook is empty. Save or export it again.")
+    name = max(texts, key=lambda name: is_log(texts[name]))
+    return texts[name], [f"Of {len(texts)} sheets, only {name!r} was read."] * (len(texts) > 1)
 
 
 @contextmanager

@@ -73,6 +73,8 @@ class ColumnEncoder:
             count = column.nunique()
             if count > min(_MAX_CATEGORIES, max(20, 0.9 * len(column))):
                 return [f"{name!r} was left out: its {count:,} values look like identifiers."]
+            if column.count() == 1 and len(column) > 20:
+                return [f"{name!r} was left out: it is filled in on one row only."]
             if count == 1 and not categorical and not column.hasnans:
                 return [f"{name!r} was left out: it never changes."]
         self.categories[name] = cells = sorted(distinct(column)[1])

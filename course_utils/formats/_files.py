@@ -46,14 +46,17 @@ def read_log(
 
 
 def _read(path: Path, options: TableOptions) -> NamedLog:
-    suffix = path.suffix.lower()
+    suffix, wanted = path.suffix.lower(), options.columns_for
+    roles = [wanted("action"), wanted("loss") | wanted("reward"), wanted("propensity")]
     if suffix in (".parquet", ".pq"):
         return table_to_log(read_parquet(path), options, ".")
-    text, notes = read_workbook(path) if suffix in (".xlsx", ".xlsm") else read_text(path)
-    if looks_like_json(text):
+    if suffix in (".xlsx", ".xlsm"):
+        text, notes = read_workbook(path, lambda sheet: find_header(head(sheet), roles)[2] >= 2)
+    else:
+        text, notes = read_text(path)
+    if suffix in (".json", ".jsonl", ".ndjson") or looks_like_json(text):
         return table_to_log(read_json(text), options, ".", notes)
-    lines, wanted = head(text), options.columns_for
-    roles = [wanted("action"), wanted("loss") | wanted("reward"), wanted("propensity")]
+    lines = head(text)
     start, separator, n_found = find_header(lines, roles)
     if n_found < 2 and (".vw" in path.suffixes or looks_like_vowpal(lines)):
         if any(

@@ -68,6 +68,7 @@ def test_amounts_of_money_are_numbers(read):
         ("user_id", np.arange(60) * 7 % 55, "identifiers"),
         ("UserID", np.arange(60), "identifiers"),
         ("token", [f"t{i}" for i in [0, *range(59)]], "identifiers"),
+        ("remark", ["checked"] + [None] * 59, "one row only"),
         ("seen", 1_700_000_000.5 + np.arange(60), "Unix times"),
         ("seen", 1_700_000_000_000 + np.arange(60), "Unix times"),
         *(
@@ -183,6 +184,7 @@ def test_json_lines(tmp_path, content):
     "text, message",
     [
         (LINES + '\n{"age": 3', "line 5 is not valid JSON"),
+        ("# exported in March\n" + LINES, "line 1 is not valid JSON"),
         (LINES + "[1]", "line 4 is no object"),
         (LINES + '\n{"action": "drug", "cost": 1}', "line 5, column 'propensity': an empty cell"),
         ('{"_label_cost": -1, "_label_Action": 2, "a": [2, 1], "p": [0.8, 0.2]}', "DSJSON"),
@@ -200,15 +202,15 @@ def test_parquet(tmp_path):
     assert is_the_table(read_log(tmp_path / "log.parquet"))
 
 
-def test_a_workbook_with_a_title_and_a_second_sheet(tmp_path):
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     pytest.importorskip("openpyxl")
     for name, table in ("good.XLSX", TABLE), ("bad.xlsx", TABLE.assign(propensity=[1, 1, 0])):
         with pd.ExcelWriter(tmp_path / name, engine="openpyxl") as book:
+            pd.DataFrame({"About": ["the trial"]}).to_excel(book, sheet_name="Cover")
             table.to_excel(book, sheet_name="March", startrow=3, startcol=1, index=False)
             book.sheets["March"]["A2"] = "Our log,\nfor March"
-            table[:1].to_excel(book, sheet_name="Notes")
     log = read_log(tmp_path / "good.XLSX")
-    assert is_the_table(log) and "Only the first sheet, 'March'" in said(log)
+    assert is_the_table(log) and "only 'March' was read" in said(log)
     with pytest.raises(ValueError, match="line 7, column 'propensity'"):
         read_log(tmp_path / "bad.xlsx")
 
