@@ -1,15 +1,20 @@
 """Is a policy better than the logger? Estimates from held-out rows, and a cautious verdict."""
 
+import copy
 import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from . import assumptions
 from ._checks import Array, check_number
 from ._targets import full_proba
 from .estimators import Estimate, doubly_robust, importance_weights, ips, snips
+from .health import misfit_propensities
 from .learners import ModelTheWorld
+from .learners.cautions import quietly
 from .log import BanditLog, check_log
 
 __all__ = ["Comparison", "compare_with_logger"]
@@ -19,7 +24,11 @@ _DRAWS = 4000
 
 @dataclass(frozen=True)
 class Comparison:
-    """Estimates of R(π), and the cautious `interval` for R(π) - R(π0) that gives the verdict."""
+    """Estimates of R(π), and the cautious `interval` for R(π) - R(π0) that gives the verdict.
+
+    `doubts` are the assumptions that the log contradicts. With any, there is no interval: it runs
+    from -inf to inf. `notes` say what the interval allowed for, and `loss_range` what it assumed.
+    """
 
     logger_risk: float
     ips: Estimate
@@ -27,10 +36,15 @@ class Comparison:
     doubly_robust: Estimate
     interval: tuple[float, float]
     level: float
+    loss_range: tuple[float, float] | None = None
+    doubts: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Literal["better", "worse", "this log cannot tell"]:
         low, high = self.interval
+        if low > high:
+            return "this log cannot tell"
         return "better" if high < 0 else "worse" if low > 0 else "this log cannot tell"
 
     def __str__(self) -> str:
@@ -41,11 +55,16 @@ class Comparison:
         lines += [
             f"mean weight {self.ips.mean_weight:.2f}, "
             f"effective sample size {self.ips.effective_sample_size:,.0f}",
-            f"policy - logger: {low:+.4f} to {high:+.4f} (cautious {100 * self.level:g}% interval)",
-            f"verdict: {self.verdict}",
         ]
-        notes = {e.note for e in rows.values() if e.note}
-        return "\n".join([*lines, *(textwrap.fill(f"An estimate: {n}", 96) for n in sorted(notes))])
+        if not self.doubts:
+            kind = f"cautious {100 * self.level:g}% interval"
+            lines.append(f"policy - logger: {low:+.4f} to {high:+.4f} ({kind})")
+        if self.loss_range:
+            lines.append("assuming that every loss lies from {:g} to {:g}".format(*self.loss_range))
+        remarks = [f"Why: {doubt}" for doubt in self.doubts] + [f"Note: {n}" for n in self.notes]
+        remarks += sorted({f"An estimate: {e.note}" for e in rows.values() if e.note})
+        lines += [f"verdict: {self.verdict}", *(textwrap.fill(each, 96) for each in remarks)]
+        return "\n".join(lines)
 
 
 def compare_with_logger(
@@ -57,6 +76,8 @@ def compare_with_logger(
     floor: float | None = None,
     regressor: Any = None,
     random_state: int | None = 0,
+    exact_propensities: bool = False,
+    known_before: Sequence[str | int] | bool = False,
 ) -> Comparison:
     """Compare a policy with the logger, on rows that played no part in choosing the policy.
 
@@ -69,17 +90,27 @@ def compare_with_logger(
         floor: the least probability that the logger gives any action in any context, if known.
             It rules out unseen huge weights, which can narrow the interval a great deal.
         regressor: the loss model of the doubly robust estimate (default: ridge regression).
+        exact_propensities: they look rounded but are not, so make no allowance for that.
+        known_before: the columns, by name or number, that you are sure were known before the
+            action, or True for all. The others are tested for giving away the action or outcome.
     """
     check_log(log)
     if log.n_labels or len(log) < 2:
         raise ValueError("log: give two or more rows of single actions, or use ips and snips.")
-    least, greatest = loss_range or (log.losses.min(), log.losses.max())
-    if not -np.inf < least <= log.losses.min() <= log.losses.max() <= greatest < np.inf:
-        raise ValueError(f"loss_range: {loss_range} leaves out logged losses. Widen it.")
+    least, greatest = _check_range(log, loss_range)
+    error = np.zeros(len(log)) if exact_propensities else assumptions.rounding_error(log)
+    notes = [
+        f"{words} The verdict allows for it. If they are exact, give `exact_propensities=True`."
+        for words in assumptions.describe_rounding(log, error)
+    ]
     if floor is not None:
-        check_number("floor", floor, 0, log.propensities.min() * (1 + 1e-9))
-    elif np.allclose(log.propensities * log.n_actions, 1, rtol=1e-3):
-        floor = log.propensities.min()  # a uniform logger
+        check_number("floor", floor, 0, (log.propensities + error).min() * (1 + 1e-9))
+    if _is_uniform(log, error):
+        if error.any():  # we know what was rounded
+            log, error = copy.copy(log), np.zeros(len(log))
+            log.propensities = np.full(len(log), 1 / log.n_actions)
+            notes = [f"The propensities look rounded, and were read as 1/{log.n_actions}."]
+        floor = log.propensities.min() if floor is None else floor
 
     rng = np.random.default_rng(random_state)
     proba = full_proba(log, target)
@@ -92,21 +123,93 @@ def compare_with_logger(
         doubly_robust(log, proba, predicted, level=level),
     )
 
+    # A smaller weight can only widen the interval, so take the least that each could be.
+    rho = importance_weights(log, proba) / (1 + error / log.propensities)
+    doubts = list(_doubts(log, rho, error, floor, known_before))
+    if loss_range is None:
+        doubts += assumptions.heavy_tail(log, [rho > 1, rho <= 1])
+    if not doubts and _z(np.append(rho, 0) - 1) > 1.5:  # too little to prove a fault, or to trust
+        notes.append("The weights average over 1. The interval takes no credit for the excess.")
+        rho = rho / rho.mean()
+
     # Each row gives a term whose mean is R(π) - R(π0). Translated by the greatest loss, the term
     # (ρ - 1)(δ - b) is at most the span of the losses however large ρ is: so no unseen row can
     # hide much harm. Translated by the least loss, no unseen row can hide much benefit.
-    rho, span, tail = importance_weights(log, proba), greatest - least, (1 - level) / 2
+    span, tail = greatest - least, (1 - level) / 2
     harm = [((rho - 1) * (log.losses - greatest), span)]
     benefit = [((1 - rho) * (log.losses - least), span)]
-    if floor:  # ρ ≤ 1 / floor, so the steadier doubly robust terms are bounded as well
-        errors = log.losses - predicted[np.arange(len(log)), log.actions]
-        terms = (proba * predicted).sum(axis=1) + rho * errors - log.losses
-        harm.append((terms, span / floor))
-        benefit.append((-terms, span / floor))
-    interval = -_upper_limit(benefit, tail, rng), _upper_limit(harm, tail, rng)
-    if span == 0:  # every loss was the same, so we cannot say how different they might be
-        interval = -np.inf, np.inf
-    return Comparison(float(log.losses.mean()), *estimates, interval, level)
+    if floor and (robust := _robust_terms(log, proba, predicted, error)):
+        # ρ ≤ 1 / floor, so the steadier doubly robust terms are bounded as well.
+        harm.append((robust[1], span / floor))
+        benefit.append((-robust[0], span / floor))
+    low, high = -_upper_limit(benefit, tail, rng), _upper_limit(harm, tail, rng)
+    if span == 0:
+        doubts.append("Every loss is the same, so we cannot say how different they might be.")
+    elif low > high and not doubts:
+        doubts.append("The two limits cross, as they seldom do if the propensities are true.")
+    interval = (-np.inf, np.inf) if doubts else (low, high)
+    assumed = (least, greatest), tuple(doubts), tuple(notes)
+    return Comparison(float(log.losses.mean()), *estimates, interval, level, *assumed)
+
+
+def _check_range(log: BanditLog, loss_range: tuple[float, float] | None) -> tuple[float, float]:
+    logged = float(log.losses.min()), float(log.losses.max())
+    least, greatest = logged if loss_range is None else map(float, loss_range)
+    if not -np.inf < least <= logged[0] <= logged[1] <= greatest < np.inf:
+        raise ValueError(
+            f"loss_range is {loss_range}. Give two finite numbers that take in the logged losses, "
+            f"{logged[0]:g} to {logged[1]:g}. A reward of 5 is a loss of -5."
+        )
+    return least, greatest
+
+
+def _is_uniform(log: BanditLog, error: Array) -> bool:
+    p = log.propensities
+    if error.any() and np.ptp(p) == 0:
+        return bool(abs(p[0] - 1 / log.n_actions) <= error[0] * (1 + 1e-6))
+    return not error.any() and np.allclose(p * log.n_actions, 1, rtol=1e-3)
+
+
+def _doubts(
+    log: BanditLog,
+    rho: Array,
+    error: Array,
+    floor: float | None,
+    known_before: Sequence[str | int] | bool,
+) -> Iterator[str]:
+    """What the log has against its own propensities and columns."""
+    # Too little weight only widens the interval, unless a floor has promised that none is missing.
+    found = list(misfit_propensities(log, error, too_rare=bool(floor)))
+    if known_before is not True:
+        known = [known_before] if isinstance(known_before, str) else known_before or ()
+        p = None if found else log.propensities + error
+        found += assumptions.following_columns(log, p, known)
+    if not found and assumptions.too_heavy(rho):
+        yield (
+            f"The weights average {rho.mean():.3g}, and true propensities would give at most 1. "
+            "Either they are wrong, or the policy was trained on these rows, or it sees a column "
+            "that was filled in after the action."
+        )
+    yield from found
+
+
+def _robust_terms(
+    log: BanditLog, proba: Array, predicted: Array, error: Array
+) -> tuple[Array, Array] | None:
+    """The least and the most that each doubly robust term could be, or None if they are suspect."""
+    rho, modelled = importance_weights(log, proba), (proba * predicted).sum(axis=1)
+    logged, mean = predicted[np.arange(len(log)), log.actions], log.losses.mean()
+    # The weights should reproduce the model's own answer, unless the model has seen the future.
+    if abs(_z(modelled - mean - rho * (logged - mean))) > 2.5:
+        return None
+    terms = modelled + rho * (log.losses - logged) - log.losses
+    slack = rho * error / (log.propensities - error) * abs(log.losses - logged)
+    return terms - slack, terms + slack
+
+
+def _z(terms: Array) -> float:
+    """The mean, in standard errors."""
+    return float(terms.mean() * np.sqrt(len(terms)) / (terms.std() or 1))
 
 
 def _cross_fit(log: BanditLog, regressor: Any, rng: np.random.Generator) -> Array:
@@ -114,7 +217,8 @@ def _cross_fit(log: BanditLog, regressor: Any, rng: np.random.Generator) -> Arra
     predicted = np.empty((len(log), log.n_actions))
     first = rng.permutation(len(log)) % 2 == 0
     for half in (first, ~first):
-        model = ModelTheWorld(regressor).fit(log[~half])
+        with quietly():  # only its losses are used, not its choices
+            model = ModelTheWorld(regressor).fit(log[~half])
         predicted[half] = model.predict_losses(log[half].contexts)
     return predicted
 

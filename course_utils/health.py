@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaincinv
 
-from ._checks import Array
+from . import assumptions
+from ._checks import Array, as_features
 from .log import BanditLog, check_log
+from .policies.tails import Tails, dense
 
 __all__ = ["Health", "check_health"]
 
@@ -55,27 +57,40 @@ def check_health(log: BanditLog) -> Health:
     check_log(log)
     if log.n_labels:
         raise ValueError("log: these checks need single actions. Check an estimate's mean_weight.")
-    names = tuple(getattr(log, "action_names", range(log.n_actions)))
     inverse = 1 / np.maximum(log.propensities, 1e-100)  # the floor keeps its square finite
     effective_size = float(inverse.sum() ** 2 / (inverse @ inverse))
-    means, intervals = _mean_weights(log, inverse)
+    means, intervals = _mean_weights(log, log.propensities)
+    error = assumptions.rounding_error(log)
+    warnings = [
+        *_overlap(log, effective_size, means),
+        *(misfit := list(misfit_propensities(log, error))),
+        *assumptions.describe_rounding(log, error),
+        *assumptions.following_columns(log, None if misfit else log.propensities + error),
+        *_wild_cells(log),
+        *assumptions.heavy_tail(log),
+        *_little_signal(log),
+    ]
     return Health(
         n=len(log),
         n_actions=log.n_actions,
         mean_loss=float(log.losses.mean()),
         min_propensity=float(log.propensities.min()),
         effective_sample_size=effective_size,
-        warnings=tuple(_warnings(log, names, effective_size, means, intervals)),
+        warnings=tuple(warnings),
         notes=tuple(getattr(log, "notes", ())),
-        action_names=names,
+        action_names=_action_names(log),
         mean_weights=means,
         mean_weight_intervals=intervals,
     )
 
 
-def _mean_weights(log: BanditLog, inverse: Array) -> tuple[Array, Array]:
+def _action_names(log: BanditLog) -> tuple[Any, ...]:
+    return tuple(getattr(log, "action_names", None) or range(log.n_actions))
+
+
+def _mean_weights(log: BanditLog, p: Array) -> tuple[Array, Array]:
     """The mean weight of each policy "always a", with intervals that hold for all at once."""
-    rho = inverse / len(log)
+    rho = 1 / np.maximum(p, 1e-100) / len(log)
     mean = np.bincount(log.actions, rho, log.n_actions)
     square = np.bincount(log.actions, rho**2, log.n_actions)
     # A few large weights make the mean skewed, and a normal interval would cry wolf. The gamma
@@ -90,10 +105,8 @@ def _mean_weights(log: BanditLog, inverse: Array) -> tuple[Array, Array]:
     return mean, np.column_stack([low, quantile(1 - tail, mean + extra, square + extra**2)])
 
 
-def _warnings(
-    log: BanditLog, names: Sequence[Any], effective_size: float, means: Array, intervals: Array
-) -> Iterator[str]:
-    certain = np.mean(log.propensities > 1 - 1e-6)
+def _overlap(log: BanditLog, effective_size: float, means: Array) -> Iterator[str]:
+    names, certain = _action_names(log), np.mean(log.propensities > 1 - 1e-6)
     if certain >= 0.01:
         yield (
             f"The logger is deterministic on {certain:.0%} of the rows (propensity 1). There the "
@@ -110,8 +123,19 @@ def _warnings(
             f"Poor overlap: {len(never):,} of the actions never occur ({shown}), so the log says "
             "nothing about a policy that takes them."
         )
-    misfit = np.flatnonzero((means > 0) & ((intervals[:, 0] > 1) | (intervals[:, 1] < 1)))
-    if len(misfit) and certain < 1:
+
+
+def misfit_propensities(log: BanditLog, error: Array, too_rare: bool = True) -> Iterator[str]:
+    """A sentence, if an action is more common than chance and a rounding `error` can explain.
+
+    One that is `too_rare` counts as well, unless some contexts may never get it.
+    """
+    names, p = _action_names(log), log.propensities
+    means, _ = _mean_weights(log, p)
+    wrong = _mean_weights(log, p + error)[1][:, 0] > 1
+    if too_rare:
+        wrong |= (means > 0) & (_mean_weights(log, p - error)[1][:, 1] < 1)
+    if len(misfit := np.flatnonzero(wrong)) and p.min() <= 1 - 1e-6:
         worst = misfit[np.argsort(-abs(np.log(means[misfit])))][:3]
         shown = ", ".join(f"{means[a]:.2g} for action {names[a]}" for a in worst)
         yield (
@@ -119,6 +143,29 @@ def _warnings(
             f"should be 1, but is {shown}. Either they are not the logger's real probabilities, "
             "or rows were filtered out, or some contexts never get some actions."
         )
+
+
+def _wild_cells(log: BanditLog) -> Iterator[str]:
+    table, ids = log.distinct
+    tails, names = Tails(X := as_features(table)), assumptions.column_names(log)
+    cells = []
+    for j, median in zip(tails.columns[:3], tails.median, strict=False):
+        column = np.ravel(dense(X[:, [j]]))[ids]
+        row = abs(column - median).argmax()
+        cells.append(
+            f"column {names[j]} has {column[row]:.10g} in row {row + 1:,}, against a median of "
+            f"{median:.3g}"
+        )
+    if cells:
+        more = f"; and so on in {len(tails.columns) - 3:,} more" if len(tails.columns) > 3 else ""
+        yield (
+            f"Far from the rest: {'; '.join(cells)}{more}. (The log's first row is row 1.) Correct "
+            "it if it is a slip or a code for a missing value. If it is real, POEM and BanditNet "
+            "will compress it; for another model, take the column's logarithm."
+        )
+
+
+def _little_signal(log: BanditLog) -> Iterator[str]:
     values, counts = np.unique(log.losses, return_counts=True)
     if (rare := len(log) - counts.max()) < min(100, 0.1 * len(log)):
         yield (

@@ -8,6 +8,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 from .._checks import Array, Contexts, as_features
 from ..log import BanditLog
 from .base import Policy, PullBack
+from .tails import Tails
 
 
 def has_unit_rows(X: Contexts) -> bool:
@@ -19,19 +20,25 @@ class Scaling:
     """The features ((x - centre)·factor, constant) that a linear layer works on.
 
     Given `length`, each column is centred and divided by its range, and rows are brought to that
-    typical length, so that λ2 means the same in any units. Given None, they are (x, 1).
+    typical length, so that λ2 means the same in any units. One huge value would be the whole
+    range, so such a column's tails are compressed first. Given None, the features are (x, 1).
     """
+
+    tails: Tails | None = None
 
     def __init__(self, X: Contexts, length: float | None) -> None:
         d = X.shape[1]
         self.centre, self.factor, self.constant = np.zeros(d), np.ones(d), 1.0
         if length is None or d == 0:
             return
+        unit_rows = has_unit_rows(X)
+        if not unit_rows and len((tails := Tails(X)).columns):
+            self.tails, X = tails, tails.tame(X)
         if sparse.issparse(X):
             (self.centre, variance), (low, high) = mean_variance_axis(X, 0), min_max_axis(X, 0)
         else:
             self.centre, variance, low, high = X.mean(0), X.var(0), X.min(0), X.max(0)
-        span = 1 if has_unit_rows(X) else high - low
+        span = 1 if unit_rows else high - low
         self.factor = np.divide(1, span, out=np.zeros(d), where=high > low)
         if self.factor.any():
             self.factor *= length / np.sqrt(variance @ self.factor**2)
@@ -41,6 +48,7 @@ class Scaling:
 
     def multiply(self, X: Contexts, W: Array) -> tuple[Array, PullBack]:
         """features @ W, and its pull-back. W is rescaled in place of X, which may be sparse."""
+        X = self.tails.tame(X) if self.tails else X
         V = W[:-1] * self.factor[:, None]
         product = X @ V + (self.constant * W[-1] - self.centre @ V)
 
