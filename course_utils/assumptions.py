@@ -163,7 +163,7 @@ def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
     ]:
         x = np.sort(distances[rows & (distances > 0)])[::-1]
         k = min(len(x) // 2, int(2 * len(x) ** 0.5))
-        if len(x) >= fewest and np.log(x[:k] / x[k]).mean() > 0.5 + 1.3 / k**0.5:
+        if len(x) >= fewest and np.log(x[:k] / x[k]).mean() > 0.5 + 1.1 / k**0.5:
             yield (
                 f"The losses have a heavy tail: they reach {log.losses[distances.argmax()]:.4g}, "
                 "and a far greater one that the log happened to miss could reverse any comparison. "

@@ -1,6 +1,7 @@
 """Learners: each takes a BanditLog, and nothing else, and returns a policy."""
 
 from .banditnet import BanditNet, train_banditnet
+from .cautions import FitWarning, quietly
 from .finite import CRM, ERM
 from .hamming import HammingModel
 from .model_the_world import ModelTheWorld
@@ -13,11 +14,13 @@ __all__ = [
     "ERM",
     "POEM",
     "BanditNet",
+    "FitWarning",
     "HammingModel",
     "IPSLearner",
     "ModelTheWorld",
     "Selection",
     "held_out_score",
+    "quietly",
     "select",
     "train_banditnet",
     "train_batch",

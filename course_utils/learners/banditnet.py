@@ -12,7 +12,7 @@ from ..estimators import importance_weights, snips
 from ..log import BanditLog
 from ..objectives import Objective, ObjectiveFunction
 from ..policies import NetworkPolicy, Policy
-from . import safeguards
+from . import cautions, safeguards
 from .base import PolicyLearner, Setting, Trainer
 from .optimizers import Callback, History, train_minibatch
 from .selection import Choice, Search, with_settings
@@ -96,6 +96,7 @@ class BanditNet(PolicyLearner):
         self.policy_ = train_banditnet(
             scaled, lambda1, lambda2, [0.0], M, start=start, objective=objective, **options
         )
+        cautions.warn_if_flat(self.objective, scaled, start, self.policy_)
 
         self.variance_penalty_, self.l2_penalty_ = lambda1, lambda2
         self.translation_, self.history_ = b, history.values

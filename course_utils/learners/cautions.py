@@ -9,8 +9,11 @@ import numpy as np
 
 from .._checks import Array
 from ..log import BanditLog
+from ..policies import Policy
 
-__all__ = ["FitWarning", "quietly", "warn_if_rarely_logged"]
+__all__ = ["FitWarning", "quietly"]
+
+_REMEDY = "Keep the logger unless fresh rows say otherwise (`compare_with_logger`)."
 
 
 class FitWarning(UserWarning):
@@ -25,19 +28,69 @@ def quietly() -> Iterator[None]:
         yield
 
 
+def warn_unless_better(held_out: BanditLog, proba: Array) -> None:
+    """Warn unless held-out rows favour a policy, which gives their actions these probabilities."""
+    rho = proba / held_out.propensities
+    z, worth = _difference(held_out, rho)
+    rows = f"the {len(held_out):,} rows that `fit` held out"
+    if z > 1:
+        _warn(f"This policy may be worse than the logger: it did worse on {rows}. {_REMEDY}")
+    elif worth < min(50, len(held_out) / 10) and z > -3:
+        _warn(
+            f"This policy may be worse than the logger. It strays so far that {rows} count for "
+            f"about {worth:.0f}, too few to judge it. {_REMEDY}"
+        )
+    elif z > -0.5:  # the best of many candidates looks a little better than it is
+        _warn(f"This policy may be worse than the logger: {rows} show no clear gain. {_REMEDY}")
+
+
+def warn_of_few_rows(log: BanditLog) -> None:
+    """For a log too small to hold any rows out."""
+    _warn(
+        f"This policy may be worse than the logger: {len(log)} rows are too few to choose its "
+        "settings or to judge it. Log more rows."
+    )
+
+
 def warn_if_rarely_logged(log: BanditLog, chosen_actions: Array) -> None:
-    """Warn if a model's choices, one for each row of the log, are mostly ones it barely shows."""
+    """Warn if a model's choices, one for each row of its log, have too little support there."""
     if log.n_labels:  # any one label vector is rare, but a model learns from each of its labels
         return
-    rare = min(0.1 / log.n_actions, 50 / len(log))
-    # A row on which the logger made the same choice stands for 1 / p contexts.
-    seen = (log.actions == chosen_actions) & (log.propensities >= rare)
-    unseen = 1 - np.sum(1 / log.propensities[seen]) / len(log)
-    if unseen > 0.5 and log.propensities.min() < rare:
+    rho = (log.actions == chosen_actions) / log.propensities
+    z, worth = _difference(log, rho)
+    # A row on which the logger made the same choice stands for ρ contexts.
+    rare = log.propensities < min(0.25 / log.n_actions, 100 / len(log))
+    unseen = 1 - rho[~rare].sum() / len(log)
+    if rare.any() and unseen > 0.6 or worth < 20:
         _warn(
-            f"This policy may be worse than the logger. In about {unseen:.0%} of the contexts it "
-            "picks an action that the log barely shows there, so its predicted loss is a guess."
+            "This policy may be worse than the logger. It mostly picks actions that the log barely "
+            f"shows in such contexts, so its predicted losses are guesses. {_REMEDY}"
         )
+    elif z > 1:
+        _warn(
+            "This policy may be worse than the logger: it does worse even on the rows that it was "
+            f"fitted to, so its loss model may have the wrong shape. {_REMEDY}"
+        )
+
+
+def warn_if_flat(objective: object, log: BanditLog, *policies: Policy) -> None:
+    """Warn if a user's objective, on the losses that it was given, has no slope at any policy."""
+    feedback = log.losses, log.propensities
+    if callable(objective) and not any(
+        np.any(objective(policy.log_prob(log), *feedback)[1]) for policy in policies
+    ):
+        _warn(
+            "Your objective's gradient was 0 throughout, so nothing was learned from it. It is "
+            "given the losses shifted and rescaled: to give it the losses as logged, pass "
+            "translation=0, standardize=False."
+        )
+
+
+def _difference(log: BanditLog, rho: Array) -> tuple[float, float]:
+    """The policy's risk less the logger's, in standard errors, and the effective sample size."""
+    terms = (rho - 1) * (log.losses - log.losses.mean())
+    z = terms.mean() * np.sqrt(len(log)) / (terms.std() or 1)
+    return z, rho.sum() ** 2 / (rho @ rho or 1)
 
 
 def _warn(message: str) -> None:

@@ -10,7 +10,7 @@ from ..log import BanditLog
 from ..objectives import Objective, ObjectiveFunction
 from ..policies import FeatureMapPolicy, LinearPolicy, Policy
 from ..policies.feature_map import FeatureMap
-from . import safeguards
+from . import cautions, safeguards
 from .base import PolicyLearner, Setting, Trainer
 from .optimizers import Callback, History, train_batch
 from .selection import ROWS_TO_SEARCH, Choice, Search, Settings, with_settings
@@ -48,7 +48,8 @@ class POEM(PolicyLearner):
 
     Args:
         variance_penalty, l2_penalty: λ1 and λ2.
-        objective: "ips", "snips", or a function as in `course_utils.objectives`.
+        objective: "ips", "snips", or a function as in `course_utils.objectives`. It is given
+            the losses shifted and rescaled, or as logged with `translation=0, standardize=False`.
         solver: "lbfgs" on the whole log, or "sgd" on minibatches of a majorised objective.
         feature_map: Φ, as in `FeatureMapPolicy`. The default is x ⊗ y, with a constant feature.
         translation: b, taken off every loss. "auto" is the mean loss.
@@ -58,7 +59,8 @@ class POEM(PolicyLearner):
             approached through translated IPS and then kept from abandoning the log.
         temperature: divides the trained scores. Below 1 it restores the confidence that λ2 took, at
             the price of exploration. "auto" is 1 if you set λ2, and is otherwise chosen with it.
-        standardize: rescale the features and losses, so that their units do not matter.
+        standardize: rescale the features and losses, so that their units do not matter, and
+            compress a feature that has a wild cell or a very long tail.
         max_iter: the most iterations of "lbfgs".
         epochs, batch_size, learning_rate: for "sgd", as in `train_minibatch`.
         random_state: seeds the held-out split and the minibatches.
@@ -66,7 +68,8 @@ class POEM(PolicyLearner):
 
     After `fit`: `policy_`; the settings used, `variance_penalty_`, `l2_penalty_`,
     `translation_` and `temperature_`; their rivals' scores, `search_`; the objective at each
-    step, `history_`; and `mean_weight_` on the log.
+    step, `history_`; and `mean_weight_` on the log. If the held-out rows do not favour the
+    chosen settings over the logger, `fit` gives a `FitWarning`.
     """
 
     variance_penalty: Setting = "auto"
@@ -108,6 +111,7 @@ class POEM(PolicyLearner):
             scaled, lambda1, lambda2, clip=M, start=start, objective=objective, **options
         )
         self.policy_ = safeguards.cool(policy, temperature)
+        cautions.warn_if_flat(self.objective, scaled, start, self.policy_)
 
         self.variance_penalty_, self.l2_penalty_ = lambda1, lambda2
         self.translation_, self.temperature_, self.history_ = b, temperature, history.values

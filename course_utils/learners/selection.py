@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from .._checks import check_clip, check_number
+from .._checks import Array, check_clip, check_number
 from .._targets import logged_proba
 from ..estimators import snips
 from ..log import BanditLog, check_log
+from . import cautions
 
 Settings: TypeAlias = dict[str, Any]
 Choice: TypeAlias = tuple[Settings, list[Settings]]  # the winner, and every candidate's score
@@ -86,7 +87,8 @@ def search(
     """The best settings in `grid` (the first, if tied), and the table of all their scores."""
     candidates, table = list(ParameterGrid(grid)), []
     for settings in candidates:
-        proba = logged_proba(validation, fit(settings))
+        with cautions.quietly():  # most candidates are meant to lose
+            proba = logged_proba(validation, fit(settings))
         score = held_out_score(validation, proba, caution, clip)
         rho = proba / validation.propensities
         table.append(settings | {"score": score, "mean_weight": float(rho.mean())})
@@ -109,10 +111,24 @@ class Search:
             self.train, self.held_out = log.split(held_out, learner.random_state)
 
     def choose(self, fit: Callable[[Settings], Any], **scoring: float) -> Choice:
-        """As `search`. With nothing to choose, or too few rows, it fits nothing."""
+        """As `search`. With nothing to choose, or too few rows, it fits nothing.
+
+        It warns if the held-out rows do not favour even the winner over the logger.
+        """
+        candidates = list(ParameterGrid(self.grid))
         if self.size == 1:
+            if len(candidates) > 1:
+                cautions.warn_of_few_rows(self.train)
             return self.middle, []
-        return search(fit, self.grid, self.held_out, **scoring)
+        probas = []
+
+        def remember(settings: Settings) -> Array:
+            probas.append(logged_proba(self.held_out, fit(settings)))
+            return probas[-1]
+
+        best, table = search(remember, self.grid, self.held_out, **scoring)
+        cautions.warn_unless_better(self.held_out, probas[candidates.index(best)])
+        return best, table
 
 
 def _values(name: str, value: Any, auto: list[float]) -> list[float]:

@@ -183,13 +183,15 @@ class DecisionPlot:
         self._logger.set_xdata([data.logger_risk] * 2)
         self._greedy.set_xdata([data.greedy_logger_risk] * 2)
         self._risk.set_xdata([data.risk] * 2)
-        self._cautious.set_data(held_out.interval, [0, 0])
+        # A log that contradicts an assumption has no interval: its bar fills the picture.
+        low, high = (-0.25, 0.15) if held_out.doubts else held_out.interval
+        self._cautious.set_data([low, high], [0, 0])
         self._gain.set_xdata([data.risk - data.logger_risk] * 2)
         self._right.set_title(f"Verdict: {held_out.verdict}")
         # The limits widen only when they must, so that most pictures share a scale.
         ends = np.array([estimate.interval for estimate in estimates])
         self._left.set_xlim(min(-0.62, 1.05 * ends.min()), max(0.02, 1.05 * ends.max()))
-        stretch = max(1, held_out.interval[0] / -0.25, held_out.interval[1] / 0.15)
+        stretch = max(1, low / -0.25, high / 0.15)
         self._right.set_xlim(-0.26 * stretch, 0.16 * stretch)
 
 

@@ -10,9 +10,10 @@ from scipy.special import expit, softmax
 from course_utils._checks import Array
 from course_utils.log import BanditLog
 
-__all__ = ["greedy_logger_risk", "logger_risk", "make_log", "risk", "write_logs"]
+__all__ = ["greedy_logger_risk", "logger_risk", "make_log", "make_table", "risk", "write_logs"]
 
 _N_ITEMS, _N_FEATURES = 5, 20  # only the first two features matter; the rest invite overfitting
+_ITEMS = np.array(["sandals", "hat", "coat", "scarf", "boots"])
 _ANGLES = 2 * np.pi * np.arange(_N_ITEMS) / _N_ITEMS
 _VISITORS = np.random.default_rng(10).normal(size=(20_000, _N_FEATURES))
 
@@ -20,6 +21,21 @@ _VISITORS = np.random.default_rng(10).normal(size=(20_000, _N_FEATURES))
 def make_log(n: int, seed: int) -> BanditLog:
     """n visits under the shop's logger. A longer log with the same seed extends a shorter one."""
     return _visits(n, seed, rarity=1, uniform=False)
+
+
+def make_table(n: int, seed: int) -> pd.DataFrame:
+    """`make_log`'s visits as the shop would export them, with names in place of numbers."""
+    log = make_log(n, seed)
+    x = log.contexts
+    columns = {
+        "temperature": (12 + 7 * x[:, 0]).round(1),
+        "age": (45 + 12 * x[:, 1]).clip(16).round().astype(int),
+        "device": np.where(x[:, 2] > 0, "phone", "laptop"),
+        "action": _ITEMS[log.actions],
+        "click": (log.losses < 0).astype(int),
+        "propensity": log.propensities.round(8),
+    }
+    return pd.DataFrame(columns)
 
 
 def risk(policy: Any) -> float:
