@@ -53,23 +53,21 @@ def warn_of_few_rows(log: BanditLog) -> None:
 
 
 def warn_if_rarely_logged(log: BanditLog, chosen_actions: Array) -> None:
-    """Warn if a model's choices, one for each row of its log, have too little support there."""
+    """Warn if a model's choices, one for each row of its log, are mostly ones it barely shows."""
     if log.n_labels:  # any one label vector is rare, but a model learns from each of its labels
         return
     rho = (log.actions == chosen_actions) / log.propensities
     z, worth = _difference(log, rho)
-    # A row on which the logger made the same choice stands for ρ contexts.
-    rare = log.propensities < min(0.25 / log.n_actions, 100 / len(log))
-    unseen = 1 - rho[~rare].sum() / len(log)
-    if rare.any() and unseen > 0.6 or worth < 20:
+    # The logger seldom takes them in such contexts: a row on which it agrees stands for ρ contexts.
+    rare = log.propensities < 0.25 / log.n_actions
+    unseen = rare.any() and rho[~rare].sum() < 0.4 * len(log) and (z > -3 or worth < 100)
+    # Or a small log shows them under ten times for each coefficient of a linear model.
+    needed = 10 * (1 + log.distinct[0].shape[1]) if len(log) < 1000 else 0
+    rows = np.bincount(log.actions, minlength=log.n_actions)[chosen_actions]
+    if unseen or np.median(rows) < needed:
         _warn(
             "This policy may be worse than the logger. It mostly picks actions that the log barely "
             f"shows in such contexts, so its predicted losses are guesses. {_REMEDY}"
-        )
-    elif z > 1:
-        _warn(
-            "This policy may be worse than the logger: it does worse even on the rows that it was "
-            f"fitted to, so its loss model may have the wrong shape. {_REMEDY}"
         )
 
 
