@@ -1,4 +1,4 @@
-"""POEM's speed and memory: python benchmarks/poem.py [DATASET ...]
+"""POEM's speed and memory: python benchmarks/poem.py [DATASET | actions | memory ...]
 
 Times are CPU seconds on one thread, so a busy machine changes them little.
 """
@@ -8,17 +8,19 @@ import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import OptimizeResult, minimize
-from scipy.special import expit
+from scipy.special import expit, softmax
 from threadpoolctl import threadpool_limits
 
 from course_tools.studies.poem_protocol import logged
-from course_utils import POEM, BanditLog
+from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.datasets import DatasetNotFoundError
+from course_utils.learners import quietly
 from course_utils.learners.safeguards import OFF
 from course_utils.objectives import Objective
 from course_utils.policies import LinearPolicy
@@ -93,18 +95,57 @@ def report(dataset: str) -> None:
     print(f"  one gradient costs {gradient_cost(log):.1f} times its two matrix products")
     for passes in (4, 12, 40):
         log = shifted(dataset, passes)
-        tracemalloc.start()
-        poem, seconds = timed(ours, log, 10)
-        peak = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        print(f"  {len(log):>9,} rows, 10 iterations: {seconds:.2f} s, {peak:.0f} MB")
+        print(f"  {len(log):>9,} rows, 10 iterations: {traced(ours, log, 10)}")
+
+
+def many_actions(n: int, n_actions: int) -> tuple[BanditLog, Callable[[Any], float]]:
+    """Clicks on 20 features, under a logger that is half right; and a policy's true risk."""
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(n, 20)), rng.normal(size=(2000, 20))
+    truth, error = rng.normal(size=(2, 20, n_actions)) / 20**0.5
+    actions, p = np.empty(n, dtype=int), np.empty(n)
+    for rows in np.array_split(np.arange(n), n // 500):
+        proba = softmax(X[rows] @ (truth + error), axis=1)
+        actions[rows] = (proba.cumsum(axis=1)[:, :-1] < rng.random((len(rows), 1))).sum(axis=1)
+        p[rows] = proba[np.arange(len(rows)), actions[rows]]
+    clicks = rng.random(n) < expit(2 * np.sum(X * truth.T[actions], axis=1) - 2)
+
+    def risk(policy: Any) -> float:
+        return -(policy.predict_proba(new) * expit(2 * new @ truth - 2)).sum(axis=1).mean()
+
+    return BanditLog(X, actions, 0.0 - clicks, p, n_actions), risk
+
+
+def traced(function: Callable[..., Any], *arguments: Any) -> str:
+    tracemalloc.start()
+    _, seconds = timed(function, *arguments)
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return f"{seconds:.2f} s, {peak:.0f} MB"
+
+
+def report_actions() -> None:
+    log, risk = many_actions(10_000, 500)
+    poem, seconds = timed(POEM().fit, log)
+    print(f"10,000 rows, 500 actions: POEM() {seconds:.1f} s")
+    print(f"  its risk is {risk(poem):.3f}, and the logger's {log.losses.mean():.3f}")
+
+
+def report_memory() -> None:
+    log, _ = many_actions(200_000, 5000)
+    print(f"200,000 rows, 5,000 actions, 2 iterations: {traced(ours, log, 2)}")
+    few = BanditLog(log.contexts[:100], np.arange(100), log.losses[:100], [3e-5] * 100, 30_000)
+    with quietly():
+        cost = traced(ModelTheWorld().fit(few).predict_proba, few.contexts)
+    print(f"100 rows, 30,000 actions, ModelTheWorld.predict_proba: {cost}")
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for name in sys.argv[1:] or ["scene", "yeast", "tmc", "reuters"]:
+        simulated = {"actions": report_actions, "memory": report_memory}
+        for name in sys.argv[1:] or ["scene", "yeast", "tmc", "reuters", *simulated]:
             try:
-                report(name)
+                simulated.get(name, partial(report, name))()
             except DatasetNotFoundError as error:
                 print(error)
     if sys.platform == "linux":

@@ -53,7 +53,7 @@ class ModelTheWorld(Learner):
                 rows = log.actions == action
                 self.models_[action] = clone(regressor).fit(X[ids[rows]], log.losses[rows])
             # Every action's model predicts every row, so a large log is judged on a sample.
-            sample = log[:: 1 + len(log) * len(self.models_) // 2**24]
+            sample = log[:: max(1, len(log) // max(2000, 2**24 // len(self.models_)))]
             warn_if_rarely_logged(sample, self.predict(sample.contexts))
         return self
 

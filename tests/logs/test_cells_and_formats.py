@@ -224,6 +224,6 @@ def test_a_damaged_file_or_a_missing_reader_is_named(tmp_path, monkeypatch, name
     with pytest.raises(ValueError, match=f"{name}: (it cannot be read as|.*needs {package})"):
         read_log(tmp_path / name)
     monkeypatch.setattr(pd, "read_parquet", missing)
-    monkeypatch.setattr(pd, "ExcelFile", missing)
+    monkeypatch.setattr(pd, "read_excel", missing)
     with pytest.raises(ValueError, match=f"pip install {package}"):
         read_log(tmp_path / name)
