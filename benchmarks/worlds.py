@@ -1,4 +1,4 @@
-"""The default learners away from the course's datasets: python benchmarks/worlds.py [--design]
+"""The default learners away from the course's datasets: python benchmarks/worlds.py [--save]
 
 For each simulated world: each learner's true reward beside the logger's, and how often `fit`
 warned. The warnings' thresholds were set on the seeds of --design; the others are for reporting.
@@ -8,6 +8,7 @@ import argparse
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from threadpoolctl import threadpool_limits
 
 from course_utils import POEM, BanditLog, BanditNet, ModelTheWorld
 from course_utils.learners.cautions import FitWarning
+from course_utils.results import save_result
 
-DESIGN_SEEDS, REPORT_SEEDS = range(10), range(100, 110)
+DESIGN_SEEDS, REPORT_SEEDS = range(20), range(100, 120)
+STORED = Path(__file__).with_suffix(".json")
 LEARNERS = {"POEM": POEM, "BanditNet": BanditNet, "ModelTheWorld": ModelTheWorld}
 WORSE, BETTER = 0.95, 1.10  # times the logger's reward
 
@@ -129,21 +132,33 @@ def tally(records: list[dict[str, Any]]) -> list[int]:
     return [sum(worse), len(worse), sum(better), len(better)]
 
 
+def summarise(records: list[dict[str, Any]]) -> dict[str, Any]:
+    warned = {name: tally([r for r in records if r["learner"] == name]) for name in LEARNERS}
+    return {"risks": [round(risk, 5) for risk in risks(records)], "warned": warned}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--design", action="store_true", help="use the design seeds")
-    seeds = DESIGN_SEEDS if parser.parse_args().design else REPORT_SEEDS
+    options = parser.add_mutually_exclusive_group()
+    options.add_argument("--design", action="store_true", help="use the design seeds")
+    options.add_argument("--save", action="store_true", help=f"write {STORED.name}")
+    args, results = parser.parse_args(), {}
+    seeds = DESIGN_SEEDS if args.design else REPORT_SEEDS
     columns = ["logger", "greedy logger", *LEARNERS, "worse, warned", "better, warned"]
     print(f"{'true risk':22}" + "".join(f"{name:>15}" for name in columns))
-    counts, everything = "{:>9} of {:<3}{:>8} of {:<3}", []
+    counts, everything = "{:>8} of {:<3}{:>8} of {:<3}", []
     for world in WORLDS:
         everything += (records := list(run(world, seeds)))
+        results[world] = summarise(records)
         figures = "".join(f"{risk:15.4f}" for risk in risks(records))
         print(f"{world:22}{figures}{counts.format(*tally(records))}", flush=True)
     for name in (*LEARNERS, "all"):
         records = [r for r in everything if name in (r["learner"], "all")]
         print(f"{name:97}{counts.format(*tally(records))}")
     print("Targets: at least nine in ten of the worse runs warn, and at most one in ten better.")
+    if args.save:
+        about = {"data": "simulated", "command": "python benchmarks/worlds.py --save"}
+        save_result(STORED, {"worlds": results}, seeds=list(seeds), **about)
 
 
 if __name__ == "__main__":

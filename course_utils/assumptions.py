@@ -74,7 +74,7 @@ def following_columns(
     values, counts = np.unique(losses, return_counts=True)
     usual = losses == values[counts.argmax()]
     names, enough = column_names(log), np.log(max(1, X.shape[1]) / FALSE_ALARMS)
-    for j in np.flatnonzero(np.ravel((X != 0).sum(axis=0)) >= 10):
+    for j in np.flatnonzero(np.ravel((X != 0).sum(axis=0)) >= 10).tolist():
         if known & {str(j), names[j].strip("'").casefold()}:
             continue
         column = np.ravel(dense(X[:, [j]]))
@@ -95,7 +95,7 @@ def following_columns(
 
 def column_names(log: BanditLog) -> Sequence[str]:
     """Each feature's column in the user's file, in quotes, or else its number."""
-    if names := getattr(log, "feature_names", None):
+    if names := log.names.features:
         return ["'{}'".format(str(name).partition("=")[0]) for name in names]
     return [str(j) for j in range(int(np.prod(log.distinct[0].shape[1:])))]
 
@@ -146,27 +146,28 @@ def _evidence_of_action(rank: Array, actions: Array, inverse: Array) -> float:
 
 
 def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
-    """A sentence, if the losses of the log, or of one of these groups of rows, have a heavy tail.
-
-    Hill's (1975) estimate is the mean log-ratio of the k largest values to the next one. Above
-    1/2, the variance behaves as if it were infinite, and the greatest loss is yet to come.
-    """
-    centre = np.median(log.losses)
-    distances = abs(log.losses - centre)
-    if np.count_nonzero(distances == distances.max()) > 3 or distances.max() == 0:
+    """A sentence, if the losses have a heavy tail in the log, or in one of these groups of rows."""
+    distances = abs(log.losses - np.median(log.losses))
+    if np.count_nonzero(distances == distances.max()) > 3:
         return  # the losses have met their limit, as clicks and ratings do
     # One action's tail can hide behind another's. With many actions, one would fail by chance.
     by_action = [log.actions == a for a in range(log.n_actions if log.n_actions <= 5 else 0)]
-    for rows, fewest in [
-        *((g, 10) for g in [distances > 0, *groups]),
-        *((a, 25) for a in by_action),
-    ]:
-        x = np.sort(distances[rows & (distances > 0)])[::-1]
-        k = min(len(x) // 2, int(2 * len(x) ** 0.5))
-        if len(x) >= fewest and np.log(x[:k] / x[k]).mean() > 0.5 + 1.1 / k**0.5:
-            yield (
-                f"The losses have a heavy tail: they reach {log.losses[distances.argmax()]:.4g}, "
-                "and a far greater one that the log happened to miss could reverse any comparison. "
-                "Give `loss_range` the least and greatest possible loss, or cap the losses."
-            )
-            return
+    parts = [(rows, 10) for rows in (distances > 0, *groups)] + [(rows, 25) for rows in by_action]
+    if any(_is_heavy(distances[rows & (distances > 0)], fewest) for rows, fewest in parts):
+        yield (
+            f"The losses seem to have a heavy tail, out to {log.losses[distances.argmax()]:.4g}, and "
+            "a far more extreme one that the log happened to miss could reverse any comparison. "
+            "Give `loss_range` the least and greatest possible loss, or cap the losses."
+        )
+
+
+def _is_heavy(x: Array, fewest: int) -> bool:
+    """Hill's (1975) estimate is the mean log-ratio of the largest values to a threshold just below
+    them. Clearly above 1/2, they behave as if their variance were infinite."""
+    if len(x) < fewest:
+        return False
+    below = np.sort(x)[-1 - min(len(x) // 2, int(2 * len(x) ** 0.5))]
+    if not len(top := x[x > below]):
+        return False
+    threshold = np.sqrt(below * top.min())  # between the two, or whole numbers would look heavy
+    return bool(np.log(top / threshold).mean() > 0.5 + 1 / np.sqrt(len(top)))

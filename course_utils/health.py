@@ -85,7 +85,7 @@ def check_health(log: BanditLog) -> Health:
 
 
 def _action_names(log: BanditLog) -> tuple[Any, ...]:
-    return tuple(getattr(log, "action_names", None) or range(log.n_actions))
+    return tuple(log.names.actions or range(log.n_actions))
 
 
 def _mean_weights(log: BanditLog, p: Array) -> tuple[Array, Array]:

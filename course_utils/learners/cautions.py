@@ -1,13 +1,12 @@
 """What `fit` says when its own log gives reason to doubt the policy that it returns."""
 
-import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
-from .._checks import Array
+from .._checks import Array, warn
 from ..log import BanditLog
 from ..policies import Policy
 
@@ -92,8 +91,4 @@ def _difference(log: BanditLog, rho: Array) -> tuple[float, float]:
 
 
 def _warn(message: str) -> None:
-    """Point at the user's own line, however deep in the package the doubt arose."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("course_utils."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, FitWarning, stacklevel=level)
+    warn(message, FitWarning)
