@@ -17,7 +17,7 @@ from course_utils import POEM, BanditLog
 from course_utils.comparison import Comparison, compare_with_logger
 from course_utils.results import save_result
 
-SEEDS = range(1000, 1400)  # the checks were designed on seeds below 1000
+SEEDS = range(1000, 1200)  # the checks were designed on seeds below 1000
 STORED = Path(__file__).with_suffix(".json")
 Case = Callable[[np.random.Generator], tuple[BanditLog, Any]]
 

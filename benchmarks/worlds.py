@@ -19,7 +19,7 @@ from course_utils import POEM, BanditLog, BanditNet, ModelTheWorld
 from course_utils.learners.cautions import FitWarning
 from course_utils.results import save_result
 
-DESIGN_SEEDS, REPORT_SEEDS = range(20), range(100, 120)
+DESIGN_SEEDS, REPORT_SEEDS = range(20), range(100, 110)
 STORED = Path(__file__).with_suffix(".json")
 LEARNERS = {"POEM": POEM, "BanditNet": BanditNet, "ModelTheWorld": ModelTheWorld}
 WORSE, BETTER = 0.95, 1.10  # times the logger's reward

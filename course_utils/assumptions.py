@@ -146,7 +146,7 @@ def _evidence_of_action(rank: Array, actions: Array, inverse: Array) -> float:
 
 
 def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
-    """A sentence, if the losses have a heavy tail in the log, or in one of these groups of rows."""
+    """A sentence, if the losses have a heavy tail in the log or in one of these groups of rows."""
     distances = abs(log.losses - np.median(log.losses))
     if np.count_nonzero(distances == distances.max()) > 3:
         return  # the losses have met their limit, as clicks and ratings do
@@ -155,7 +155,7 @@ def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
     parts = [(rows, 10) for rows in (distances > 0, *groups)] + [(rows, 25) for rows in by_action]
     if any(_is_heavy(distances[rows & (distances > 0)], fewest) for rows, fewest in parts):
         yield (
-            f"The losses seem to have a heavy tail, out to {log.losses[distances.argmax()]:.4g}, and "
+            """A sentence, if the losses have a heavy tail in the log or in any of these groups of rows."""
             "a far more extreme one that the log happened to miss could reverse any comparison. "
             "Give `loss_range` the least and greatest possible loss, or cap the losses."
         )

@@ -11,11 +11,18 @@ import course_utils
 from course_tools.rebuild import read
 
 # The reader's pages come first, in this order. Any other page in docs/ joins the manual.
-_FOR_THE_READER = ("notation", "which-method", "reading-the-code", "reading")
+_FOR_THE_READER = ("notation", "which-method", "trusting-a-verdict", "reading-the-code", "reading")
 _MODULES = (
     *("log", "estimators", "bounds", "objectives", "policies", "learners", "deep"),
-    *("health", "comparison", "formats", "datasets", "results"),
-    *("learners.safeguards", "worlds", "worlds.clinic", "worlds.plane", "worlds.shop"),
+    *("health", "assumptions", "comparison", "formats", "datasets", "results"),
+    *(
+        "learners.safeguards",
+        "learners.cautions",
+        "worlds",
+        "worlds.clinic",
+        "worlds.plane",
+        "worlds.shop",
+    ),
 )
 _STILL = """```{container} still
 A still picture. [Run the lesson](../docs/install.md) to move its sliders.

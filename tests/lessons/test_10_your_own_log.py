@@ -1,10 +1,13 @@
 """What lesson 10 and its manual page say, on the real sample and over many simulated logs."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
+import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 from lesson_code import run_cells
 from prose import premise, says
@@ -13,12 +16,15 @@ from typical import assert_typical
 
 from course_tools.cli import main
 from course_tools.rebuild import execute
-from course_utils import BanditLog, read_log
+from course_utils import POEM, BanditLog, read_log
+from course_utils.comparison import compare_with_logger
 from course_utils.estimators import doubly_robust, ips
 from course_utils.explorers.safe_to_deploy import explore_deployment
+from course_utils.formats import from_dataframe
 from course_utils.formats._named_log import MAX_ACTIONS
 from course_utils.formats._text import MAX_BYTES
 from course_utils.health import check_health
+from course_utils.learners import quietly
 from course_utils.plots.own_log import plot_health, plot_stored_health
 from course_utils.results import load_result
 from course_utils.results.open_bandit import Findings, load_findings, propensity_histogram
@@ -26,6 +32,7 @@ from course_utils.worlds import shop
 
 LESSON = Path(__file__).parents[2] / "notebooks" / "10_your_own_log.ipynb"
 OPENING = explore_deployment.settings()["seed"]
+EXAMPLE = 2  # the seed of the file that stands in for the student's
 STORED = load_findings()
 
 
@@ -227,6 +234,52 @@ def test_the_trap():
     assert max(run.interval[0] for run in runs[:40]) < -0.12  # off the bottom of the picture
     best = [lesson["judge"]([0.0, 1.0, 0.0], seed).verdict for seed in range(100, 120)]
     assert best.count("better") > 13
+
+
+def own_file(**edits):
+    """Run the cell for a student's file, with these edits, as the first cell of a new kernel."""
+    (source,) = [c.source for c in nbformat.read(LESSON, 4).cells if c.source.startswith("FILE =")]
+    for name, value in edits.items():
+        source = re.sub(rf'\b{name}( ?= ?)(""|None)', rf"{name}\1{value!r}", source, count=1)
+    exec(source, variables := {})
+    return variables
+
+
+def test_the_students_own_columns_and_the_advice_to_leave_one_out(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    age, letter = rng.integers(18, 80, 1200), rng.choice(["long", "short"], 1200)
+    gave = 1 * (rng.random(1200) < np.where((age > 50) == (letter == "long"), 0.5, 0.1))
+    columns = {"age": age, "letter": letter, "gave": gave, "amount": 20 * gave, "p": 0.5}
+    pd.DataFrame(columns).to_csv("mine.csv", index=False)
+    names = {"FILE": "mine.csv", "action": "letter", "reward": "gave", "propensity": "p"}
+    with quietly():
+        assert own_file(**names)["result"].verdict == "this log cannot tell"
+    assert "Why: The outcome can be read off column 'amount'" in capsys.readouterr().out
+    lesson = own_file(**names, context=["age"], loss_range=(-1, 0))
+    assert lesson["result"].verdict == "better"
+    decisions = lesson["my_log"].decide(lesson["my_policy"], [{"age": 25}, {"age": 70}])
+    assert decisions.tolist() == ["short", "long"]
+
+
+@pytest.mark.slow
+def test_the_example_file_is_typical_and_the_call_for_tomorrow_works():
+    @cache
+    def judged(seed):
+        train, held_out = from_dataframe(shop.make_table(12_000, seed)).split(0.5)
+        with quietly():
+            return compare_with_logger(held_out, POEM().fit(train))
+
+    lesson = run_cells("10", "visits = read_log", "example_file =", "FILE =")
+    assert lesson["result"].interval == pytest.approx(judged(EXAMPLE).interval, abs=0.005)
+    assert_typical(lambda seed: judged(seed).interval[1], EXAMPLE, 12)
+    assert sum(judged(seed).verdict == "better" for seed in range(12)) >= 10
+    (warning,) = check_health(lesson["my_log"]).warnings
+    assert warning.startswith("Poor overlap")
+    (call,) = re.findall(
+        r"`(my_log\.decide.*?)`", "".join(c.source for c in nbformat.read(LESSON, 4).cells)
+    )
+    assert eval(call, lesson).tolist() == ["coat"]
 
 
 def test_the_last_questions_and_the_sources():
