@@ -1,6 +1,6 @@
 """Upper bounds on the risk that hold for every policy of a finite class H at once.
 
-Both need losses in [-1, 0]: clipping can then only raise the estimate, and each term
+All need losses in [-1, 0]: clipping can then only raise the estimate, and each term
 u = δ·min(M, ρ) lies in [-M, 0]. They hold with probability at least 1 - η over logs.
 `estimate` is mean(u) and `variance` is Var(u), with n - 1: numbers, or arrays over policies.
 """
@@ -12,7 +12,7 @@ import numpy as np
 
 from ._checks import Array, as_numbers, check_number, require
 
-__all__ = ["Bound", "bernstein_bound", "generalization_bound"]
+__all__ = ["Bound", "bernstein_bound", "generalization_bound", "logarithmic_bound"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,26 @@ def bernstein_bound(
     estimate, variance = _checked(estimate, variance, clip, n_policies, eta)
     L = np.log(2 * n_policies / eta)
     return Bound(estimate, np.sqrt(2 * variance * L / n), float(7 * clip * L / (3 * (n - 1))))
+
+
+def logarithmic_bound(
+    terms: Any, *, n_policies: float, eta: float = 0.05, smoothing: float | None = None
+) -> Bound:
+    """R(π) ≤ mean(-log(1 - s·u)) / s + L / (n·s), with L = log(|H| / η) (Sakhi and others, 2024).
+
+    It takes the terms u ≤ 0 themselves, (n,) or (policies, n), and needs no clip. The smoothing s
+    must be fixed before the log is seen; the default is √(L / n).
+    """
+    check_number("n_policies", n_policies, 1)
+    check_number("eta", eta, 1e-300, 1 - 1e-12)
+    u = as_numbers(terms, "terms")
+    require(u <= 0, u, "terms", "The bound needs losses of at most 0: shift them first.")
+    n, L = u.shape[-1], np.log(n_policies / eta)
+    check_number("the number of terms", n, 1)
+    s = np.sqrt(L / n) if smoothing is None else smoothing
+    check_number("smoothing", s, 1e-12)
+    estimate, smoothed = u.mean(axis=-1), -np.log1p(-s * u).mean(axis=-1) / s
+    return Bound(estimate, smoothed - estimate, float(L / (n * s)))
 
 
 def _checked(

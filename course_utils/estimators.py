@@ -24,6 +24,7 @@ __all__ = [
     "doubly_robust",
     "importance_weights",
     "ips",
+    "smoothed_ips",
     "snips",
 ]
 
@@ -68,6 +69,19 @@ def clipped_ips(log: BanditLog, target: Any, clip: float, *, level: float = 0.95
     return ips(log, target, clip, level=level)
 
 
+def smoothed_ips(log: BanditLog, target: Any, smoothing: float, *, level: float = 0.95) -> Estimate:
+    """Logarithmic smoothing (Sakhi and others, 2024): the mean of -log(1 - s·u) / s, for δ ≤ 0.
+
+    A small term is left as it is, and a heavy one grows only as its logarithm.
+    """
+    check_number("smoothing", smoothing, 1e-12)
+    remedy = "Smoothing needs losses of at most 0: subtract the largest, and add it back after."
+    require(log.losses <= 0, log.losses, "losses", remedy)
+    rho = importance_weights(log, target)
+    u = -np.log1p(-smoothing * log.losses * rho) / smoothing
+    return _estimate(u.mean(), _std_error(u), rho, log, level)
+
+
 def snips(log: BanditLog, target: Any, *, level: float = 0.95) -> Estimate:
     """Self-normalised IPS: Σδρ / Σρ."""
     rho = importance_weights(log, target)
@@ -92,11 +106,22 @@ def direct_method(
 
 
 def doubly_robust(
-    log: BanditLog, target: Any, predicted_losses: Any, *, level: float = 0.95
+    log: BanditLog,
+    target: Any,
+    predicted_losses: Any,
+    *,
+    shrinkage: float = np.inf,
+    level: float = 0.95,
 ) -> Estimate:
-    """The direct method, plus IPS on the model's errors. Fit the model on other rows."""
+    """The direct method, plus IPS on the model's errors. Fit the model on other rows.
+
+    A `shrinkage` k (Su and others, 2020) turns ρ into k·ρ / (ρ² + k), which leaves heavy rows to
+    the model: less variance, for a bias that the interval ignores.
+    """
+    if shrinkage != np.inf:
+        check_number("shrinkage", shrinkage, 1e-12)
     modelled, errors, rho = _model_terms(log, target, predicted_losses)
-    u = modelled + rho * errors
+    u = modelled + rho / (1 + rho**2 / shrinkage) * errors
     return _estimate(u.mean(), _std_error(u), rho, log, level)
 
 

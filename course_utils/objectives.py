@@ -2,6 +2,7 @@
 
 An objective is any function (log_prob, losses, propensities) -> (value, gradient), where the
 gradient is with respect to log_prob = log π(y|x). A policy pulls it back to its parameters.
+`DoublyRobust` needs every action's log-probability, and takes (log_prob, table) instead.
 """
 
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from scipy.special import softmax
 
 from ._checks import Array, check_clip, check_number
 
-__all__ = ["Objective"]
+__all__ = ["DoublyRobust", "Objective"]
 
 ObjectiveFunction: TypeAlias = Callable[[Array, Array, Array], tuple[float, Array]]
 
@@ -82,6 +83,35 @@ class Objective:
         if self.clip is None:
             return log_rho, True
         return np.minimum(log_rho, np.log(self.clip)), log_rho < np.log(self.clip)
+
+
+@dataclass(frozen=True)
+class DoublyRobust:
+    """mean(u) + λ1·√(Var(u) / n), where u = Σ_y π(y|x)·table[y] is a row's doubly robust term.
+
+    `log_prob` and `table` are both (n, actions); `learners.fill_in` makes the table. λ1 charges
+    for the whole term, the model's part and the correction together.
+    """
+
+    variance_penalty: float = 0.0
+
+    def __call__(self, log_prob: Array, table: Array) -> tuple[float, Array]:
+        return self.majorize(log_prob, table)(log_prob, table)  # here the stand-in is exact
+
+    def majorize(self, log_prob: Array, table: Array) -> Callable[..., tuple[float, Array]]:
+        """As `Objective.majorize`: a mean over rows that touches the objective at `log_prob`."""
+        u0, n = (np.exp(log_prob) * table).sum(axis=1), len(table)
+        m0, s0 = u0.mean(), max(u0.std(ddof=1), 1e-12)
+        penalty, bend = self.variance_penalty / np.sqrt(n), n / (2 * s0 * (n - 1))
+
+        def stand_in(log_prob: Array, table: Array) -> tuple[float, Array]:
+            parts = np.exp(log_prob) * table  # each is also its own slope on log π
+            u = parts.sum(axis=1)
+            value = np.mean(u + penalty * (s0 / 2 + bend * (u - m0) ** 2))
+            d_u = (1 + penalty * 2 * bend * (u - m0)) / len(u)
+            return float(value), d_u[:, None] * parts
+
+        return stand_in
 
 
 def ips_risk(u: Array) -> tuple[float, Array, float, Array]:

@@ -20,7 +20,8 @@ from course_utils.results import save_result
 
 RUNS = {"scene": 10, "yeast": 10, "tmc": 3, "reuters": 3, "digits-multilabel": 10}
 ROWS = {
-    "table": "logger ips poem poem_sgd norm_poem poem_default model_the_world best supervised",
+    "table": "logger ips poem poem_sgd norm_poem poem_default poem_dr model_the_world best "
+    "supervised",
     "ablation": "logger poem rescaled centred from_logger poem_default no_variance_penalty "
     "best_without_decoding best",
     "curves": "logger ips poem poem_default model_the_world best",
@@ -71,9 +72,12 @@ def run(args: argparse.Namespace) -> None:
         loggings = [USUAL | {knob: value} for knob, values in CURVES.items() for value in values]
     elif args.part == "penalty":
         loggings = [USUAL | change for change in HARDER_LOGS.values()]
+    methods = ROWS[args.part].split()
+    if len(data.labels) > 8:  # doubly robust training predicts a loss for every label vector
+        methods = [method for method in methods if method != "poem_dr"]
     cells = [
         {"dataset": args.dataset, "seed": seed, "method": method} | logging
-        for seed, logging, method in product(range(runs), loggings, ROWS[args.part].split())
+        for seed, logging, method in product(range(runs), loggings, methods)
     ]
     done = sweep(run_cell, cells, folder, jobs=args.jobs, dask=args.dask)
 

@@ -63,6 +63,7 @@ METHODS: dict[str, Method] = {
     "poem_sgd": partial(as_published, solver="sgd"),
     "norm_poem": partial(as_published, objective="snips"),
     "poem_default": _ours,
+    "poem_dr": partial(_ours, objective="dr"),
     "model_the_world": lambda log, seed: ModelTheWorld().fit(log),
     "best": lambda log, seed: HammingModel(random_state=seed).fit(log),
     # The ablation: from `poem` to `poem_default`, one change at a time.

@@ -1,9 +1,12 @@
 """Lesson 04's explorer: a limit that holds for one rule, and a bound that holds for all."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from scipy.special import ndtri
 
-from course_utils.bounds import bernstein_bound, generalization_bound
+from course_utils.bounds import Bound, bernstein_bound, generalization_bound, logarithmic_bound
 from course_utils.explorers import controls
 from course_utils.explorers._clinic import (
     DOCTOR,
@@ -17,6 +20,7 @@ from course_utils.explorers._clinic import (
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
+from course_utils.log import BanditLog
 from course_utils.plots.generalization_bound import Limits, LimitsPlot
 from course_utils.worlds import World
 from course_utils.worlds.clinic import ThresholdPolicies
@@ -25,6 +29,21 @@ __all__ = ["explore_bound"]
 
 _BOUNDS = {"lecture": generalization_bound, "Bernstein": bernstein_bound}
 _CLASSES = {len(rules): rules for rules in (ThresholdPolicies(0), ThresholdPolicies(1), RULES)}
+
+
+def _logarithmic(
+    log: BanditLog, clip: float, n_policies: int, eta: float, winner: int, sizes: list[int]
+) -> tuple[np.ndarray, list[Bound]]:
+    """Every rule's bound, and the winner's at other sizes of log if its terms stayed alike."""
+    u, L = (log.losses - 1) * np.minimum(clip, 1 / log.propensities), np.log(n_policies / eta)
+    s = np.sqrt(L / len(log))
+    # A term of 0 stays 0 when it is smoothed, so the sums over matching rows serve every rule.
+    smoothed = RULES.matched_sums(log, -np.log1p(-s * u)[:, None] / s)[:n_policies, 0] / len(log)
+    terms, bounds = u * (RULES[winner].predict(log.contexts) == log.actions), []
+    for smoothing in np.sqrt(L / np.array(sizes)):  # with this s, L / (n·s) is s itself
+        bound = logarithmic_bound(terms, n_policies=n_policies, eta=eta, smoothing=smoothing)
+        bounds.append(replace(bound, capacity_term=smoothing))
+    return smoothed + s + 1, bounds
 
 
 def _limits(
@@ -43,13 +62,15 @@ def _limits(
 ) -> Limits:
     log = sample(clinic_of(temperature, floor, preference, logger, world), n, seed)
     erm = ERM(_CLASSES[n_policies], clip=clip, translation=1).fit(log)
-    winner, formula = erm.best_index_, _BOUNDS[bound]
-    settings = {"clip": clip, "n_policies": n_policies, "eta": eta}
-    # The bounds are stated for δ - 1, so take 1 off the estimates and add it back afterwards.
-    uniform = formula(erm.estimates_ - 1, erm.variances_, n, **settings).value + 1
-    one_rule = erm.estimates_ + ndtri(1 - eta) * erm.std_errors_
+    winner, one_rule = erm.best_index_, erm.estimates_ + ndtri(1 - eta) * erm.std_errors_
     sizes = sorted({50, n, 1_000_000})
-    at_sizes = [formula(0, erm.variances_[winner], size, **settings) for size in sizes]
+    if bound == "logarithmic":
+        uniform, at_sizes = _logarithmic(log, clip, n_policies, eta, winner, sizes)
+    else:
+        formula = partial(_BOUNDS[bound], clip=clip, n_policies=n_policies, eta=eta)
+        # The bounds are stated for δ - 1, so take 1 off the estimates and add it back afterwards.
+        uniform = formula(erm.estimates_ - 1, erm.variances_, n).value + 1
+        at_sizes = [formula(0, erm.variances_[winner], size) for size in sizes]
     terms = np.array([(each.variance_term, each.capacity_term) for each in at_sizes]).T
     risks = rule_risks(world)[:n_policies]
     own = own_estimates(estimator, log, n_policies)[:, 0] if estimator else None
@@ -67,7 +88,7 @@ explore_bound = Explorer(
         controls.slider("eta", "failure chance η", (0.001, 0.01, 0.05, 0.1, 0.2, 0.5), 0.05),
         controls.choice("n_policies", "class size |H|", _CLASSES, len(RULES)),
         controls.clip(100.0, values=(1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 50.0, 100.0)),
-        controls.choice("bound", "bound", _BOUNDS),
+        controls.choice("bound", "bound", [*_BOUNDS, "logarithmic"]),
     ],
     presets={
         "True but useless": {},

@@ -1,17 +1,14 @@
 """Lesson 02's explorer: fit a polynomial to each treatment's losses, and act on the lowest."""
 
 from functools import lru_cache
-from typing import Self
 
 import numpy as np
-from numpy.polynomial.legendre import legval, legvander
-from sklearn.base import BaseEstimator
 
 from course_utils.explorers import controls
 from course_utils.explorers._clinic import DOCTOR, clinic_of, doctor_risk, sample
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import ModelTheWorld
+from course_utils.learners import ModelTheWorld, Polynomial
 from course_utils.plots.clinic import SEVERITIES
 from course_utils.plots.model_the_world import Fit, FitPlot
 from course_utils.worlds import World
@@ -19,28 +16,12 @@ from course_utils.worlds import World
 __all__ = ["explore_model"]
 
 
-class _Polynomial(BaseEstimator):
-    """Least squares on a polynomial in severity: a pipeline's answer in a tenth of the time."""
-
-    def __init__(self, degree: int) -> None:
-        self.degree = degree
-
-    def fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> Self:
-        root = np.ones(len(y)) if weights is None else np.sqrt(weights)
-        basis = legvander(2 * X[:, 0] - 1, self.degree)  # better conditioned than powers of x
-        self.coef_ = np.linalg.lstsq(basis * root[:, None], y * root)[0]
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return legval(2 * X[:, 0] - 1, self.coef_)
-
-
 @lru_cache(maxsize=256)
 def _endless_log(clinic: World, degree: int) -> tuple[np.ndarray, float]:
     """The limit of the fit: the true losses, weighted by how often the doctor takes each action."""
     X = clinic._population()[5::10]  # a tenth of the patients is plenty
     losses, weights = clinic._truth(X), clinic.logger(X)
-    models = [_Polynomial(degree).fit(X, losses[:, y], weights[:, y]) for y in range(3)]
+    models = [Polynomial(degree).fit(X, losses[:, y], weights[:, y]) for y in range(3)]
 
     def act(contexts: np.ndarray) -> np.ndarray:
         return np.argmin([model.predict(contexts) for model in models], axis=0)
@@ -61,7 +42,7 @@ def _fit(
 ) -> Fit:
     clinic, X = clinic_of(temperature, floor, preference, logger, world), SEVERITIES[:, None]
     log = sample(clinic, n, seed)
-    model = ModelTheWorld(_Polynomial(degree)).fit(log)
+    model = ModelTheWorld(Polynomial(degree)).fit(log)
     fitted = model.predict_losses(X), model.predict(X), clinic.risk(model)
     own = None
     if learner:

@@ -2,11 +2,13 @@
 
 from .banditnet import BanditNet, train_banditnet
 from .cautions import FitWarning, quietly
+from .doubly_robust import cross_fit, fill_in
 from .finite import CRM, ERM
 from .hamming import HammingModel
 from .model_the_world import ModelTheWorld
 from .optimizers import train_batch, train_minibatch
 from .poem import POEM, IPSLearner, train_poem
+from .polynomial import Polynomial
 from .selection import Selection, held_out_score, select
 
 __all__ = [
@@ -18,7 +20,10 @@ __all__ = [
     "HammingModel",
     "IPSLearner",
     "ModelTheWorld",
+    "Polynomial",
     "Selection",
+    "cross_fit",
+    "fill_in",
     "held_out_score",
     "quietly",
     "select",

@@ -10,10 +10,11 @@ import numpy as np
 from .._checks import as_features, check_count
 from ..estimators import importance_weights, snips
 from ..log import BanditLog
-from ..objectives import Objective, ObjectiveFunction
+from ..objectives import DoublyRobust, Objective, ObjectiveFunction
 from ..policies import NetworkPolicy, Policy
 from . import cautions, safeguards
 from .base import PolicyLearner, Setting, Trainer
+from .doubly_robust import table_for
 from .optimizers import Callback, History, train_minibatch
 from .selection import Choice, Search, with_settings
 
@@ -53,6 +54,7 @@ class BanditNet(PolicyLearner):
     `solver="sgd"` is the paper's way. It trains on translated IPS and judges by SNIPS, so there
     the objectives "snips" and "ips" are one and the same. `solver="lbfgs"` minimises the objective
     itself on the whole log: `BanditNet(λ1, λ2, solver="lbfgs", **safeguards.OFF)` is the slide's.
+    With either solver, `objective="dr"` minimises the doubly robust estimate, and b does nothing.
 
     `hidden_layers` lists the layers' widths, and `learning_rate` defaults to 0.04 / √features.
     The other settings and the fitted attributes are `POEM`'s, except that λ2 always shrinks
@@ -64,6 +66,7 @@ class BanditNet(PolicyLearner):
     _: KW_ONLY
     hidden_layers: Sequence[int] = (64,)
     objective: str | ObjectiveFunction = "snips"
+    loss_model: Any = None
     solver: str = "sgd"
     translation: Setting = "auto"
     clip: float | str | None = "auto"
@@ -76,8 +79,8 @@ class BanditNet(PolicyLearner):
     random_state: int | None = 0
     callback: Callback | None = None
 
-    def fit(self, log: BanditLog, initial: Policy | None = None) -> Self:
-        """Train on the whole log. A search passes `initial`, to refit the logger only once."""
+    def fit(self, log: BanditLog, initial: Policy | None = None, table: Any = None) -> Self:
+        """Train on the whole log. A search passes in `initial` and `table`, to make them once."""
         self._check(log)
         settings, self.search_ = self._choose_settings(log)
         lambda1, lambda2 = settings["variance_penalty"], settings["l2_penalty"]
@@ -87,11 +90,14 @@ class BanditNet(PolicyLearner):
         options = self._optimizer(self._learning_rate(log))
         scaled, unit = safeguards.rescale(log, b, self.standardize)  # b is now 0
         M = safeguards.choose_clip(self.clip, log)
-        objective = self.objective if callable(self.objective) else None
+        objective: Any = self.objective if callable(self.objective) else None
         if self.objective == "snips" and self.solver == "lbfgs":
             objective = exact = Objective(self_normalized=True, variance_penalty=lambda1, clip=M)
             if self.start == "logger":
                 objective = safeguards.approach_snips(start, exact, scaled, lambda2, **options)
+        if self.objective == "dr":
+            table = table_for(self, log) if table is None else table
+            objective, options["table"] = DoublyRobust(lambda1), (table - b) / unit
         options["callback"] = history = History(self.callback, unit, b)
         self.policy_ = train_banditnet(
             scaled, lambda1, lambda2, [0.0], M, start=start, objective=objective, **options
@@ -117,14 +123,18 @@ class BanditNet(PolicyLearner):
     def _choose_settings(self, log: BanditLog) -> Choice:
         """Fit every candidate on three quarters of the log, and judge it on the rest."""
         translations = translation_grid(log)
+        b_matters = self.solver == "sgd" and self.objective != "dr"
         auto = {
             "variance_penalty": [0.0] if callable(self.objective) else [0.0, 1.0],
             "l2_penalty": [c / len(log) for c in (10, 1, 0.1)],
-            "translation": translations if self.solver == "sgd" else translations[1:2],
+            "translation": translations if b_matters else translations[1:2],
         }
         search = Search(self, auto, log)
         initial = self._initial_policy(search.train) if search.size > 1 else None
-        return search.choose(lambda s: BanditNet.fit(with_settings(self, s), search.train, initial))
+        table = table_for(self, search.train) if search.size > 1 else None
+        return search.choose(
+            lambda s: BanditNet.fit(with_settings(self, s), search.train, initial, table)
+        )
 
     def _learning_rate(self, log: BanditLog) -> float:
         # Adam moves every weight by about the same step, and a unit adds up all of its inputs'

@@ -75,8 +75,10 @@ class PolicyLearner(HoldsPolicy, ABC):
         check_choice("solver", self.solver, "lbfgs", "sgd")
         check_choice("start", self.start, "logger", "zero")
         check_clip(None if self.clip == "auto" else self.clip)
+        if self.loss_model is not None and self.objective != "dr":
+            raise ValueError('loss_model: only objective="dr" uses one. Set that, or leave it out.')
         if not callable(self.objective):
-            check_choice("objective", self.objective, "ips", "snips")
+            check_choice("objective", self.objective, "ips", "snips", "dr")
         elif np.ravel(self.variance_penalty).tolist() not in ([0], ["auto"]):
             raise ValueError("variance_penalty: leave it out, and put it in your own objective.")
 

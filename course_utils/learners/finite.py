@@ -8,10 +8,20 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._allowed import allowed_mask
-from .._checks import Array, Contexts, as_contexts, check_clip, check_number, one_hot, require
+from .._checks import (
+    Array,
+    Contexts,
+    as_contexts,
+    check_choice,
+    check_clip,
+    check_number,
+    one_hot,
+    require,
+)
 from .._names import Names
 from ..log import BanditLog, check_log
 from .base import Learner
+from .doubly_robust import fill_in
 
 
 class PolicyClass(Protocol):
@@ -39,6 +49,8 @@ class CRM(Learner):
         clip: M, a cap on the weights.
         translation: b, taken off every loss and added back to the estimates. "auto" is the mean
             loss; 0 gives plain IPS, which favours policies that avoid the logged actions.
+        objective: "ips", or "dr" for doubly robust terms, on which b has no effect.
+        loss_model: for "dr", a scikit-learn regressor, as in `ModelTheWorld`. It is cross-fitted.
 
     After `fit`: `best_index_`, and for each policy `estimates_`, `variances_` (of its terms u),
     `std_errors_` and the penalised `scores_`.
@@ -50,6 +62,8 @@ class CRM(Learner):
     _: KW_ONLY
     clip: float | None = None
     translation: float | str = "auto"
+    objective: str = "ips"
+    loss_model: Any = None
 
     names_ = Names()
 
@@ -63,12 +77,18 @@ class CRM(Learner):
         check_number("variance_penalty", self.variance_penalty, 0)
         check_number("capacity_penalty", self.capacity_penalty, 0)
         check_clip(self.clip)
+        check_choice("objective", self.objective, "ips", "dr")
+        if self.loss_model is not None and self.objective != "dr":
+            raise ValueError('loss_model: only objective="dr" uses one. Set that, or leave it out.')
 
         # A deterministic policy's term is u where it agrees with the logged action, otherwise 0.
         u = (log.losses - b) * np.minimum(1 / log.propensities, self.clip or np.inf)
         remedy = "Its weight is too large to square. Check that it is right, or set clip."
         require(np.abs(u) < 1e150, log.propensities, "propensities", remedy)
-        n, sums = len(log), self._matched_sums(log, np.column_stack([u, u**2]))
+        n, rows = len(log), log
+        if self.objective == "dr":  # as if every action had been logged, with its filled-in loss
+            rows, u = _every_action(log), fill_in(log, self.loss_model, self.clip).ravel() - b
+        sums = self._matched_sums(rows, np.column_stack([u, u**2]))
         mean = sums[:, 0] / n
         self.estimates_ = mean + b
         self.variances_ = np.maximum(sums[:, 1] - n * mean**2, 0) / max(n - 1, 1)
@@ -134,6 +154,13 @@ class ERM(CRM):
 
     variance_penalty: float = field(default=0.0, init=False)
     capacity_penalty: float = field(default=0.0, init=False)
+
+
+def _every_action(log: BanditLog) -> BanditLog:
+    """Each row of the log once for each action."""
+    rows = log[np.arange(len(log)).repeat(log.n_actions)]
+    rows.actions = np.tile(np.arange(log.n_actions), len(log))
+    return rows
 
 
 def _blocks(n: int) -> list[slice]:

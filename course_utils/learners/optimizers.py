@@ -2,10 +2,12 @@
 
 `train_batch` and `train_minibatch` leave the result in `policy.w` and return the value after
 each iteration or epoch. They report it as they go through `callback(step, value)`.
+Given a `table` of every action's loss, they call objective(every action's log π, table).
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,15 +15,16 @@ from scipy.optimize import OptimizeResult, minimize
 
 from .._checks import Array, check_count, check_number
 from ..log import BanditLog
-from ..objectives import Objective, ObjectiveFunction
+from ..objectives import DoublyRobust, Objective
 from ..policies.base import Policy, PullBack
+from ..policies.every_action import forward_every_action
 
 Callback: TypeAlias = Callable[[int, float], None]
 
 
 def train_batch(
     policy: Policy,
-    objective: ObjectiveFunction,
+    objective: Callable[..., tuple[float, Array]],
     log: BanditLog,
     l2_penalty: float = 0.0,
     *,
@@ -30,14 +33,22 @@ def train_batch(
     tol: float = 1e-6,
     callback: Callback | None = None,
     path: list[Array] | None = None,
+    table: Array | None = None,
 ) -> list[float]:
     """L-BFGS on the whole log, until a step gains less than `tol`. `path` collects each new w."""
     check_number("l2_penalty", l2_penalty, 0)
     check_count("max_iter", max_iter)
-    feedback = log.losses, log.propensities
-    args = policy.forward, policy.batch(log), objective, feedback, l2_penalty, anchor
+    forward, feedback = _inputs(policy, log, table)
+    args = forward, policy.batch(log), objective, feedback, l2_penalty, anchor
     policy.w, history = lbfgs(penalized, policy.w, max_iter, tol, callback, args, path)
     return history
+
+
+def _inputs(policy: Policy, log: BanditLog, table: Array | None) -> tuple[Any, tuple[Array, ...]]:
+    """The function that gives an objective its log π, and the objective's other arguments."""
+    if table is None:
+        return policy.forward, (log.losses, log.propensities)
+    return partial(forward_every_action, policy), (table,)
 
 
 def penalized(
@@ -81,7 +92,7 @@ def lbfgs(
 
 def train_minibatch(
     policy: Policy,
-    objective: ObjectiveFunction,
+    objective: Callable[..., tuple[float, Array]],
     log: BanditLog,
     l2_penalty: float = 0.0,
     *,
@@ -91,10 +102,11 @@ def train_minibatch(
     learning_rate: float = 0.01,
     random_state: int | None = 0,
     callback: Callback | None = None,
+    table: Array | None = None,
 ) -> list[float]:
     """Stochastic gradient descent, with Adam's step sizes falling in a line to 0.
 
-    An `Objective` is majorised once an epoch; any other function is applied to each minibatch.
+    The course's objectives are majorised once an epoch; any other is applied to each minibatch.
     `epochs` defaults to 20, or to as many as make 500 steps.
     """
     check_number("l2_penalty", l2_penalty, 0)
@@ -104,23 +116,23 @@ def train_minibatch(
     epochs = max(20, 500 // n_batches) if epochs is None else epochs
     check_count("epochs", epochs)
     rng, history = np.random.default_rng(random_state), History(callback)
-    batch, feedback = policy.batch(log), (log.losses, log.propensities)
+    batch, (forward, feedback) = policy.batch(log), _inputs(policy, log, table)
     w, mean, square, t = policy.w.copy(), np.zeros_like(policy.w), np.zeros_like(policy.w), 0
-    log_prob, _ = policy.forward(w, batch)
+    log_prob, _ = forward(w, batch)
     for _ in range(epochs):
         stand_in = objective
-        if isinstance(objective, Objective):
+        if isinstance(objective, Objective | DoublyRobust):
             stand_in = objective.majorize(log_prob, *feedback)
         for rows in np.array_split(rng.permutation(len(log)), n_batches):
-            log_prob, pull_back = policy.forward(w, batch[rows])
-            _, gradient = stand_in(log_prob, log.losses[rows], log.propensities[rows])
+            log_prob, pull_back = forward(w, batch[rows])
+            _, gradient = stand_in(log_prob, *(column[rows] for column in feedback))
             gradient = pull_back(gradient) + 2 * l2_penalty * (w - anchor)
             rate = learning_rate * (1 - t / (epochs * n_batches))
             t += 1
             mean += 0.1 * (gradient - mean)  # Adam (Kingma and Ba, 2015)
             square += 0.001 * (gradient**2 - square)
             w -= rate * np.sqrt(1 - 0.999**t) / (1 - 0.9**t) * mean / (np.sqrt(square) + 1e-10)
-        log_prob, _ = policy.forward(w, batch)
+        log_prob, _ = forward(w, batch)
         history.add(objective(log_prob, *feedback)[0] + l2_penalty * np.sum((w - anchor) ** 2))
     policy.w = w
     return history.values

@@ -7,11 +7,12 @@ from typing import Any, Self
 
 from ..estimators import importance_weights
 from ..log import BanditLog
-from ..objectives import Objective, ObjectiveFunction
+from ..objectives import DoublyRobust, Objective, ObjectiveFunction
 from ..policies import FeatureMapPolicy, LinearPolicy, Policy
 from ..policies.feature_map import FeatureMap
 from . import cautions, safeguards
 from .base import PolicyLearner, Setting, Trainer
+from .doubly_robust import table_for
 from .optimizers import Callback, History, train_batch
 from .selection import ROWS_TO_SEARCH, Choice, Search, Settings, with_settings
 
@@ -48,8 +49,10 @@ class POEM(PolicyLearner):
 
     Args:
         variance_penalty, l2_penalty: λ1 and λ2.
-        objective: "ips", "snips", or a function as in `course_utils.objectives`. It is given
-            the losses shifted and rescaled, or as logged with `translation=0, standardize=False`.
+        objective: "ips", "snips", "dr" (doubly robust), or a function as in `objectives.py`,
+            which is given the losses shifted and rescaled, or as logged with
+            `translation=0, standardize=False`.
+        loss_model: for "dr", a scikit-learn regressor, as in `ModelTheWorld`. It is cross-fitted.
         solver: "lbfgs" on the whole log, or "sgd" on minibatches of a majorised objective.
         feature_map: Φ, as in `FeatureMapPolicy`. The default is x ⊗ y, with a constant feature.
         translation: b, taken off every loss. "auto" is the mean loss.
@@ -76,6 +79,7 @@ class POEM(PolicyLearner):
     l2_penalty: Setting = "auto"
     _: KW_ONLY
     objective: str | ObjectiveFunction = "ips"
+    loss_model: Any = None
     solver: str = "lbfgs"
     feature_map: FeatureMap | None = None
     translation: Setting = "auto"
@@ -90,8 +94,8 @@ class POEM(PolicyLearner):
     random_state: int | None = 0
     callback: Callback | None = None
 
-    def fit(self, log: BanditLog, initial: Policy | None = None) -> Self:
-        """Train on the whole log. A search passes `initial`, to refit the logger only once."""
+    def fit(self, log: BanditLog, initial: Policy | None = None, table: Any = None) -> Self:
+        """Train on the whole log. A search passes in `initial` and `table`, to make them once."""
         self._check(log)
         settings, self.search_ = self._choose_settings(log)
         lambda1, lambda2 = settings["variance_penalty"], settings["l2_penalty"]
@@ -101,11 +105,14 @@ class POEM(PolicyLearner):
         options = self._optimizer(self.learning_rate, anchor=start.w)  # λ2 shrinks w to the start
         scaled, unit = safeguards.rescale(log, b, self.standardize)
         M = safeguards.choose_clip(self.clip, log)
-        objective = self.objective if callable(self.objective) else None
+        objective: Any = self.objective if callable(self.objective) else None
         if self.objective == "snips":
             objective = snips = Objective(self_normalized=True, variance_penalty=lambda1, clip=M)
             if self.start == "logger":
                 objective = safeguards.approach_snips(start, snips, scaled, lambda2, **options)
+        if self.objective == "dr":
+            table = table_for(self, log) if table is None else table
+            objective, options["table"] = DoublyRobust(lambda1), (table - b) / unit
         options["callback"] = history = History(self.callback, unit, b)
         policy = train_poem(
             scaled, lambda1, lambda2, clip=M, start=start, objective=objective, **options
@@ -138,10 +145,11 @@ class POEM(PolicyLearner):
             auto["temperature"] = [1.0, 0.25, 0.1]  # a λ2 that we choose may well blur the policy
         search = Search(self, auto, log)
         initial = self._initial_policy(search.train) if search.size > 1 else None
+        table = table_for(self, search.train) if search.size > 1 else None
 
         @cache  # one fit serves every temperature
         def train(**settings: float) -> Policy:
-            return POEM.fit(with_settings(self, settings), search.train, initial).policy_
+            return POEM.fit(with_settings(self, settings), search.train, initial, table).policy_
 
         def candidate(settings: Settings) -> Policy:
             return safeguards.cool(train(**settings | {"temperature": 1}), settings["temperature"])
@@ -156,6 +164,7 @@ class IPSLearner(POEM):
 
     variance_penalty: Setting = field(default=0.0, init=False)
     objective: str = field(default="ips", init=False)
+    loss_model: None = field(default=None, init=False)
     solver: str = field(default="lbfgs", init=False)
     epochs: None = field(default=None, init=False)
     batch_size: int = field(default=128, init=False)
