@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from course_tools.exercises import _clinic, _plane, _real_data
+from course_tools.exercises import _beyond, _clinic, _plane, _real_data
 from course_tools.homework.expect import NotAttempted
 
 __all__ = ["check", "ready"]
 
-_JUDGES = _clinic.JUDGES | _plane.JUDGES | _real_data.JUDGES
+_JUDGES = _clinic.JUDGES | _plane.JUDGES | _real_data.JUDGES | _beyond.JUDGES
 
 
 def check(function: Callable[..., Any]) -> None:

@@ -99,6 +99,8 @@ class OwnCode:
         offered = {name: control for name, control in offered.items() if name not in _DOCTOR}
         # A learner's temperature is not the logger's.
         offered |= _DOCTOR if kind == "logger" else {"temperature": _OWN_TEMPERATURE}
+        if kind == "deploy":
+            offered["floor"] = self._usual["deploy_floor"]
         lambda2 = "capacity_penalty" if "capacity_penalty" in self._usual else "l2_penalty"
         symbols = {"lambda1": "variance_penalty", "λ1": "variance_penalty", "lambda2": lambda2}
         symbols |= {"λ2": lambda2, "T": "temperature", "M": "clip", "b": "translation"}

@@ -22,6 +22,7 @@ ARGUMENTS = {
     "learner": ("log",),
     "objective": ("log_prob", "losses", "propensities"),
     "feature_map": ("X", "y"),
+    "deploy": ("proba", "t"),
 }
 
 
@@ -60,11 +61,11 @@ class OwnFunction:
         except ValueError as error:
             raise OwnCodeError("\n".join([str(error), *_return_lines(self.function)])) from None
 
-    def _check_logger(self, result: Any, contexts: Array) -> Array:
+    def _check_logger(self, result: Any, contexts: Array, *_: Any) -> Array:
         proba = _probabilities(f"`{self.name}`", lambda _: result, contexts, (len(contexts), 3))
         return proba / proba.sum(axis=1, keepdims=True)  # or rounding could make a propensity > 1
 
-    _check_policy = _check_logger
+    _check_policy = _check_deploy = _check_logger
 
     def _check_estimator(self, result: Any, log: BanditLog, pi: Array) -> Array:
         """The estimate, and the two ends of its interval if it has one."""

@@ -34,8 +34,8 @@ class Explorer(Generic[_Data]):
         name: The variable that holds this explorer, used when it prints its settings as code.
         compute: Takes one keyword a control and returns the data. If it takes `seed` too, the
             explorer gets a "New log" button, and opens on that argument's default, or on 0.
-            If it takes `logger`, `world`, `estimator`, `learner`, `objective` or `feature_map`,
-            with a default of None, so does the explorer.
+            If it takes `logger`, `world`, `estimator`, `learner`, `objective`, `feature_map` or
+            `deploy`, with a default of None, so does the explorer.
         plot: A class that builds its axes in `__init__(figure)` and moves their artists in
             `update(data)`. The picture must depend on the latest data alone.
         controls: What the student can vary.

@@ -19,7 +19,7 @@ from course_utils.plots.clinic import (
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
-__all__ = ["Choice", "ChoicePlot", "plot_pairs", "plot_penalty_sweep"]
+__all__ = ["Choice", "ChoicePlot", "plot_pairs", "plot_penalty_sweep", "plot_regret"]
 
 _GREEDY: dict[str, Any] = {"color": COLOURS["logger"], "linewidth": 1.5, "linestyle": ":"}
 
@@ -149,3 +149,30 @@ def plot_penalty_sweep(
         axes.set_xticks(steps, [f"{penalty:g}" for penalty in penalties])
         axes.set_xlabel("variance penalty λ1 (uneven steps)")
     left.legend(loc="upper left", handlelength=2.6)
+
+
+@still(
+    "Mean regret against a standard error, one mark for each doctor and size of log. CRM's regret "
+    "rises in step with the standard error of the best rule, and ERM's with that of the noisiest. "
+    "Under the misguided doctor the two standard errors are both large, and CRM's regret is higher.",
+    size=(9.6, 4.1),
+)
+def plot_regret(figure: Figure, cases: Mapping[str, ArrayLike]) -> None:
+    """For each doctor, rows of (best rule's error, noisiest rule's, ERM's regret, CRM's)."""
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for side, (axes, rule) in enumerate(zip(panels, ("best", "noisiest"), strict=True)):
+        for (doctor, rows), marker in zip(cases.items(), "os^D", strict=False):
+            table = np.asarray(rows)
+            for regrets, key, fill in (table[:, 2], "erm", "none"), (table[:, 3], "crm", "full"):
+                style = {"color": COLOURS[key], "fillstyle": fill, "ms": 8, "mew": 1.5}
+                axes.plot(table[:, side], regrets, marker, **style)
+            axes.plot([], [], marker, color=COLOURS["logger"], label=doctor)
+        axes.set(xscale="log", yscale="log", xlabel=f"standard error of the {rule} rule")
+        axes.set_xticks([0.01, 0.03, 0.1, 0.3], ["0.01", "0.03", "0.1", "0.3"])
+        axes.set_yticks([0.003, 0.01, 0.03, 0.1], ["0.003", "0.01", "0.03", "0.1"])
+        axes.minorticks_off()
+    panels[0].set(ylabel="mean regret", title="CRM pays for the best rule")
+    panels[1].set_title("ERM pays for the noisiest")
+    panels[1].plot([], [], "o", color=COLOURS["crm"], ms=8, label="CRM")
+    panels[1].plot([], [], "o", color=COLOURS["erm"], ms=8, fillstyle="none", label="ERM")
+    figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=6)

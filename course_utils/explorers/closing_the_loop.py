@@ -1,0 +1,78 @@
+"""Lesson 12's explorer: CRM learns from all rows so far, and its rule is deployed with a floor."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from course_utils._checks import Array
+from course_utils.explorers import controls
+from course_utils.explorers._clinic import RULES, clinic_of
+from course_utils.explorers._own_function import OwnFunction
+from course_utils.explorers.shell import Explorer
+from course_utils.learners import CRM
+from course_utils.log import BanditLog
+from course_utils.loop import Loop, close_the_loop
+from course_utils.plots.clinic import SEVERITIES
+from course_utils.plots.closing_the_loop import Rounds, RoundsPlot
+from course_utils.worlds import World
+from course_utils.worlds.clinic import ThresholdRule
+
+__all__ = ["explore_loop"]
+
+_RUNS = 10
+_FLOORS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.33)
+
+
+def _risks(loops: list[Loop]) -> tuple[Array, Array]:
+    return np.array([loop.suffered for loop in loops]), np.array([loop.learned for loop in loops])
+
+
+def _rounds(
+    deploy_floor: float,
+    preference: str,
+    rounds: int,
+    rows: int,
+    variance_penalty: float,
+    seed: int = 0,
+    logger: OwnFunction | None = None,
+    world: World | None = None,
+    deploy: OwnFunction | None = None,
+) -> Rounds:
+    clinic = clinic_of(0.1, 0.01, preference, logger, world)
+
+    def learn(log: BanditLog) -> ThresholdRule:
+        return RULES[CRM(RULES, variance_penalty, translation=1).fit(log).best_index_]
+
+    def runs(deploy: Callable[[Array, int], Array]) -> list[Loop]:
+        seeds = range(_RUNS * seed, _RUNS * (seed + 1))
+        return [close_the_loop(clinic, learn, deploy, rounds, rows, each) for each in seeds]
+
+    loops = runs(lambda proba, t: (1 - 3 * deploy_floor) * proba + deploy_floor)
+    best = np.argmin(clinic.expected_losses(SEVERITIES[:, None]), axis=1)
+    rules = np.array([*(rule.predict(SEVERITIES) for rule in loops[0].policies), best])
+    own = _risks(runs(deploy)) if deploy else None
+    return Rounds(*_risks(loops), rules, clinic.best_risk(), own)
+
+
+explore_loop = Explorer(
+    name="explore_loop",
+    compute=_rounds,
+    plot=RoundsPlot,
+    rival_plot=RoundsPlot,
+    controls=[
+        controls.slider("deploy_floor", "exploration floor", _FLOORS, 0.05),
+        controls.choice("preference", "first doctor", ("misguided", "sensible", "uniform")),
+        controls.slider("rounds", "rounds", (2, 4, 8, 12, 16), 8),
+        controls.slider("rows", "rows a round", (50, 100, 250, 500, 1000), 250),
+        controls.variance_penalty(2.0, (0.0, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)),
+    ],
+    presets={
+        "Greedy": {"deploy_floor": 0.0},
+        "A small floor": {},
+        "Endless trial": {"deploy_floor": 0.33},
+    },
+    alt="Left: round by round, the learned rule's risk falls towards the best possible, and the "
+    "patients' risk follows a little above it. Right: one run's rules, as strips of treatment by "
+    "severity, come to resemble the best rule.",
+    trains=True,
+)

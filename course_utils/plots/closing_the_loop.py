@@ -1,0 +1,91 @@
+"""Lesson 12's figures: rounds of logging and learning, and what a floor trades."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
+from course_utils.worlds.clinic import ACTIONS
+
+__all__ = ["Rounds", "RoundsPlot", "plot_trade"]
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """Several runs of the loop. `suffered` and `learned` have a row a run and a column a round."""
+
+    suffered: np.ndarray
+    learned: np.ndarray
+    rules: np.ndarray  # the first run's rule after each round, then the best rule, by severity
+    best_risk: float
+    own: tuple[np.ndarray, np.ndarray] | None = None  # `suffered` and `learned` for the user
+
+
+class RoundsPlot:
+    """Both risks, round by round, beside the rules that one run learned."""
+
+    def __init__(self, figure: Figure, own: str = "") -> None:
+        self._left, self._right = left, right = figure.subplots(1, 2, width_ratios=[7, 5])
+        left.set(xlabel="round", ylabel="mean true risk")
+        left.locator_params(axis="x", integer=True)
+        labels = [("logger", "--s", "the patients'"), ("crm", "-o", "the learned rule's")]
+        labels += [("own", "--s", f"under {own}"), ("own", "-o", None)] if own else []
+        self._curves = [
+            left.plot([], [], style, color=COLOURS[key], label=label)[0]
+            for key, style, label in labels
+        ]
+        self._best = left.axhline(0, color=COLOURS["truth"], lw=1.5, ls=":", label="best possible")
+        palette = ListedColormap(ACTION_COLOURS[:3])
+        self._strips = right.imshow([[0]], palette, vmin=0, vmax=2, aspect="auto", origin="lower")
+        self._strips.set_interpolation("nearest")
+        self._divide = right.axhline(0, color="white", linewidth=4)
+        right.set(xlabel="severity x", ylabel="round")
+        right.set_title("One run's rules, with the floor" if own else "The rules of one run")
+        lines = left.get_legend_handles_labels()[0]
+        keys = [
+            Patch(color=c, label=name) for c, name in zip(ACTION_COLOURS, ACTIONS, strict=False)
+        ]
+        figure.legend(handles=[*lines, *keys], loc="outside lower center", ncols=4 if own else 6)
+
+    def update(self, data: Rounds) -> None:
+        means = [runs.mean(axis=0) for runs in (data.suffered, data.learned, *(data.own or ()))]
+        last = len(means[0])
+        for curve, mean in zip(self._curves, means, strict=True):
+            curve.set_data(np.arange(1, last + 1), mean)
+        self._best.set_ydata([data.best_risk] * 2)
+        low, high = min(0.3, data.best_risk) - 0.02, max(0.6, np.ceil(10 * np.max(means)) / 10)
+        self._left.set(xlim=(0.6, last + 0.4), ylim=(low, high + 0.02))
+        title = f"Final rule {means[1][-1]:.2f}, patients {means[0].mean():.2f}"
+        if data.own:
+            title += f"; yours {means[3][-1]:.2f}, {means[2].mean():.2f}"
+        self._left.set_title(title)
+        self._strips.set(data=data.rules, extent=(0, 1, 0.5, last + 1.5))
+        self._divide.set_ydata([last + 0.5] * 2)
+        ticks = list(range(1, last + 1, 1 + last // 5))
+        self._right.set_yticks([*ticks, last + 1], [*map(str, ticks), "best"])
+        self._right.set_ylim(0.5, last + 1.5)
+
+
+@still(
+    "The final rule's risk against the risk that the patients suffered on the way, a point for "
+    "each floor. With no floor both are high. A small floor lowers both. Beyond it the rule "
+    "hardly improves, and the patients suffer more."
+)
+def plot_trade(figure: Figure, runs: Mapping[str, Mapping[float, ArrayLike]]) -> None:
+    """`runs` maps a panel's title, and a floor, to rows of (risk suffered, final risk)."""
+    panels = figure.subplots(1, len(runs), sharey=True, squeeze=False)[0]
+    for axes, (title, by_floor) in zip(panels, runs.items(), strict=True):
+        values = np.array(list(by_floor.values()))
+        (x, y), error = values.mean(axis=1).T, values.std(axis=1).T / np.sqrt(values.shape[1])
+        axes.errorbar(x, y, error[1], error[0], "o-", color=COLOURS["crm"], elinewidth=1)
+        for i, floor in enumerate(by_floor):
+            shift = (6, 8 + 14 * (i == 0 and y[0] < 0.4))
+            axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, textcoords="offset points", size=12)
+        axes.set(title=title, xlabel="risk that the patients suffered")
+        axes.margins(0.12)
+    panels[0].set_ylabel("risk of the final rule")
