@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import Array, check_count
+from ._checks import Array, check_count, check_number
 from .log import BanditLog
 from .worlds import World
 
@@ -37,10 +37,10 @@ def close_the_loop(
     probabilities into those of the logger of round t.
     """
     check_count("rounds", rounds)
+    check_number("rounds", rounds, 1, 1000)  # or two runs would share a round's seed
     logs, suffered, policies = [], [], []
-    seeds = np.random.default_rng(random_state).integers(2**32, size=rounds).tolist()
-    for t, seed in enumerate(seeds, start=1):
-        logs.append(world.sample(rows, seed))
+    for t in range(1, rounds + 1):
+        logs.append(world.sample(rows, 1000 * random_state + t))
         suffered.append(world.risk(world.logger))
         policies.append(policy := learn(pooled(logs)))
         world = world.with_logger(_logger(policy, deploy, t + 1))

@@ -1,12 +1,19 @@
 """`blbf slides`: present the lecture with live explorers, or export it with speaker notes."""
 
 import argparse
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from course_tools import lab
+import nbformat
+
+from course_tools import lab, rebuild
 from course_tools.slides import export, present
+from course_tools.slides.shorten import shortened
 
 DECK = "notebooks/slides/lecture.ipynb"
+BEYOND = "notebooks/slides/beyond.ipynb"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="NOTEBOOK",
-        help=f"a deck of your own (default: {DECK} in the course folder)",
+        help=f"`beyond` for lessons 10 to 12, or a deck of your own (default: {DECK})",
+    )
+    parser.add_argument(
+        "--minutes", type=int, metavar="N", help="leave out what a class of N minutes cannot hold"
     )
     parser.add_argument(
         "--export",
@@ -27,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.deck:
+    if args.deck and args.deck != Path("beyond"):
         deck = args.deck.expanduser().resolve()
         root = deck.parent
         if not deck.is_file():
@@ -35,10 +45,29 @@ def run(args: argparse.Namespace) -> None:
     else:
         root = lab.working_folder()
         lab.copy_course(root)
-        deck = root / DECK
+        deck = root / (BEYOND if args.deck else DECK)
 
-    if args.export:
-        for path in export.write(deck, args.export.expanduser()):
-            print(f"Wrote {path}")
-    else:
-        present.serve(root, deck, args)
+    with _cut_to(deck, getattr(args, "minutes", None)) as deck:
+        if args.export:
+            for path in export.write(deck, args.export.expanduser()):
+                print(f"Wrote {path}")
+        else:
+            present.serve(root, deck, args)
+
+
+@contextmanager
+def _cut_to(deck: Path, minutes: int | None) -> Iterator[Path]:
+    """A shorter copy for as long as it is needed: beside the deck, so that its paths hold."""
+    if minutes is None:
+        yield deck
+        return
+    text = nbformat.writes(shortened(rebuild.read(deck), minutes))
+    name = f"{deck.stem}-{minutes}-min-"
+    with tempfile.NamedTemporaryFile(
+        prefix=name, suffix=".ipynb", dir=deck.parent, delete=False
+    ) as f:
+        f.write(text.encode())
+    try:
+        yield Path(f.name)
+    finally:
+        Path(f.name).unlink(missing_ok=True)

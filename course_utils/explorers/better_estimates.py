@@ -23,9 +23,9 @@ _LOGS, _DRUG = 100, 1
 @lru_cache(maxsize=2)
 def _logs(clinic: World, n: int, seed: int) -> list[BanditLog]:
     whole = clinic.sample(_LOGS * n, seed)
-    X, y, p = whole.contexts, whole.actions, whole.propensities
-    parts = zip(*(np.split(column, _LOGS) for column in (X, y, whole.losses, p)), strict=True)
-    return [BanditLog(*part, n_actions=3) for part in parts]
+    columns = whole.contexts, whole.actions, whole.losses, whole.propensities
+    parts = zip(*(np.split(column, _LOGS) for column in columns), strict=True)
+    return [BanditLog(X, y, losses, p, n_actions=3) for X, y, losses, p in parts]
 
 
 def _predicted(log: BanditLog, other: BanditLog, degree: int) -> Array:

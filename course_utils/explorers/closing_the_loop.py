@@ -49,7 +49,8 @@ def _rounds(
 
     loops = runs(lambda proba, t: (1 - 3 * deploy_floor) * proba + deploy_floor)
     best = np.argmin(clinic.expected_losses(SEVERITIES[:, None]), axis=1)
-    rules = np.array([*(rule.predict(SEVERITIES) for rule in loops[0].policies), best])
+    median = sorted(loops, key=lambda loop: loop.learned[-1])[_RUNS // 2]
+    rules = np.array([*(rule.predict(SEVERITIES) for rule in median.policies), best])
     own = _risks(runs(deploy)) if deploy else None
     return Rounds(*_risks(loops), rules, clinic.best_risk(), own)
 
@@ -72,7 +73,7 @@ explore_loop = Explorer(
         "Endless trial": {"deploy_floor": 0.33},
     },
     alt="Left: round by round, the learned rule's risk falls towards the best possible, and the "
-    "patients' risk follows a little above it. Right: one run's rules, as strips of treatment by "
+    "patients' risk follows a little above it. Right: a middling run's rules, as strips of treatment by "
     "severity, come to resemble the best rule.",
     trains=True,
 )

@@ -21,7 +21,7 @@ class Rounds:
 
     suffered: np.ndarray
     learned: np.ndarray
-    rules: np.ndarray  # the first run's rule after each round, then the best rule, by severity
+    rules: np.ndarray  # the median run's rule after each round, then the best rule, by severity
     best_risk: float
     own: tuple[np.ndarray, np.ndarray] | None = None  # `suffered` and `learned` for the user
 
@@ -34,7 +34,7 @@ class RoundsPlot:
         left.set(xlabel="round", ylabel="mean true risk")
         left.locator_params(axis="x", integer=True)
         labels = [("logger", "--s", "the patients'"), ("crm", "-o", "the learned rule's")]
-        labels += [("own", "--s", f"under {own}"), ("own", "-o", None)] if own else []
+        labels += [("own", "--s", f"under {own}"), ("own", "-o", "")] if own else []
         self._curves = [
             left.plot([], [], style, color=COLOURS[key], label=label)[0]
             for key, style, label in labels
@@ -45,7 +45,7 @@ class RoundsPlot:
         self._strips.set_interpolation("nearest")
         self._divide = right.axhline(0, color="white", linewidth=4)
         right.set(xlabel="severity x", ylabel="round")
-        right.set_title("One run's rules, with the floor" if own else "The rules of one run")
+        right.set_title("The floor's median run" if own else "The median run's rules")
         lines = left.get_legend_handles_labels()[0]
         keys = [
             Patch(color=c, label=name) for c, name in zip(ACTION_COLOURS, ACTIONS, strict=False)
@@ -78,14 +78,16 @@ class RoundsPlot:
 )
 def plot_trade(figure: Figure, runs: Mapping[str, Mapping[float, ArrayLike]]) -> None:
     """`runs` maps a panel's title, and a floor, to rows of (risk suffered, final risk)."""
-    panels = figure.subplots(1, len(runs), sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(runs), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (title, by_floor) in zip(panels, runs.items(), strict=True):
         values = np.array(list(by_floor.values()))
         (x, y), error = values.mean(axis=1).T, values.std(axis=1).T / np.sqrt(values.shape[1])
         axes.errorbar(x, y, error[1], error[0], "o-", color=COLOURS["crm"], elinewidth=1)
         for i, floor in enumerate(by_floor):
-            shift = (6, 8 + 14 * (i == 0 and y[0] < 0.4))
-            axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, textcoords="offset points", size=12)
+            shift = (-6, 8) if i % 2 == 0 else (4, -18)  # neighbours go on opposite sides
+            style = {"textcoords": "offset points", "size": 12, "ha": "left" if i % 2 else "right"}
+            axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, **style)
         axes.set(title=title, xlabel="risk that the patients suffered")
-        axes.margins(0.12)
+        axes.margins(0.15)
+        axes.locator_params(nbins=5, steps=[1, 5, 10])
     panels[0].set_ylabel("risk of the final rule")

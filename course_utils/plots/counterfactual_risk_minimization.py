@@ -154,7 +154,7 @@ def plot_penalty_sweep(
 @still(
     "Mean regret against a standard error, one mark for each doctor and size of log. CRM's regret "
     "rises in step with the standard error of the best rule, and ERM's with that of the noisiest. "
-    "Under the misguided doctor the two standard errors are both large, and CRM's regret is higher.",
+    "Under the misguided doctor both standard errors are large, and CRM's regret is higher.",
     size=(9.6, 4.1),
 )
 def plot_regret(figure: Figure, cases: Mapping[str, ArrayLike]) -> None:

@@ -10,7 +10,7 @@ def test_the_examples_run_and_beat_the_logger():
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     held_out = names["held_out"]
-    for learned in ("poem", "policy"):
+    for learned in ("poem", "policy", "robust"):
         assert snips(held_out, names[learned]).interval[1] < held_out.losses.mean()
     for learned in ("linear", "network"):
         assert Plane().risk(names[learned]) < Plane().risk(Plane().logger) - 0.1

@@ -9,16 +9,20 @@ import numpy as np
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
 
-def run_cells(lesson, *snippets):
-    """The variables left by the code cells that hold these snippets, run in the order given."""
+def run_cells(lesson, *snippets, before="", change=("", "")):
+    """The variables left by the code cells that hold these snippets, run in the order given.
+
+    `before` is code to run first, and `change` an (old, new) to replace in each cell.
+    """
     path = next(NOTEBOOKS.glob(f"{lesson}_*.ipynb"))
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
     sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     variables = {"__name__": "lesson"}
+    exec(before, variables)
     for snippet in snippets:
         found = [source for source in sources if snippet in source]
         assert len(found) == 1, f"lesson {lesson} has {len(found)} cells with: {snippet}"
-        exec(found[0], variables)
+        exec(found[0].replace(*change), variables)
     return variables
 
 
