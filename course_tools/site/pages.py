@@ -14,7 +14,7 @@ from course_tools.rebuild import read
 _FOR_THE_READER = ("notation", "which-method", "trusting-a-verdict", "reading-the-code", "reading")
 _MODULES = (
     *("log", "estimators", "bounds", "objectives", "policies", "learners", "deep"),
-    *("health", "assumptions", "comparison", "formats", "datasets", "results"),
+    *("health", "assumptions", "comparison", "formats", "loop", "datasets", "results"),
     *(
         "learners.safeguards",
         "learners.cautions",
@@ -90,7 +90,8 @@ def gather(course: Path, source: Path) -> None:
     manual = {page.stem for page in course.glob("docs/*.md")} - {*_FOR_THE_READER, "api"}
     front_page = (
         _readme(course)
-        + _toctree("Lessons", [f"notebooks/{lesson.stem}" for lesson in lessons])
+        + _toctree("The lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[:10]])
+        + _toctree("Beyond the lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[10:]])
         + _toctree("Keep at hand", [f"docs/{page}" for page in _FOR_THE_READER])
         + _toctree("Manual", ["docs/install", *(f"docs/{p}" for p in sorted(manual - {"install"}))])
         + _toctree("API reference", ["docs/api", *_write_reference(source)])

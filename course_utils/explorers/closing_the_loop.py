@@ -73,7 +73,7 @@ explore_loop = Explorer(
         "Endless trial": {"deploy_floor": 0.33},
     },
     alt="Left: round by round, the learned rule's risk falls towards the best possible, and the "
-    "patients' risk follows a little above it. Right: a middling run's rules, as strips of treatment by "
-    "severity, come to resemble the best rule.",
+    "patients' risk follows a little above it. Right: the median run's rules, as strips of "
+    "treatment by severity, come to resemble the best rule.",
     trains=True,
 )

@@ -25,7 +25,7 @@ def opened(page, path):
 
 
 def test_every_formula_of_the_deck_is_drawn(browser, tmp_path):
-    deck = export.split(rebuild.read(ROOT / slides.DECK))
+    deck = [s for d in (slides.DECK, slides.BEYOND) for s in export.split(rebuild.read(ROOT / d))]
     for draw in export._slides_page, export._notes_page:
         (tmp_path / "page.html").write_text(draw(deck), encoding="utf-8")
         with new_page(browser) as page:

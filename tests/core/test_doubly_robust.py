@@ -1,4 +1,4 @@
-"""Doubly robust training, shrinkage, smoothing and its bound: by hand, by nudging, by simulation."""
+"""Doubly robust training, shrinkage, and smoothing with its bound."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 from course_utils import CRM, ERM, POEM, BanditLog, BanditNet
 from course_utils.bounds import logarithmic_bound
 from course_utils.estimators import doubly_robust, ips, smoothed_ips
-from course_utils.learners import Polynomial, cross_fit, fill_in
+from course_utils.learners import Polynomial, cross_fit, fill_in, quietly
 from course_utils.objectives import DoublyRobust
 from course_utils.policies import FeatureMapPolicy, LinearPolicy, NetworkPolicy
 from course_utils.policies.every_action import forward_every_action
@@ -112,7 +112,8 @@ def test_either_learner_and_solver_learns_with_any_regressor_and_obeys_both_pena
     log = plane.sample(1000)
 
     def fit(*penalties):
-        return kind(*penalties, objective="dr", loss_model=tree, solver=solver).fit(log)
+        with quietly():
+            return kind(*penalties, objective="dr", loss_model=tree, solver=solver).fit(log)
 
     def std_error(policy):
         return doubly_robust(log, policy, cross_fit(log, tree)).std_error
@@ -154,9 +155,9 @@ def test_the_logarithmic_bound_by_hand():
     assert table.value[1] == pytest.approx(np.sqrt(1 / 2))
 
 
-@pytest.mark.parametrize(("policies", "eta"), [(1, 0.5), (1, 0.1), (20, 0.5)])
+@pytest.mark.parametrize(("policies", "eta"), [(1, 0.1), (20, 0.2), (20, 0.5)])
 def test_the_logarithmic_bound_covers_where_a_weaker_one_would_fail(policies, eta):
-    """Independent policies, light tails and a large η: here the bound is nearly tight."""
+    """Independent policies, light tails and a large η: the bound fails now and then."""
     rng, n = np.random.default_rng(0), 200
     terms = -4.0 * (rng.random((2000, policies, n)) < 0.125)  # each has a risk of -0.5
     bound = logarithmic_bound(terms, n_policies=policies, eta=eta)
@@ -165,4 +166,4 @@ def test_the_logarithmic_bound_covers_where_a_weaker_one_would_fail(policies, et
         return np.mean((limits < -0.5).any(axis=1))
 
     assert 0 < failures(bound.value) <= eta
-    assert failures(bound.estimate + 0.2 * (bound.value - bound.estimate)) > 0.75 * eta
+    assert failures(bound.estimate + 0.2 * (bound.value - bound.estimate)) > eta

@@ -12,7 +12,7 @@ from lesson_code import NOTEBOOKS, exercises, solved
 from course_tools.exercises import _JUDGES, _judges, check, ready
 from course_tools.rebuild import execute
 
-LESSONS = [f"{number:02}" for number in range(1, 10)]
+LESSONS = [f"{number:02}" for number in (*range(1, 10), 11, 12)]
 LESSON_OF = {name: lesson for lesson in LESSONS for name in exercises(lesson)}
 
 # (what is changed in the solution, what it becomes, words of the hint)
@@ -94,6 +94,13 @@ WRONG = {
         ("np.log(rho.mean(axis=1))", "rho.mean(axis=1) - 1", "By ratio"),
         ("np.abs", "", "absolute value"),
     ],
+    "padded": [
+        ("pi / (log.propensities + smoothing)", "(pi / log.propensities + smoothing)", "brackets"),
+        (")) + 1", "))", "Add the 1 back"),
+    ],
+    "filled_in": [("+=", "=", "in its place"), (" / log.propensities", "", "divided by p")],
+    "fading": [("(3 * t)", "t", "between three"), ("(1 - 1 / t) * ", "", "more than 1")],
+    "ppo_terms": [("maximum", "minimum", "the larger"), ("cost * rho, ", "-9, ", "always clips")],
 }
 
 
@@ -165,7 +172,7 @@ def test_the_checks_need_no_otter():
     assert "not right yet" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize("lesson", LESSONS[:9])
 def test_a_lesson_points_to_its_homework(lesson):
     text = next(NOTEBOOKS.glob(f"{lesson}_*.ipynb")).read_text(encoding="utf-8")
     number = "111223344"[int(lesson) - 1]

@@ -15,6 +15,8 @@ from course_utils import CRM, ERM, POEM, IPSLearner
 from course_utils.estimators import ips, snips
 from course_utils.explorers._catalogue import all_explorers
 from course_utils.explorers.banditnet import explore_banditnet
+from course_utils.explorers.better_estimates import explore_errors
+from course_utils.explorers.closing_the_loop import explore_loop
 from course_utils.explorers.counterfactual_risk_minimization import explore_crm
 from course_utils.explorers.generalization_bound import explore_bound
 from course_utils.explorers.logged_bandit_feedback import explore_ips, explore_outcomes
@@ -31,6 +33,7 @@ from course_utils.worlds.plane import Plane
 
 H = ThresholdPolicies()
 CLINIC = [explore_outcomes, explore_ips, explore_model, explore_erm, explore_bound, explore_crm]
+CLINIC += [explore_errors]
 PLANE = [explore_poem, explore_poem_steps, explore_banditnet, explore_banditnet_steps]
 
 
@@ -76,7 +79,7 @@ def lettering(still):
 
 def test_every_explorer_with_a_doctor_is_listed_here():
     with_doctor = {e for e in all_explorers() if "preference" in e.settings()}
-    assert with_doctor <= {*CLINIC, *PLANE}
+    assert with_doctor <= {*CLINIC, *PLANE, explore_loop}
 
 
 @each([*CLINIC, *PLANE])
@@ -103,6 +106,19 @@ def test_a_world_is_drawn_with_its_own_truth(explorer):
         assert data.limit_risk == pytest.approx(WARD.best_risk(), abs=0.002)
     if explorer is explore_outcomes:
         assert data.potential_losses[:, 1].mean() > 0.6
+
+
+@pytest.mark.slow
+def test_the_loop_takes_a_first_logger_a_world_and_a_way_to_deploy():
+    def steady(proba, t, floor):
+        return (1 - 3 * floor) * proba + floor
+
+    short = {"rounds": 2, "deploy_floor": 0.2}
+    mine = explore_loop.data(logger=even, deploy=steady, **short)
+    theirs = explore_loop.data(preference="uniform", **short)
+    assert mine.own[1] == pytest.approx(mine.learned) and mine.learned == pytest.approx(theirs.learned)
+    assert explore_loop.data(world=WARD, rounds=2).best_risk == WARD.best_risk()
+    assert "under steady" in lettering(explore_loop.still(world=WARD, deploy=steady, rounds=2))
 
 
 def test_another_logger_meets_the_same_patients_with_the_same_luck():

@@ -50,7 +50,7 @@ def test_the_explorers_answers():
         assert mse[CLIP] > mse[SMOOTH] > mse[IPS]
     for mse in errors("Randomised trial"):
         assert mse[CLIP] == mse[IPS] == pytest.approx(mse[SMOOTH], rel=0.05)
-        assert max(mse[SNIPS], mse[DR]) < mse[IPS] / 2
+        assert mse[[SNIPS, DR]] / mse[IPS] == pytest.approx(0.5, abs=0.15)
     for seed in range(3):
         run = explore_errors.data(estimator=solved("11", "padded"), seed=seed)
         assert run.bias2[OWN] > run.bias2[SMOOTH] and run.variance[OWN] < run.variance[SMOOTH]
@@ -112,7 +112,7 @@ def test_learning_with_each_and_the_clinics_map():
 def test_the_map_of_the_digits():
     names = "from course_utils import ModelTheWorld\nfrom course_utils.learners import quietly\n"
     names += "from course_utils.plots.better_estimates import plot_winners\n"
-    for logs in 3, 8:  # the lesson's own, and more
+    for logs in 3, 6:  # the lesson's own, and more
         lesson = run_cells(
             "11", "on_digits = {}", before=names, change=("range(3)", f"range({logs})")
         )

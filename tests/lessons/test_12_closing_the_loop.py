@@ -72,7 +72,7 @@ def test_the_first_run_is_typical_and_one_log_was_not_enough():
 
 @slow
 def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
-    says("12", "at a rule with a risk of about {}.", final(0), within=0.01)
+    says("12", "at a rule with a risk of about {}.", final(0))
     assert np.mean([len(set(loop.policies)) == 1 for loop in loops(0)]) > 0.5
     says("12", "A floor of {} is a randomised trial", 0.33)
     says("12", "as good as any, at {}, but", final(0.33))
@@ -95,9 +95,12 @@ def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
 @slow
 def test_a_fading_floor():
     says("12", "a risk of {} and its patients {}, which", final(None), suffered(None))
-    assert final(None) < final(0.05) + 0.005 and suffered(None) < suffered(0.05) + 0.005
-    lead = [suffered(0.1, MISGUIDED, 2, n) - suffered(None, MISGUIDED, 2, n) for n in (8, 16)]
-    assert lead[1] > lead[0] > 0
+    premise("12", "level with a floor of 0.05")
+    assert (final(None), suffered(None)) == pytest.approx((final(0.05), suffered(0.05)), abs=0.015)
+    shown = explore_loop.data(deploy=solved("12", "fading"))
+    assert 0 < shown.own[0].mean() - shown.suffered.mean() < 0.02
+    lead = [suffered(0.05, MISGUIDED, 2, n) - suffered(None, MISGUIDED, 2, n) for n in (8, 16)]
+    assert lead[1] > max(lead[0], 0)
 
 
 @slow

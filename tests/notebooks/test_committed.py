@@ -33,7 +33,7 @@ def exempt(cell):
 
 
 def test_no_lesson_is_missing():
-    assert [path.name[:2] for path in LESSONS] == [f"{number:02}" for number in range(11)]
+    assert [path.name[:2] for path in LESSONS] == [f"{number:02}" for number in range(13)]
 
 
 @every_lesson
@@ -100,6 +100,7 @@ def test_every_explorer_is_in_a_lesson_and_its_still_is_of_this_version():
         *("BanditLog", "read_log", "make_log", "train_logger", "generalization_bound"),
         *("bernstein_bound", "direct_method", "ips", "clipped_ips", "snips", "doubly_robust"),
         *("ModelTheWorld", "ERM", "CRM", "IPSLearner", "POEM", "BanditNet", "select"),
+        *("smoothed_ips", "logarithmic_bound", "cross_fit", "close_the_loop"),
     ],
 )
 def test_every_public_algorithm_is_called_in_a_cell_whose_printed_output_is_compared(name):

@@ -64,6 +64,7 @@ def deck(tmp_path):
     return tmp_path / "deck.ipynb"
 
 
+@pytest.mark.slow
 def test_a_shorter_export_is_timed_afresh_and_leaves_the_deck_alone(deck, tmp_path):
     before = deck.read_bytes()
     assert main(["slides", str(deck), "--minutes", "5", "--export", str(tmp_path / "out")]) == 0
