@@ -16,6 +16,7 @@ from .._checks import Array, Contexts, as_features, one_hot
 from .._names import Names
 from ..log import BanditLog, all_label_vectors, check_log
 from ..policies.linear import Scaling, has_unit_rows
+from ..policies.tails import Tails
 from .base import Learner
 from .cautions import warn_if_rarely_logged
 
@@ -28,6 +29,7 @@ class ModelTheWorld(Learner):
     """
 
     names_, _dense = Names(), False
+    _tails: Tails | None = None
 
     def __init__(self, regressor: Any = None) -> None:
         self.regressor = regressor
@@ -38,20 +40,21 @@ class ModelTheWorld(Learner):
         table, ids = log.distinct
         self.n_features_in_, self.n_labels_ = as_features(table[:1]).shape[1], log.n_labels
         self.n_actions_, self.worst_loss_ = log.n_actions, log.losses.max()
-        self.names_, self._dense = log.names, not sparse.issparse(table)
+        self.names_, self._dense, self._tails = log.names, not sparse.issparse(table), None
         X, regressor = self._features(table), self.regressor
         if log.n_labels and regressor is None:
             self.model_ = _PairRidge(X, ids, log.actions, log.losses)
         elif log.n_labels:
             self.model_ = clone(regressor).fit(_pair_features(X[ids], log.actions), log.losses)
         else:
-            if regressor is None:
-                scaler = MaxAbsScaler() if sparse.issparse(X) else StandardScaler()
-                regressor = Ridge() if has_unit_rows(X) else make_pipeline(scaler, Ridge())
-            self.models_ = {}
+            scaled, self.models_ = has_unit_rows(X), {}
+            if regressor is None and not scaled:  # one wild cell would flatten a whole slope
+                self._tails = Tails(X)
+                X = self._tails.tame(X)
             for action in np.unique(log.actions).tolist():
+                model = _ridge(X, scaled) if regressor is None else clone(regressor)
                 rows = log.actions == action
-                self.models_[action] = clone(regressor).fit(X[ids[rows]], log.losses[rows])
+                self.models_[action] = model.fit(X[ids[rows]], log.losses[rows])
             # Every action's model predicts every row, so a large log is judged on a sample.
             sample = log[:: max(1, len(log) // max(2000, 2**24 // len(self.models_)))]
             warn_if_rarely_logged(sample, self.predict(sample.contexts))
@@ -107,13 +110,19 @@ class ModelTheWorld(Learner):
         X = as_features(self.names_.contexts(contexts), self.n_features_in_)
         if self._dense and sparse.issparse(X):  # another file's contexts may be stored otherwise
             X = X.toarray()
-        return X if X.shape[1] else np.ones((X.shape[0], 1))  # a regressor needs a column
+        X = X if X.shape[1] else np.ones((X.shape[0], 1))  # a regressor needs a column
+        return self._tails.tame(X) if self._tails else X
 
     def _loss(self, X: Contexts, Y: Array) -> Array:
         Y = np.broadcast_to(Y, (X.shape[0], Y.shape[-1]))
         if isinstance(self.model_, _PairRidge):
             return self.model_.predict(X, Y)
         return self.model_.predict(_pair_features(X, Y))
+
+
+def _ridge(X: Contexts, scaled: bool) -> Any:
+    scaler = MaxAbsScaler() if sparse.issparse(X) else StandardScaler()
+    return Ridge() if scaled else make_pipeline(scaler, Ridge())
 
 
 class _PairRidge:
