@@ -49,7 +49,7 @@ def _as_mask(allowed: Any, names: Names, shape: tuple[int, int]) -> Array:
     if not _is_mask(allowed, shape[1]) or np.shape(allowed) not in (shape, shape[1:]):
         raise ValueError(
             f"allowed: give True or False for each action, with shape {shape} or {shape[1:]}. "
-            "To list the actions by name, use `decide`."
+            "Where the actions have names, `decide` also takes a list of those."
         )
     return np.broadcast_to(np.asarray(allowed, dtype=bool), shape)
 

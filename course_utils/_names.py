@@ -1,5 +1,7 @@
 """The names of features and actions. Whatever has them is matched by them, never by position."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,6 +11,7 @@ from scipy import sparse
 
 from ._checks import Array, Contexts, listing, warn
 
+INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # as pasted from a web page
 _LIKE = "Read a later file as the first was read, with read_log(path, like=log)."
 
 
@@ -48,6 +51,8 @@ class Names:
             if any(a != b for a, b in pairs):  # our answers would be in another numbering
                 raise ValueError(f"contexts: {self._difference(theirs.actions or ())} {_LIKE}")
             return self.columns(rows.contexts, theirs)
+        if self.features is None and isinstance(rows, Mapping):
+            raise ValueError("contexts: this policy's log had no names. Give an array of numbers.")
         if self.features is None:
             return rows
         if hasattr(rows, "to_frame"):  # a Series: one column, or one row of a DataFrame
@@ -58,7 +63,7 @@ class Names:
         if not (columns or records or isinstance(rows, Mapping | str)):
             return rows
         if self.encoder is not None:
-            derived = any(map(self.encoder.is_zero_if_absent, self.features))
+            derived = any(map(self._is_category, self.features))
             if not (derived and set(self.features) <= set(columns or ())):  # not encoded yet
                 return self.encoder.transform(rows)
         if columns == self.features:
@@ -75,14 +80,19 @@ class Names:
         if self.features is None or theirs.features is None or self.features == theirs.features:
             return X
         ours, zero = set(self.features), []
-        if self.encoder and theirs.encoder and not ours.isdisjoint(theirs.features):
-            optional = self.encoder.is_zero_if_absent
-            zero = [f for f in ours if optional(f) and theirs.encoder.is_zero_if_absent(f)]
-            new = [f for f in theirs.features if f not in ours and optional(f)]
+        # The readers write a column's name in lower case. A category's spelling counts, though.
+        spelling = {column_key(f): f for f in ours.difference(theirs.features)}
+        given = [
+            f if f in ours or theirs._is_category(f) else spelling.get(column_key(f), f)
+            for f in theirs.features
+        ]
+        if self.encoder and not ours.isdisjoint(given):
+            zero = [f for f in ours if self._is_category(f) and theirs._is_category(f)]
+            new = [f for f in given if f not in ours and self._is_category(f)]
             if new and not self.encoder.ignores_new:
                 raise ValueError(f"contexts: the policy has never met {listing(new)}. {_LIKE}")
-        self._require(theirs.features, zero)
-        source = places(self.features, theirs.features)
+        self._require(given, zero)
+        source = places(self.features, given)
         (found,) = np.nonzero(source >= 0)
         pick = np.ones(len(found)), (source[found], found)
         return X @ sparse.csr_array(pick, shape=(X.shape[1], len(source)))
@@ -106,6 +116,9 @@ class Names:
         if self.actions and theirs.actions and self.actions != theirs.actions:
             raise ValueError(f"actions: {self._difference(theirs.actions)} Give the same labels.")
 
+    def _is_category(self, feature: str) -> bool:
+        return self.encoder is not None and self.encoder.is_zero_if_absent(feature)
+
     def _require(self, given: Sequence[str], optional: Collection[str] = ()) -> None:
         ours, present = self.features or (), {*given, *optional}
         if missing := [name for name in ours if name not in present]:
@@ -128,6 +141,12 @@ def names_of(policy: Any) -> Names:
     """The names that a log, a policy or a fitted learner carries."""
     found = getattr(policy, "names", None) or getattr(policy, "names_", None)
     return found if isinstance(found, Names) else Names()
+
+
+def column_key(name: object) -> str:
+    """A name, ignoring letter case, spaces, hyphens and full-width forms."""
+    text = unicodedata.normalize("NFKC", INVISIBLE.sub("", str(name)))
+    return "_".join(text.casefold().replace("-", " ").split())
 
 
 def column_names(table: Any) -> tuple[str, ...] | None:

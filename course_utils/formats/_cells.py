@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
+from course_utils._names import INVISIBLE
+
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 _CURRENCY = re.compile("[$¢£¥\u20a0-\u20bf]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # as pasted from a web page
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -21,12 +23,7 @@ _NUMBER = {
 
 def tidy(cell: object) -> str:
     """A cell's text without stray spaces, in one Unicode spelling."""
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", str(cell))).split())
-
-
-def column_key(name: object) -> str:
-    """A name, ignoring letter case, spaces, hyphens and full-width forms."""
-    return "_".join(unicodedata.normalize("NFKC", tidy(name)).casefold().replace("-", " ").split())
+    return " ".join(INVISIBLE.sub("", unicodedata.normalize("NFC", str(cell))).split())
 
 
 def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
@@ -82,7 +79,7 @@ def parse_numbers(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, n
     codes, cells = pd.factorize(column, use_na_sentinel=False)
     texts = ["" if pd.isna(cell) else tidy(cell) for cell in cells]
     options = [  # a number among text is in no doubt
-        dict.fromkeys(".,", cell) if isinstance(cell, float) else readings(text)
+        dict.fromkeys(".,", float(cell)) if isinstance(cell, float | Decimal) else readings(text)
         for cell, text in zip(cells, texts, strict=True)
     ]
     # The column's own clear cells, such as 0,25, settle its doubtful ones, such as 1,250.

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_utils.formats._cells import column_key, refuse
+from course_utils._names import column_key
+from course_utils.formats._cells import refuse
 
 _MAX_PARTS = 5000
 
@@ -27,6 +28,8 @@ def flatten(frame: pd.DataFrame, keep: Collection[str] = ()) -> tuple[pd.DataFra
     columns = []
     for key in keys:
         parts = None if key in keep else _spread(frame[key])
+        if parts is None and pd.api.types.infer_dtype(frame[key]).startswith("mixed"):
+            frame[key] = frame[key].map(lambda cell: str(cell) if _is_nested(cell) else cell)
         columns.append(frame[key] if parts is None else parts)
         nested += [key] * (parts is not None)
     if not nested:
@@ -54,11 +57,11 @@ def _spread(column: pd.Series) -> pd.DataFrame | None:
 def _from_list(cell: Any) -> dict[Any, Any]:
     """Words are tags, present or not. Anything else is known by its place."""
     tags = all(isinstance(each, str) for each in cell)
-    return dict.fromkeys(cell, 1) if tags else dict(enumerate(cell))
+    return dict.fromkeys(sorted(cell), 1) if tags else dict(enumerate(cell))
 
 
 def _is_nested(cell: Any) -> bool:
-    return isinstance(cell, dict | list | tuple | np.ndarray)
+    return isinstance(cell, dict | list | tuple | set | np.ndarray)
 
 
 def _parse(cell: Any) -> Any:

@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from course_utils.formats._cells import column_key, readings, tidy
+from course_utils._names import column_key
+from course_utils.formats._cells import readings, tidy
 
 _HEAD = 200  # lines examined for the header, the separator and the decimal mark
 

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from course_utils._checks import listing
+from course_utils._names import column_key
 from course_utils.formats._cells import (
-    column_key,
     distinct,
     parse_numbers,
     refuse,

@@ -1,12 +1,14 @@
 """Between Open Bandit Pipeline's feedback dictionary and a log."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from course_utils._names import Names
 from course_utils.formats._named_log import NamedLog, require_single_actions
 from course_utils.formats._tables import from_dataframe
 from course_utils.log import BanditLog
@@ -24,7 +26,10 @@ def from_obp(feedback: Mapping[str, Any]) -> NamedLog:
                 raise ValueError(f"{key!r} needs one value for each of {len(frame)} contexts.")
             frame[key] = np.asarray(feedback[key])
     n_actions = feedback.get("n_actions") or int(np.max(feedback["action"], initial=0)) + 1
-    return from_dataframe(frame, n_actions=n_actions)
+    log = from_dataframe(frame, n_actions=n_actions)
+    # Those names are ours, so a policy with names of its own goes by position. Slots are real.
+    log.names = replace(log.names, actions=None) if "position" in frame else Names()
+    return log
 
 
 def to_obp(log: BanditLog) -> dict[str, Any]:

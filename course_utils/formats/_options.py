@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from course_utils._checks import listing
-from course_utils._names import names_of
-from course_utils.formats._cells import column_key
+from course_utils._names import column_key, names_of
 from course_utils.formats._named_log import NO_PROPENSITIES
 
 USUAL_NAMES = {

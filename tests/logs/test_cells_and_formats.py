@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -137,6 +138,14 @@ def test_new_rows_may_give_the_parts_alone_but_must_give_them(read):
     assert log.decide(ModelTheWorld().fit(log), {"sky": "blue", "rain": 0.5}) == "a"
     with pytest.raises(ValueError, match="lack the log's columns 'context.rain'"):
         log.encode({"context": {"rian": 1, "sky": "blue"}})
+
+
+def test_a_list_may_be_kept_whole_and_a_databases_decimals_are_numbers():
+    frame = TABLE.assign(zip=[[1, 2], [2, 1], [1, 2]], age=[Decimal("1.250")] * 3)
+    log = from_dataframe(frame, categorical=["zip"])
+    assert log.feature_names == ["age", "zip=[1, 2]", "zip=[2, 1]"]
+    assert_array_equal(log.encode(frame[1:2]), [[1.25, 0, 1]])
+    assert frame.zip[0] == [1, 2]
 
 
 def test_a_list_of_words_is_a_set_of_tags(read):

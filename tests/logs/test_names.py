@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from course_utils import CRM, POEM, BanditLog, BanditNet, ModelTheWorld, read_log
 from course_utils.comparison import compare_with_logger
 from course_utils.estimators import direct_method, importance_weights, ips, snips
-from course_utils.formats import from_dataframe, to_dataframe
+from course_utils.formats import from_dataframe, from_obp, to_dataframe, to_obp
 from course_utils.learners import HammingModel, train_poem
 
 WEAR = ("boots", "coat", "hat")
@@ -189,6 +189,14 @@ def test_a_plain_log_keeps_a_dataframes_names():
             learner.predict(X.rename(columns={"sun": "fog"}))
     with pytest.raises(ValueError, match="needs 'rain', and got 'sun'"):
         ModelTheWorld().fit(BanditLog(frame["rain"], *columns)).predict(frame["sun"])
+
+
+def test_a_log_that_has_been_exported_still_suits_its_policy():
+    policy, frame = POEM(0, 1e-4).fit(JANUARY), month(0).rename(columns={"rain": "Rain"})
+    for log in from_dataframe(to_dataframe(JANUARY).iloc[:, ::-1]), from_obp(to_obp(JANUARY)):
+        assert snips(log, policy).value == approx(snips(JANUARY, policy).value)
+    plain = BanditLog(frame[["sun", "Rain"]], JANUARY.actions, frame.loss, frame.propensity)
+    assert snips(JANUARY, ModelTheWorld().fit(plain)).value < 0.1
 
 
 def test_training_goes_on_from_a_policy_by_name():
