@@ -25,8 +25,8 @@ def rounding_error(log: BanditLog) -> Array:
     # rounded ones do), and people choose splits such as 80 to 20, or one action out of four.
     others = log.n_actions - 1
     adds_up = len(values) <= min(2, others) and abs(most + others * least - 1) < 1e-6
-    chosen = len(values) <= 4 and _whole(20 * values) and (least < most or _whole(1 / least))
-    if adds_up or chosen:
+    possible = least < most or (_whole(1 / least) and least * log.n_actions > 0.999)
+    if adds_up or (len(values) <= 4 and _whole(20 * values) and possible):
         return np.zeros(len(p))
     error = np.zeros(len(p))
     for scale in (np.ones(len(p)), 10 ** np.ceil(np.log10(p) - 1e-6)):  # decimals, then 1.2E-03
@@ -155,8 +155,8 @@ def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
     parts = [(rows, 10) for rows in (distances > 0, *groups)] + [(rows, 25) for rows in by_action]
     if any(_is_heavy(distances[rows & (distances > 0)], fewest) for rows, fewest in parts):
         yield (
-            """A sentence, if the losses have a heavy tail in the log or in any of these groups of rows."""
-            "a far more extreme one that the log happened to miss could reverse any comparison. "
+            "The losses seem to have a heavy tail. One far more extreme than the log's "
+            f"{log.losses[distances.argmax()]:.4g} may be possible, and could reverse any verdict. "
             "Give `loss_range` the least and greatest possible loss, or cap the losses."
         )
 

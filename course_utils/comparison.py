@@ -98,19 +98,11 @@ def compare_with_logger(
     if log.n_labels or len(log) < 2:
         raise ValueError("log: give two or more rows of single actions, or use ips and snips.")
     least, greatest = _check_range(log, loss_range)
-    error = np.zeros(len(log)) if exact_propensities else assumptions.rounding_error(log)
-    notes = [
-        f"{words} The verdict allows for it. If they are exact, give `exact_propensities=True`."
-        for words in assumptions.describe_rounding(log, error)
-    ]
+    log, error, notes = _unround(log, exact_propensities)
     if floor is not None:
         check_number("floor", floor, 0, (log.propensities + error).min() * (1 + 1e-9))
-    if _is_uniform(log, error):
-        if error.any():  # we know what was rounded
-            log, error = copy.copy(log), np.zeros(len(log))
-            log.propensities = np.full(len(log), 1 / log.n_actions)
-            notes = [f"The propensities look rounded, and were read as 1/{log.n_actions}."]
-        floor = log.propensities.min() if floor is None else floor
+    elif np.allclose(log.propensities * log.n_actions, 1, rtol=1e-3):
+        floor = log.propensities.min()  # a uniform logger
 
     rng = np.random.default_rng(random_state)
     proba = full_proba(log, target)
@@ -163,11 +155,16 @@ def _check_range(log: BanditLog, loss_range: tuple[float, float] | None) -> tupl
     return least, greatest
 
 
-def _is_uniform(log: BanditLog, error: Array) -> bool:
-    p = log.propensities
-    if error.any() and np.ptp(p) == 0:
-        return bool(abs(p[0] - 1 / log.n_actions) <= error[0] * (1 + 1e-6))
-    return not error.any() and np.allclose(p * log.n_actions, 1, rtol=1e-3)
+def _unround(log: BanditLog, exact: bool) -> tuple[BanditLog, Array, list[str]]:
+    """The log, how far each of its propensities may be from the truth, and what to say of that."""
+    p, uniform = log.propensities, 1 / log.n_actions
+    error = np.zeros(len(p)) if exact else assumptions.rounding_error(log)
+    if error.any() and np.ptp(p) == 0 and abs(p[0] - uniform) <= error[0] * (1 + 1e-6):
+        log = copy.copy(log)  # here we know what was rounded
+        log.propensities = np.full(len(p), uniform)
+        return log, 0 * error, [f"The propensities look rounded: read as 1/{log.n_actions}."]
+    allowed = "The verdict allows for it. If they are exact, give `exact_propensities=True`."
+    return log, error, [f"{words} {allowed}" for words in assumptions.describe_rounding(log, error)]
 
 
 def _doubts(
