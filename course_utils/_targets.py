@@ -55,9 +55,7 @@ def by_action(log: BanditLog, table: Any, field: str) -> Any:
     """A DataFrame with a column for each action, in the log's order. An array stays as it is."""
     columns = list(getattr(table, "columns", ()))
     actions = log.names.actions or range(log.n_labels or log.n_actions)
-    if len(columns) == 1 or columns == list(
-        range(len(columns))
-    ):  # pandas' own numbering names nothing
+    if len(columns) == 1 or columns == list(range(len(columns))):  # 0, 1, 2, ... name nothing
         return table
     source = places(actions, columns)
     if (source >= 0).all():  # any other columns come last, as actions that the log never shows
