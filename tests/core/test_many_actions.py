@@ -81,7 +81,9 @@ def test_blocks_give_the_numbers_of_the_whole(make, store, size, shrink):
     [
         POEM(1, 1e-3, max_iter=2, start="zero"),
         POEM(1, 1e-3, solver="sgd", epochs=1, start="zero"),
-        POEM(1, 1e-3, max_iter=1, start="zero", feature_map=waves),
+        pytest.param(
+            POEM(1, 1e-3, max_iter=1, start="zero", feature_map=waves), marks=pytest.mark.slow
+        ),
         BanditNet(1, 1e-3, hidden_layers=(2,), translation=0.5, epochs=1, start="zero"),
     ],
     ids=["L-BFGS", "minibatches", "feature map", "network"],
