@@ -160,8 +160,8 @@ def _wild_cells(log: BanditLog) -> Iterator[str]:
         more = f"; and so on in {len(tails.columns) - 3:,} more" if len(tails.columns) > 3 else ""
         yield (
             f"Far from the rest: {'; '.join(cells)}{more}. (The log's first row is row 1.) Correct "
-            "it if it is a slip or a code for a missing value. If it is real, the learners compress "
-            "it by default; for a regressor of your own, take the column's logarithm."
+            "it if it is a slip or a code for a missing value. If it is real, the learners "
+            "compress it by default; for a regressor of your own, take the column's logarithm."
         )
 
 
