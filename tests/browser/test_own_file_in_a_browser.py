@@ -1,5 +1,7 @@
 """A student uploads a file, puts its name in lesson 10's cell, and runs that cell alone."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,7 +26,9 @@ def test_an_uploaded_file_gets_a_verdict_and_decisions(lab, lift, verdict):
     with lab.page.expect_file_chooser() as chooser:
         lab.page.get_by_title("Upload Files").click()
     chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": spreadsheet(lift)})
-    lab.page.locator(".jp-DirListing-itemText", has_text=name).wait_for()
+    lab.page.locator(".jp-CSVViewer").wait_for()  # JupyterLab opens what was uploaded
+    lab.command("application:close")
+    lab.page.wait_for_function("jupyterapp.shell.currentWidget?.sessionContext")
 
     cells = lab.on_notebook("panel.model.toJSON().cells")
     (index,) = [i for i, cell in enumerate(cells) if cell["source"].startswith('FILE = ""')]
@@ -38,5 +42,6 @@ def test_an_uploaded_file_gets_a_verdict_and_decisions(lab, lift, verdict):
     assert {output["output_type"] for output in outputs} == {"stream"}
     printed = "".join(output["text"] for output in outputs if output["name"] == "stdout")
     assert "4,000" in printed and f"verdict: {verdict}\n" in printed
-    assert "voucher" in printed.partition("The policy's choices")[2]
+    chosen = set(re.findall("[a-z]+", printed.partition("in all:")[2]))
+    assert chosen and chosen <= {"gift", "none", "voucher"} and ("voucher" in chosen or not lift)
     assert ("not proved better" in printed) == (lift == 0)

@@ -104,6 +104,14 @@ def test_the_manual_gives_the_stored_benchmark():
     table("docs/trusting-a-verdict.md", "| True risk |", [w["risks"] for w in worlds.values()])
     counts = np.sum([list(world["warned"].values()) for world in worlds.values()], axis=0)
     table("docs/trusting-a-verdict.md", "| Runs that warned |", [*counts, counts.sum(axis=0)])
+    together, banditnet = counts.sum(axis=0), counts[1]
+    assert together[0] / together[1] > 0.9 > banditnet[0] / banditnet[1]
+    assert together[2] / together[3] < 0.1 < banditnet[2] / banditnet[3]
+    for name, world in worlds.items():
+        logger, greedy, *learners = world["risks"]
+        hard = name in ("good ε-greedy logger", "non-linear logger", "50 actions")
+        assert min(learners) > greedy if hard else learners[0] < logger
+        assert (min(learners) > logger) == (name in ("non-linear logger", "50 actions"))
     margins = 1 - WORLDS.WORSE, WORLDS.BETTER - 1
     says(
         "docs/trusting-a-verdict.md",
