@@ -8,7 +8,7 @@ from course_utils.explorers import controls
 from course_utils.explorers._clinic import DOCTOR, clinic_of, doctor_risk, sample
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import ModelTheWorld, Polynomial
+from course_utils.learners import ModelTheWorld, Polynomial, quietly
 from course_utils.plots.clinic import SEVERITIES
 from course_utils.plots.model_the_world import Fit, FitPlot
 from course_utils.worlds import World
@@ -42,7 +42,8 @@ def _fit(
 ) -> Fit:
     clinic, X = clinic_of(temperature, floor, preference, logger, world), SEVERITIES[:, None]
     log = sample(clinic, n, seed)
-    model = ModelTheWorld(Polynomial(degree)).fit(log)
+    with quietly():  # the picture shows what the warning would say
+        model = ModelTheWorld(Polynomial(degree)).fit(log)
     fitted = model.predict_losses(X), model.predict(X), clinic.risk(model)
     own = None
     if learner:

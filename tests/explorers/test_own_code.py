@@ -116,7 +116,9 @@ def test_the_loop_takes_a_first_logger_a_world_and_a_way_to_deploy():
     short = {"rounds": 2, "deploy_floor": 0.2}
     mine = explore_loop.data(logger=even, deploy=steady, **short)
     theirs = explore_loop.data(preference="uniform", **short)
-    assert mine.own[1] == pytest.approx(mine.learned) and mine.learned == pytest.approx(theirs.learned)
+    assert mine.own[1] == pytest.approx(mine.learned) and mine.learned == pytest.approx(
+        theirs.learned
+    )
     assert explore_loop.data(world=WARD, rounds=2).best_risk == WARD.best_risk()
     assert "under steady" in lettering(explore_loop.still(world=WARD, deploy=steady, rounds=2))
 

@@ -8,7 +8,12 @@ TIMINGS = "docs/speed.md"  # no test is timed
 PAGES = [path.name[:2] for path in sorted(ROOT.glob("notebooks/[0-9]*.ipynb"))] + ["deck"]
 PAGES += [
     path.relative_to(ROOT).as_posix()
-    for pattern in ("README.md", "docs/*.md", "instructor/guide.md", "notebooks/slides/beyond.ipynb")
+    for pattern in (
+        "README.md",
+        "docs/*.md",
+        "instructor/guide.md",
+        "notebooks/slides/beyond.ipynb",
+    )
     for path in sorted(ROOT.glob(pattern))
 ]
 
