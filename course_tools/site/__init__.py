@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,8 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from course_tools import frames
 from course_tools.lab import course_folder
-from course_tools.site.pages import gather
 
 _NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme")
 _MANIFEST = ".blbf-site.json"  # lists what we wrote, so that a rebuild removes nothing else
@@ -29,6 +30,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="fail on any warning, such as a broken link"
     )
+    parser.add_argument(
+        "--repository",
+        type=_on_github,
+        metavar="URL",
+        help="the course's public address on GitHub, for links to Binder and Colab",
+    )
+    frames.add_argument(parser)
+
+
+def _on_github(address: str) -> str:
+    found = re.fullmatch(
+        r"(?:(?:https://|git@)?github.com[/:])?([\w-]+/[\w.-]+?)(?:.git)?/?", address
+    )
+    if not found:
+        raise argparse.ArgumentTypeError(f"{address!r} is not like https://github.com/OWNER/NAME")
+    return found[1]
 
 
 def _earlier_files(folder: Path) -> list[Path]:
@@ -64,10 +81,13 @@ def run(args: argparse.Namespace) -> None:
         )
     folder = args.folder.expanduser().resolve()
     earlier = _earlier_files(folder)
-    print("Building the site from the lessons' saved outputs...", file=sys.stderr, flush=True)
+    from course_tools.site.pages import gather  # slow to import, and not needed for --help
+
+    print("Drawing the explorers' frames, and then the pages...", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         source, html = Path(scratch, "course").resolve(), Path(scratch, "html")
-        gather(course_folder(), source)
+        few, repository = getattr(args, "frames", "all") == "few", getattr(args, "repository", None)
+        gather(course_folder(), source, few, repository)
         sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--no-color"]
         sphinx += ["--conf-dir", str(Path(__file__).parent), "--doctree-dir", f"{scratch}/trees"]
         sphinx += ["--fail-on-warning"] if args.strict else []

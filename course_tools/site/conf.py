@@ -1,5 +1,6 @@
 """Sphinx's settings for the reading site. The pages ask nothing of any other host."""
 
+import json
 import posixpath
 import re
 import shutil
@@ -10,20 +11,23 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from course_tools._maths import MATHJAX
+from course_tools.frames.page import ASSETS
 from course_tools.lab import course_folder
 
 project = html_title = "Learning from logged bandit feedback"
 author = "the blbf-course contributors"
 html_show_copyright = False
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
-exclude_patterns = ["course_utils"]
+exclude_patterns = ["course_utils", "extra"]
 
 nb_execution_mode = "off"
 nb_merge_streams = True
 myst_enable_extensions = ["amsmath", "dollarmath", "html_image"]
 myst_dmath_double_inline = True  # as in JupyterLab, $$ needs no blank line before it
 myst_heading_anchors = 4
-mathjax_path = MATHJAX.name
+mathjax_path = (
+    "mathjax/tex-chtml-full.js"  # it fetches the fonts that it needs, so is a lighter load
+)
 
 default_role = "code"
 smartquotes = False  # "auto" in a docstring is code
@@ -38,8 +42,9 @@ html_theme_options = {
     "use_download_button": False,
     "use_fullscreen_button": False,
 }
-html_static_path = ["static"]
-html_css_files = ["course.css"]
+html_static_path = ["static", *map(str, ASSETS)]
+html_css_files = ["frames.css", "course.css"]
+html_js_files = ["frames.js", "course.js", "search.js"]
 html_copy_source = False
 
 
@@ -77,14 +82,30 @@ def _escape_outside_code(match: re.Match[str]) -> str:
     return match[0] if match[0].startswith("`") else f"\\{match[0]}"
 
 
-def _add_mathjax(app: Sphinx, error: Exception | None) -> None:
-    if error is None:
-        shutil.copyfile(MATHJAX, Path(app.outdir, "_static", mathjax_path))
-        Path(app.outdir, ".nojekyll").touch()  # or GitHub Pages would hide _static
+def _add_files(app: Sphinx, error: Exception | None) -> None:
+    if error is not None:
+        return
+    static, fonts = Path(app.outdir, "_static"), "output/chtml/fonts"
+    shutil.copytree(Path(app.srcdir, "extra"), app.outdir, dirs_exist_ok=True)
+    shutil.copytree(MATHJAX.parent / fonts, static / "mathjax" / fonts)
+    shutil.copy(MATHJAX.with_name(Path(mathjax_path).name), static / "mathjax")
+    script = Path(__file__).with_name("search.js").read_text(encoding="utf-8")
+    script = f"const TAUGHT = {json.dumps(_taught(Path(app.srcdir)))};\n{script}"
+    (static / "search.js").write_text(script, encoding="utf-8")
+    # The theme's 1.5 MB of icons would be half of a first load. course.css draws the few in use.
+    (static / "scripts/fontawesome.js").write_text("", encoding="utf-8")
+    Path(app.outdir, ".nojekyll").touch()  # or GitHub Pages would hide _static
+
+
+def _taught(source: Path) -> dict[str, str]:
+    """Each term of the glossary that names a lesson, and the first lesson that it names."""
+    entries = (source / "docs/notation.md").read_text(encoding="utf-8").split("\n\n")
+    found = (re.match(r"\*\*(.+?)\.\*\*.*?(notebooks/\w+)\.ipynb", e, re.DOTALL) for e in entries)
+    return {match[1].lower(): match[2] for match in found if match}
 
 
 def setup(app: Sphinx) -> None:
     app.connect("doctree-read", _unlink_what_is_not_published)
     app.connect("autodoc-skip-member", _skip_borrowed)
     app.connect("autodoc-process-docstring", _as_plain_text, priority=400)  # before napoleon
-    app.connect("build-finished", _add_mathjax)
+    app.connect("build-finished", _add_files)

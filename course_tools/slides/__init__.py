@@ -1,6 +1,7 @@
 """`blbf slides`: present the lecture with live explorers, or export it with speaker notes."""
 
 import argparse
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import nbformat
 
-from course_tools import lab, rebuild
+from course_tools import frames, lab, rebuild
 from course_tools.slides import export, present
 from course_tools.slides.shorten import shortened
 
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="do not present: write slides.html, which needs no kernel, and notes.html to DIR",
     )
+    frames.add_argument(parser)
     lab.add_server_arguments(parser)
 
 
@@ -49,7 +51,9 @@ def run(args: argparse.Namespace) -> None:
 
     with _cut_to(deck, getattr(args, "minutes", None)) as deck:
         if args.export:
-            for path in export.write(deck, args.export.expanduser()):
+            print("Running the deck and drawing its frames: minutes, at first...", file=sys.stderr)
+            few_frames = getattr(args, "frames", "all") == "few"
+            for path in export.write(deck, args.export.expanduser(), few_frames):
                 print(f"Wrote {path}")
         else:
             present.serve(root, deck, args)

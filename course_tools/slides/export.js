@@ -1,4 +1,4 @@
-// Each click reveals the next part: a slide, an explorer's next preset, or an answer.
+// Each click reveals the next part: a slide, or an answer.
 const parts = [...document.querySelectorAll(".slide, .step")];
 const slides = [...document.querySelectorAll(".slide")];
 let position = 0;
@@ -20,6 +20,12 @@ addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
   const { key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
+  // A focused control keeps its own keys. A clicker's, and Esc, get past it.
+  const control = event.target.closest?.(".blbf-frames :is(input, select, button)");
+  if (control && !key.startsWith("Page")) {
+    if (key === "Escape") control.blur();
+    if (control.matches("input, select") || key === " ") return;
+  }
   if (["PageUp", "ArrowLeft", "ArrowUp"].includes(key) || (key === " " && event.shiftKey)) go(position - 1);
   else if (["PageDown", "ArrowRight", "ArrowDown", " "].includes(key)) go(position + 1);
   else if (key === "Home") go(0);
@@ -28,4 +34,7 @@ addEventListener("keydown", (event) => {
   else return;
   event.preventDefault();
 });
+// After the mouse has used a control, the arrow keys change the slide again.
+addEventListener("pointerup", ({ target }) => target.matches("select, option") || setTimeout(() => target.blur()));
+addEventListener("change", ({ target }) => target.matches("select:hover") && target.blur());
 followAddress();

@@ -2,7 +2,9 @@
 
 import base64
 import html
+import io
 import re
+from contextlib import redirect_stderr
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,14 +48,15 @@ def split(deck: NotebookNode) -> list[Slide]:
     return slides
 
 
-def write(deck: Path, folder: Path) -> list[Path]:
+def write(deck: Path, folder: Path, few_frames: bool = False) -> list[Path]:
     """Run the deck, and write `slides.html` and `notes.html` into `folder`."""
     unrun = split(rebuild.read(deck))
     if not unrun:
         raise ValueError(f"{deck} has no slides. Add a cell that starts with a heading.")
     notes = _notes_page(unrun)
     folder.mkdir(parents=True, exist_ok=True)
-    prelude = f"__import__('importlib').import_module({__name__!r})._show_presets(get_ipython())"
+    module = f"__import__('importlib').import_module({__name__!r})"
+    prelude = f"{module}._show_frames(get_ipython(), {few_frames})"
     slides = _slides_page(split(rebuild.execute(deck, prelude)))
     pages = {folder / "slides.html": slides, folder / "notes.html": notes}
     for path, page in pages.items():
@@ -61,18 +64,26 @@ def write(deck: Path, folder: Path) -> list[Path]:
     return list(pages)
 
 
-def _show_presets(shell: Any) -> None:
-    """In the kernel: show each explorer as a series of pictures, one for each of its presets."""
+def _show_frames(shell: Any, few_frames: bool) -> None:
+    """In the kernel: show each explorer as controls and frames that are all in the page."""
+    from course_tools.frames.draw import draw
+    from course_tools.frames.page import explorer_html
+    from course_tools.frames.plan import plan
     from course_utils.explorers._panel import Panel
 
-    def pictures(panel: Panel) -> dict[str, str]:
-        figures = [
-            _figure(base64.b64encode(still.png).decode(), still.alt, caption, step=number > 0)
-            for number, (caption, still) in enumerate(panel.tour())
-        ]
-        return {"text/html": "".join(figures)}
+    def address(webp: bytes) -> str:
+        return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"
 
-    shell.display_formatter.mimebundle_formatter.for_type(Panel, pictures)
+    def frames(panel: Panel) -> dict[str, str]:
+        explorer, live = (
+            panel._explorer,
+            "For every setting, present with <code>blbf slides</code>.",
+        )
+        with redirect_stderr(io.StringIO()):  # a progress bar would end up on the slide
+            drawn = draw(explorer, plan(explorer, panel.settings, few_frames))
+        return {"text/html": explorer_html(explorer, drawn, address, live)}
+
+    shell.display_formatter.mimebundle_formatter.for_type(Panel, frames)
 
 
 def _slide_type(cell: NotebookNode) -> str | None:
@@ -88,7 +99,7 @@ def _slides_page(slides: list[Slide]) -> str:
         '<nav id="blbf-footer"><button title="Back" onclick="go(position - 1)">‹</button>'
         '<span></span><button title="Forward" onclick="go(position + 1)">›</button></nav>'
     )
-    script = f"<script>{_asset('export.js')}</script>"
+    script = f"<script>{_asset('../frames/frames.js')}{_asset('export.js')}</script>"
     return _page(slides[0].title, "\n".join([*sections, footer, script]))
 
 
@@ -114,7 +125,8 @@ def _page(title: str, body: str) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{html.escape(title)}</title>"
-        f"<style>{_asset('slide.css')}{_asset('export.css')}</style><body>{body}"
+        f"<style>{_asset('slide.css')}{_asset('../frames/frames.css')}{_asset('export.css')}"
+        f"</style><body>{body}"
         f"<script>{_maths.script()}</script></body></html>\n"
     )
 
@@ -142,15 +154,13 @@ def _output(output: NotebookNode) -> str:
         return _figure(data["image/png"], output.metadata.get("image/png", {}).get("alt", ""))
     if "text/markdown" in data:
         return _text(data["text/markdown"])
+    if output.output_type == "error":  # of drawing an explorer's frames, which fails no cell
+        raise ValueError(f"An explorer could not be exported. {output.evalue}")
     return f"<pre>{html.escape(output.get('text') or data.get('text/plain', ''))}</pre>"
 
 
-def _figure(png: str, alt: str, caption: str = "", step: bool = False) -> str:
-    return (
-        f'<figure class="{"step" * step}">'
-        + (f"<figcaption>{html.escape(caption)}</figcaption>" if caption else "")
-        + f'<img src="data:image/png;base64,{png}" alt="{html.escape(alt)}"></figure>'
-    )
+def _figure(png: str, alt: str) -> str:
+    return f'<figure><img src="data:image/png;base64,{png}" alt="{html.escape(alt)}"></figure>'
 
 
 def _text(source: str) -> str:

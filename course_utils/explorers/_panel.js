@@ -5,7 +5,7 @@ function tidy() {
   // A readout accepts typing but ignores it, and so could show a value that is not in use.
   for (const readout of root.querySelectorAll(".widget-readout")) readout.contentEditable = false;
   for (const slider of root.querySelectorAll(".widget-slider")) {
-    slider.querySelector(".noUi-handle").ariaLabel = slider.querySelector("label").textContent;
+    slider.querySelector(".noUi-handle, .ui-slider-handle").ariaLabel = slider.querySelector("label").textContent;
   }
 }
 root.addEventListener("pointerover", tidy);

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.resources import files
 from numbers import Real
@@ -28,6 +28,9 @@ _CSS, _SCRIPT = (
 )
 _STYLE = f'<style onload="{html.escape(_SCRIPT)}">{_CSS}</style>'  # a <script> would not be run
 _LISTING = '<pre class="blbf-code" tabindex="0" title="Ctrl+C or ⌘C copies this">{}</pre>'
+# Colab has ipywidgets 7.7, where a widget cannot give its own bundle and a tooltip has another name.
+_VIEW = "application/vnd.jupyter.widget-view+json"
+_TOOLTIP = "tooltip" if widgets.Checkbox.class_traits().get("tooltip") else "description_tooltip"
 _Settings = Mapping[str, Any]
 
 
@@ -42,7 +45,6 @@ class Panel:
         presets: Mapping[str, _Settings],
     ) -> None:
         self._explorer, self._figure, self._settings = explorer, figure, dict(settings)
-        self._presets = presets
         self._syncing = self._showing_code = False
         self._problems: list[str] = []
         self._stand_in: Still | None = None
@@ -100,27 +102,18 @@ class Panel:
             lines.insert(0, f"# This needs your own {' and '.join(own.values())}.")
         return "\n".join(filter(None, lines))
 
-    def tour(self) -> Iterator[tuple[str, Still]]:
-        """Captioned stills for a reader with no kernel: these settings, then each other preset."""
-        others = {
-            name: preset for name, preset in self._presets.items() if preset != self._settings
-        }
-        own = next((name for name in self._presets if name not in others), "Starting point")
-        for name, settings in [(own, self._settings), *others.items()]:
-            values = [f"{c.label} = {_text(settings[c.name])}" for c in self._explorer.controls]
-            yield f"{name}: {', '.join(values)}", self._explorer.still(**settings)
-
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         still = self._stand_in or self._figure.still(self._explorer.alt)
         data, metadata = still._repr_mimebundle_()
         text = f"<Explorer {self._explorer.name}: {self._explorer.alt}>"
-        return {**self.widget._repr_mimebundle_(**options), **data, "text/plain": text}, metadata
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        return {_VIEW: view, **data, "text/plain": text}, metadata
 
     def _input(self, control: Control) -> widgets.Widget:
         stops, value = self._stops[control.name], self._settings[control.name]
         # A widget holds a position among the stops: it would take None for "nothing chosen".
         options = [(_text(stop), position) for position, stop in enumerate(stops)]
-        labels = {"description": control.label, "tooltip": control.label}
+        labels = {"description": control.label, _TOOLTIP: control.label}
         if control.kind == "switch":
             widget = widgets.Checkbox(value=bool(value), **labels)
         elif control.kind == "choice":

@@ -80,6 +80,18 @@ explore_banditnet: Explorer[Any] = Explorer(
         "Copy the log": {"translation": 2.0},
         "Self-normalise": {"estimator": "SNIPS", "translation": 2.0},
     },
+    frames=[
+        {
+            "preference": ("sensible", "uniform"),
+            "translation": (0, 0.6, 2),
+            "variance_penalty": (0, 5),
+        },
+        {"translation": (0.2, 1)},
+        {"estimator": ("SNIPS",), "translation": (0, 0.6, 2), "variance_penalty": (0, 5)},
+        {"translation": (0,), "l2_penalty": (0.01, 0.1)},
+        {"translation": (0, 0.6), "temperature": (0.5,), "logs": 3},
+        {"translation": (0,), "preference": ("uniform",), "n": (100,), "logs": 3},
+    ],
     alt="Left: the network's three regions roughly follow the dashed rings. Middle: its weights "
     "add up to a little over the logger's 1, and less of that lies on failures. Right: its true "
     "risk is well below the logger's and the greedy logger's, and its own estimate is lower still.",

@@ -84,6 +84,13 @@ explore_digits = Explorer(
         "Too much translation": {"translation": 2.0},
         "Very poor logger": {"n_examples": 10},
     },
+    frames=[
+        {"n_examples": (10, 50), "translation": (0, 0.8, 2), "variance_penalty": (0, 50)},
+        {"translation": (0.1, 0.3, 0.5, 1, 1.2, 1.5)},
+        {"n": (100, 300, 1000, 10_000)},
+        {"variance_penalty": (2,)},
+        {"l2_penalty": (0.01, 0.1)},
+    ],
     alt="Left: bars of test error. BanditNet's is far below the logger's, sampled or greedy, and "
     "close to the supervised network's. Right: a table of true digits against BanditNet's answers, "
     "with nearly everything on the diagonal.",

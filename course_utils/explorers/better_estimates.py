@@ -93,6 +93,16 @@ explore_errors = Explorer(
         "Too much cure": {"clip": 2.0, "smoothing": 0.3, "degree": 0, "shrinkage": 1.0},
         "Randomised trial": {"preference": "uniform"},
     },
+    frames=[
+        {
+            "preference": ("sensible", "misguided", "uniform"),
+            "n": (100, 500, 5000),
+            "clip": (2, 20),
+        },
+        {"smoothing": (0.003, 0.03, 0.3)},
+        {"degree": (0, 1, 5)},
+        {"shrinkage": (1, 10, 1e4)},
+    ],
     alt="Left: for each of six estimators, its errors on 100 logs. Right: its mean squared error, "
     "split into bias² and variance. IPS has only variance, and the most. Clipping and smoothing "
     "swap some of it for bias.",

@@ -72,6 +72,15 @@ explore_loop = Explorer(
         "A small floor": {},
         "Endless trial": {"deploy_floor": 0.33},
     },
+    frames=[
+        {
+            "deploy_floor": (0, 0.05, 0.33),
+            "preference": ("misguided", "sensible"),
+            "variance_penalty": (0, 2),
+        },
+        {"deploy_floor": (0.01, 0.1, 0.2)},
+        {"rounds": (16,), "deploy_floor": (0, 0.05)},
+    ],
     alt="Left: round by round, the learned rule's risk falls towards the best possible, and the "
     "patients' risk follows a little above it. Right: the median run's rules, as strips of "
     "treatment by severity, come to resemble the best rule.",

@@ -79,6 +79,18 @@ explore_crm = Explorer(
         "Timid": {"variance_penalty": 50.0},
         "Simple rules only": {"capacity_penalty": 10.0},
     },
+    frames=[
+        {
+            "preference": ("sensible", "misguided"),
+            "n": (200, 1000),
+            "variance_penalty": (0, 1, 2, 5, 50),
+        },
+        {"capacity_penalty": (1, 4, 10)},
+        {"preference": ("sensible", "uniform"), "variance_penalty": (0, 1, 2, 5, 20, 50)},
+        {"temperature": (0.03, 0.3), "variance_penalty": (0, 2)},
+        {"n": (500, 5000), "variance_penalty": (0, 2, 50)},
+        {"logs": 6},
+    ],
     alt="Left: every rule's estimate against its standard error. With no capacity penalty, ERM "
     "picks the lowest point. CRM picks the point that a tilted line touches first, which has a "
     "smaller error. Right: both rules drawn as paths through the logged patients. Above: their "

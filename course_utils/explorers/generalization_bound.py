@@ -95,6 +95,19 @@ explore_bound = Explorer(
         "Huge log, clipped": {"n": 50_000, "clip": 10.0},
         "A tight case": {"n": 50_000, "clip": 3.0, "preference": "uniform", "bound": "Bernstein"},
     },
+    frames=[
+        {
+            "preference": ("sensible", "uniform"),
+            "n": (1000, 50_000),
+            "clip": (10, 100),
+            "bound": (*_BOUNDS, "logarithmic"),
+        },
+        {"n": (50_000,), "clip": (1, 2, 3, 5, 20)},
+        {"n": (5000,), "bound": (*_BOUNDS, "logarithmic")},
+        {"eta": (0.01, 0.5)},
+        {"n_policies": (3, 117)},
+        {"logs": 11},
+    ],
     alt="Left: upper limits for every rule against its true risk. A few one-rule limits fall "
     "just below the truth; the bound lies far above it. Right: the bound's variance and capacity "
     "terms fall with n along straight lines, the capacity term twice as steeply.",

@@ -102,6 +102,17 @@ explore_poem: Explorer[Any] = Explorer(
         "Timid": {"variance_penalty": 20.0},
         "Small weights": {"l2_penalty": 0.1},
     },
+    frames=[
+        {
+            "preference": ("sensible", "misguided"),
+            "variance_penalty": (0, 2, 20),
+            "l2_penalty": (1e-5, 0.1),
+        },
+        {"temperature": (0.5,), "variance_penalty": (0, 2), "logs": 3},
+        {"n": (50, 100, 10_000), "variance_penalty": (0, 2, 20)},
+        {"l2_penalty": (1e-3, 0.01, 1)},
+        {"variance_penalty": (0, 2), "logs": 10},
+    ],
     alt="Left: logged patients on the logger's map. Middle: POEM's three regions, turned part of "
     "the way from the logger's to the dashed best borders. Right: POEM's true risk is well below "
     "the logger's and the greedy logger's, and its own estimate is lower still.",
@@ -125,6 +136,10 @@ explore_features: Explorer[Any] = Explorer(
         "Too many": {"features": "degree 6"},
         "The wrong ones": {"shape": "wedges"},
     },
+    frames=[
+        {"shape": SHAPES, "features": tuple(_FEATURES), "variance_penalty": (0, 2)},
+        {"n": (100, 200), "features": ("radius²", "degree 6")},
+    ],
     alt="Left: logged patients in the world of rings. Middle: given the squared radius as a "
     "feature, POEM with safeguards draws three rings close to the dashed best borders. Right: its "
     "true risk is far below the logger's and the greedy logger's.",

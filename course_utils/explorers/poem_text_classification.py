@@ -83,6 +83,14 @@ explore_labels = Explorer(
         "Good logger, short log": {"n_examples": 300, "n": 300},
         "Unshifted losses": {"recipe": "plain, b = 0"},
     },
+    frames=[
+        {"n_examples": (5, 30, 300), "n": (300, 3000), "l2_penalty": (1e-5, 0.1)},
+        {"n": (20_000,), "n_examples": (5, 30, 300)},
+        {"temperature": (0.1, 0.5, 2, 5)},
+        {"variance_penalty": (0, 5, 50)},
+        {"l2_penalty": (0, 1e-3)},
+        {"recipe": ("plain, b = 4",), "logs": 3},
+    ],
     alt="Left: bars of test loss. POEM's is about a third of the logger's, below the greedy "
     "logger's and a little above the supervised model's. Right: POEM gives each of the four labels "
     "at about its true rate.",

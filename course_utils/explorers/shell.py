@@ -45,6 +45,9 @@ class Explorer(Generic[_Data]):
         size: The figure's width and height in inches.
         rival_plot: The plot for a method of the user's beside the course's. It is made with the
             figure and that method's name.
+        frames: What is drawn for the site and the exported deck: grids, each a control's name ->
+            its stops. The first has the controls that matter most, and is drawn on three logs. Each
+            of the others answers a question, on one log unless it gives a number of "logs".
     """
 
     name: str
@@ -56,6 +59,7 @@ class Explorer(Generic[_Data]):
     trains: bool = False
     size: tuple[float, float] = SIZE
     rival_plot: Callable[[Figure, str], Plot[Any]] | None = None
+    frames: Sequence[Mapping[str, Any]] = ()
     _own_names: Mapping[str, str] | None = None  # once the user's code is in: what it is called
     _stand_in: Callable[[], Still] | None = None  # and the picture to show if that code fails
 

@@ -26,6 +26,9 @@ explore_averages = Explorer(
     plot=AveragesPlot,
     controls=[controls.log_size(25, values=(10, 25, 50, 100, 200, 400, 800, 1600, 3200, 6400))],
     presets={"Small log": {"n": 25}, "4 times the rows": {"n": 100}, "64 times": {"n": 1600}},
+    frames=[
+        {"n": (10, 25, 50, 100, 200, 400, 800, 1600, 3200, 6400)},
+    ],
     alt="The average losses of 100 logs scatter around the true risk of 0.3. "
     "Nearly all lie within two standard errors, a band that narrows as the logs grow.",
 )

@@ -44,6 +44,9 @@ explore_stored_runs = Explorer(
         "Too much translation": {"dataset": "digits", "translation": 1.1},
         "Expected error": {"error": "expected"},
     },
+    frames=[
+        {"dataset": tuple(_RUNS), "error": tuple(_ERRORS), "translation": (0, 0.4, 0.7, 0.9, 1.1)},
+    ],
     alt=_ALT,
     size=(9.6, 3.9),
 )

@@ -1,0 +1,110 @@
+"""A lesson or a handout as a page: live explorers, light pictures, and ways to take it away."""
+
+import base64
+import hashlib
+import html
+import io
+import re
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
+from PIL import Image
+
+from course_tools.frames.draw import draw
+from course_tools.frames.page import explorer_html
+from course_tools.frames.plan import plan
+from course_tools.rebuild import read
+from course_tools.site.explorers import explorers_of, is_explorer
+
+_LIVE = 'For every setting, <a href="../docs/install.html">run the lesson</a>.'
+_SOLVED = "This is the solution at work. To try your own code, "
+
+
+@dataclass(frozen=True)
+class Pages:
+    """Writes pages into Sphinx's `source`, and files that are published as they are into `extra`."""
+
+    source: Path
+    extra: Path
+    few_frames: bool
+    repository: str | None  # OWNER/NAME on GitHub
+
+    def lesson(self, path: Path) -> None:
+        notebook, cells, live = read(path), [], {}
+        for cell, panel, code in explorers_of(notebook):
+            explorer = panel._explorer
+            frames = draw(explorer, plan(explorer, panel.settings, self.few_frames), code)
+            note = _LIVE.replace("For every setting, ", _SOLVED) if explorer._own_names else _LIVE
+            live[cell.id] = explorer_html(explorer, frames, self._store, note)
+        for cell in notebook.cells:
+            outputs, shown = cell.get("outputs", []), []
+            for output in outputs:
+                if is_explorer(output):
+                    shown.append(live[cell.id])
+                elif "image/png" in output.get("data", {}):
+                    shown.append(self._picture(output))
+            if cell.cell_type == "code":
+                # An explorer's words are of the unsolved exercise, and its picture is of the solved.
+                texts = [output for output in outputs if "image/png" not in output.get("data", {})]
+                cell.outputs = [] if cell.id in live else texts
+            cells += [cell, *(new_markdown_cell(f"<div>{each}</div>") for each in shown)]
+        notebook.cells = cells
+        self._publish(f"notebooks/{path.name}", path.read_bytes())
+        self._write(notebook, f"notebooks/{path.name}", self._lesson_links(path.name))
+
+    def handout(self, path: Path) -> None:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for file in sorted(path.parent.rglob("*.*")):
+                name = file.relative_to(path.parents[1])
+                if not any(part.startswith((".", "__")) for part in name.parts):
+                    archive.write(file, name)
+        folder = f"notebooks/homework/{path.stem}"
+        self._publish(f"{folder}/{path.stem}.zip", buffer.getvalue())
+        link = f'<a href="{path.stem}.zip" download>Download this handout</a>, with its checks.'
+        self._write(read(path), f"{folder}/{path.name}", link)
+
+    def _lesson_links(self, name: str) -> str:
+        links = f'<a href="{name}" download>Download this lesson</a>'
+        if not self.repository:
+            return links
+        binder = f"https://mybinder.org/v2/gh/{self.repository}/HEAD?urlpath=lab/tree/notebooks"
+        colab = f"https://colab.research.google.com/github/{self.repository}/blob/HEAD/notebooks"
+        return (
+            f'{links} · <a href="{binder}/{name}">Run it on Binder</a> · '
+            f'<a href="{colab}/{name}">Run it on Colab</a>, after adding this first cell: '
+            f"<code>%pip install -q git+https://github.com/{self.repository}</code>"
+        )
+
+    def _write(self, notebook: NotebookNode, name: str, links: str) -> None:
+        first = notebook.cells[0]  # under its title
+        first.source = re.sub(
+            "\n", f'\n\n<p class="take-away">{links}</p>\n\n', first.source, count=1
+        )
+        (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(notebook, self.source / name)
+
+    def _picture(self, output: NotebookNode) -> str:
+        picture, buffer = (
+            Image.open(io.BytesIO(base64.b64decode(output.data["image/png"]))),
+            io.BytesIO(),
+        )
+        picture.save(buffer, "webp", quality=85)
+        alt = html.escape(output.metadata.get("image/png", {}).get("alt", ""))
+        return (
+            f'<div class="blbf-picture"><img src="{self._store(buffer.getvalue())}" alt="{alt}" '
+            f'width="{picture.width}" height="{picture.height}" loading="lazy"></div>'
+        )
+
+    def _store(self, webp: bytes) -> str:
+        name = f"frames/{hashlib.sha256(webp).hexdigest()[:16]}.webp"
+        self._publish(name, webp)
+        return f"../{name}"
+
+    def _publish(self, name: str, content: bytes) -> None:
+        (self.extra / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.extra / name).write_bytes(content)
