@@ -15,6 +15,7 @@ __all__ = ["following_columns", "heavy_tail", "rounding_error"]
 FALSE_ALARMS = 0.001  # the chance that true propensities and honest columns fail a test of weights
 _STAKES = (0.005, 0.03, 0.15, 0.6)
 _MOST_CELLS = 20_000_000  # a larger table of contexts is tested on a sample of its rows
+_MOST_COLUMNS = 2000  # and a wider one on the columns with the fewest zeros
 
 
 def rounding_error(log: BanditLog) -> Array:
@@ -74,8 +75,9 @@ def following_columns(
     values, counts = np.unique(losses, return_counts=True)
     usual = losses == values[counts.argmax()]
     names, enough = column_names(log), np.log(max(1, X.shape[1]) / FALSE_ALARMS)
-    for j in np.flatnonzero(np.ravel((X != 0).sum(axis=0)) >= 10).tolist():
-        if known & {str(j), names[j].strip("'").casefold()}:
+    filled = np.ravel((X != 0).sum(axis=0))
+    for j in sorted(np.argsort(-filled, kind="stable")[:_MOST_COLUMNS].tolist()):
+        if filled[j] < 10 or known & {str(j), names[j].strip("'").casefold()}:
             continue
         column = np.ravel(dense(X[:, [j]]))
         _, rank = np.unique(column, return_inverse=True)
@@ -113,6 +115,7 @@ def _separates(rank: Array, usual: Array, inverse: Array) -> bool:
     """
     if min(usual.sum(), (~usual).sum()) < 20:
         return False
+    inverse = np.minimum(inverse, 1 + len(rank) / 100)  # or two rare rows could decide
     yes, no = np.bincount(rank, inverse * usual), np.bincount(rank, inverse * ~usual)
     # The errors of "usual here, and nowhere else". The opposite rule makes all the other errors.
     errors = yes.sum() + np.append(no - yes, np.cumsum(no - yes))

@@ -46,7 +46,7 @@ def warn_unless_better(held_out: BanditLog, proba: Array) -> None:
 def warn_of_few_rows(log: BanditLog) -> None:
     """For a log too small to hold any rows out."""
     _warn(
-        f"This policy may be worse than the logger: {len(log)} rows are too few to choose its "
+        f"This policy may be worse than the logger: {len(log)} row(s) are too few to choose its "
         "settings or to judge it. Log more rows."
     )
 

@@ -52,7 +52,7 @@ def test_each_doubt_has_its_own_words():
 
 
 def test_a_log_too_small_to_split_is_warned_of_only_if_there_was_a_choice():
-    with pytest.warns(FitWarning, match="30 rows are too few"):
+    with pytest.warns(FitWarning, match=r"30 row\(s\) are too few"):
         POEM().fit(PLANE.sample(30))
     assert POEM(1, 0.01).fit(PLANE.sample(30)).search_ == []
 

@@ -151,6 +151,13 @@ def test_a_column_that_decides_the_outcome_only_under_the_usual_action_is_honest
     assert not list(assumptions.following_columns(log, p))
 
 
+def test_two_rare_rows_do_not_convict_a_column():
+    rng = np.random.default_rng(0)
+    p, losses = np.r_[1e-6, 1e-6, np.full(498, 0.5)], np.r_[0, 1, rng.integers(2, size=498)]
+    log = BanditLog(rng.normal(size=500), rng.integers(2, size=500), losses, p)
+    assert not list(assumptions.following_columns(log, None))
+
+
 def test_a_heavy_tail_needs_a_range_and_the_range_is_printed():
     log, first = VERDICTS.baskets(np.random.default_rng(0), (0.5, 2.5))
     assert "heavy tail" in compare_with_logger(log, first).doubts[0]
