@@ -12,6 +12,7 @@ from course_utils.comparison import compare_with_logger
 from course_utils.datasets import dataset_files
 from course_utils.estimators import ips, snips
 from course_utils.health import check_health
+from course_utils.learners import quietly
 from course_utils.results import save_result
 from course_utils.results.open_bandit import Findings, propensity_histogram
 
@@ -40,11 +41,13 @@ def run(args: argparse.Namespace) -> None:
 def analyse(log: BanditLog, random_log: BanditLog) -> Findings:
     """The lesson's steps, for a logger's log and a uniformly random policy's."""
     uniform, half = np.full(len(log), 1 / log.n_actions), len(log) // 2
+    with quietly():  # the verdict says more than fit's warning would
+        policy = POEM().fit(log[:half])
     return Findings(
         health=check_health(log),
         histogram=propensity_histogram(log),
         measured=ips(random_log, random_log.propensities),
         by_ips=ips(log, uniform),
         by_snips=snips(log, uniform),
-        decision=compare_with_logger(log[half:], POEM().fit(log[:half])),
+        decision=compare_with_logger(log[half:], policy),
     )

@@ -270,7 +270,7 @@ def test_the_example_file_is_typical_and_the_call_for_tomorrow_works():
         with quietly():
             return compare_with_logger(held_out, POEM().fit(train))
 
-    lesson = run_cells("10", "visits = read_log", "example_file =", "FILE =")
+    lesson = run_cells("10", "visits = read_log", "always_first =", "example_file =", "FILE =")
     assert lesson["result"].interval == pytest.approx(judged(EXAMPLE).interval, abs=0.005)
     assert_typical(lambda seed: judged(seed).interval[1], EXAMPLE, 12)
     assert sum(judged(seed).verdict == "better" for seed in range(12)) >= 10
