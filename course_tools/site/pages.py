@@ -15,14 +15,7 @@ _FOR_THE_READER = ("notation", "which-method", "trusting-a-verdict", "reading-th
 _MODULES = (
     *("log", "estimators", "bounds", "objectives", "policies", "learners", "deep"),
     *("health", "assumptions", "comparison", "formats", "datasets", "results"),
-    *(
-        "learners.safeguards",
-        "learners.cautions",
-        "worlds",
-        "worlds.clinic",
-        "worlds.plane",
-        "worlds.shop",
-    ),
+    *("learners.safeguards", "worlds", "worlds.clinic", "worlds.plane", "worlds.shop"),
 )
 _STILL = """```{container} still
 A still picture. [Run the lesson](../docs/install.md) to move its sliders.

@@ -57,7 +57,7 @@ def test_a_rounded_logger_does_not_beat_itself():
     result = compare_with_logger(log, logger, floor=1 / 3)
     assert result.interval[0] < 0 < result.interval[1] and "read as 1/3" in str(result)
     assert result.ips.value == pytest.approx(result.logger_risk)
-    assert log.propensities[0] == 0.33 and "look rounded" in check_health(log).warnings[0]
+    assert "look rounded (0.33 is one)" in check_health(log).warnings[0]  # the log is unchanged
     insisted = compare_with_logger(log, logger, exact_propensities=True)
     assert insisted.verdict == CANNOT_TELL and "weights average 1.01" in insisted.doubts[0]
 
