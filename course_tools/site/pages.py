@@ -15,7 +15,6 @@ _MODULES = (
     *("health", "assumptions", "comparison", "formats", "loop", "datasets", "results"),
     *(
         "learners.safeguards",
-        "learners.cautions",
         "worlds",
         "worlds.clinic",
         "worlds.plane",

@@ -57,7 +57,7 @@ def test_a_rounded_logger_does_not_beat_itself():
     result = compare_with_logger(log, logger, floor=1 / 3)
     assert result.interval[0] < 0 < result.interval[1] and "read as 1/3" in str(result)
     assert result.ips.value == pytest.approx(result.logger_risk)
-    assert log.propensities[0] == 0.33 and "look rounded" in check_health(log).warnings[0]
+    assert "look rounded (0.33 is one)" in check_health(log).warnings[0]  # the log is unchanged
     insisted = compare_with_logger(log, logger, exact_propensities=True)
     assert insisted.verdict == CANNOT_TELL and "weights average 1.01" in insisted.doubts[0]
 
@@ -149,6 +149,13 @@ def test_a_column_that_decides_the_outcome_only_under_the_usual_action_is_honest
     x, (actions, p) = rng.normal(size=4000), VERDICTS.draw(np.tile([0.995, 0.005], (4000, 1)), rng)
     log = BanditLog(x, actions, (x > 0) ^ (actions == 1), p)
     assert not list(assumptions.following_columns(log, p))
+
+
+def test_two_rare_rows_do_not_convict_a_column():
+    rng = np.random.default_rng(0)
+    p, losses = np.r_[1e-6, 1e-6, np.full(498, 0.5)], np.r_[0, 1, rng.integers(2, size=498)]
+    log = BanditLog(rng.normal(size=500), rng.integers(2, size=500), losses, p)
+    assert not list(assumptions.following_columns(log, None))
 
 
 def test_a_heavy_tail_needs_a_range_and_the_range_is_printed():
