@@ -32,14 +32,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     summary = "grade a folder of submissions; this runs the students' code"
     grade = actions.add_parser("grade", help=summary, description=summary)
     grade.add_argument(
-        "folder", type=Path, metavar="DIR", help="a notebook, folder or zip file for each student"
+        "folder",
+        type=Path,
+        metavar="DIR",
+        help="an export from Gradescope, Canvas or Moodle, zipped or not; or a folder with a "
+        "notebook, folder or zip file for each student",
     )
     grade.add_argument("--out", type=Path, metavar="DIR", help="default: DIR-grades, beside DIR")
     grade.add_argument(
         "--bundle", type=Path, metavar="ZIP", help="default: the built one that fits the notebooks"
     )
+    grade.add_argument(
+        "--roster", type=Path, metavar="CSV", help="Canvas's gradebook export, for the full names"
+    )
     for option, default, unit, meaning in [
-        ("--timeout", 300, "SECONDS", "time limit of each submission"),
+        ("--timeout", 300, "SECONDS", "time limit of each statement or check"),
         ("--memory", 2000, "MB", "memory limit of each submission"),
         ("--jobs", min(os.cpu_count() or 1, 4), "N", "submissions to run at once"),
     ]:
@@ -67,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     from ._running import Limits
 
     limits = Limits(args.timeout, args.memory)
-    grade(args.folder, args.out, args.bundle, limits, args.jobs, args.rerun)
+    grade(args.folder, args.out, args.bundle, limits, args.jobs, args.rerun, args.roster)
     return 0
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import nbformat
 from otter.assign import main as otter_assign
 
-from ._bundle import MANIFEST, MANIFEST_VERSION, zipped
+from ._bundle import MANIFEST, MANIFEST_VERSION, Bundle, zipped
 from ._paths import BUILDS, CHECKOUT, PUBLISHED, sources_folder, write
 from ._sources import Source, read_source
 from ._written import heading, source, text_digest
@@ -23,6 +23,7 @@ from .checks import _INDEX_VERSION
 Files = dict[str, bytes]
 
 _TEST_HEADER = "# Made by `blbf homework build`.\n# ruff: noqa\n# fmt: off\n"
+_AUTOGRADER = b"from course_tools.homework._gradescope import main\n\nmain()\n"
 _PINNED = ("numpy", "pandas", "scikit-learn", "scipy")  # Gradescope gets the builder's versions
 
 
@@ -53,8 +54,13 @@ def build_command(seed: int, out: Path | None, check: bool) -> int:
         for built in builds:
             if stale_files(built, PUBLISHED):
                 _save_folder(built.handout, PUBLISHED / built.homework)
+    for built in builds:
+        bundle = Bundle.read(folder / "bundles" / f"{built.homework}.zip")
+        code, written = (sum(q["points"] for q in bundle.questions(kind)) for kind in (False, True))
+        points = f"{code} automatic + {written} written = {code + written} points"
+        print("{}, edition {}:".format(*bundle.identity), points)
     print(
-        f"Built {', '.join(built.homework for built in builds)} with seed {seed} in {folder}\n"
+        f"Built with seed {seed} in {folder}\n"
         "  handouts/   for students: one zip file an assignment\n"
         "  solutions/  private: notebooks with the answers and the rubrics\n"
         "  bundles/    private: for `blbf homework grade`, or to upload to Gradescope"
@@ -63,7 +69,7 @@ def build_command(seed: int, out: Path | None, check: bool) -> int:
 
 
 def build(seed: int) -> list[Built]:
-    folders = sorted(path.parent for path in sources_folder().glob("hw*/source.md"))
+    folders = sorted(path.parent for path in sources_folder().glob("*/source.md"))
     package = _package()
     return [_assign(read_source(folder, seed), package) for folder in folders]
 
@@ -73,7 +79,11 @@ def save(builds: list[Built], folder: Path) -> None:
         name = built.homework
         inside = {f"{name}/{path}": content for path, content in built.handout.items()}
         write(folder / "handouts" / f"{name}.zip", zipped(inside))
-        write(folder / "bundles" / f"{name}.zip", zipped(built.bundle))
+        bundle = folder / "bundles" / f"{name}.zip"
+        old = Bundle.read(bundle).identity[1] if zipfile.is_zipfile(bundle) else None
+        if old and old != json.loads(built.bundle[MANIFEST])["edition"]:
+            bundle.replace(bundle.with_stem(f"{name}-{old}"))  # its handouts may still come in
+        write(bundle, zipped(built.bundle))
         _save_folder(built.solution, folder / "solutions" / name)
 
 
@@ -165,7 +175,9 @@ def _assign(src: Source, package: Files) -> Built:
     bundle |= {f"files/{path}": text.encode() for path, text in key.files.items()}
     bundle |= {f"files/{path}": text.encode() for path, text in key.hidden_files.items()}
     manifest = index | {"version": MANIFEST_VERSION, "questions": src.questions}
+    manifest["landmarks"] = dict(key.landmarks)
     bundle |= package | {MANIFEST: json.dumps(manifest, indent=1).encode()}
+    bundle["run_otter.py"] = _AUTOGRADER  # Otter's own has no time limit, and quotes hidden tests
     handout_files, solution_files = (
         shared | {f"{name}.ipynb": f"{nbformat.writes(notebook)}\n".encode()}
         for notebook in (handout, solution)

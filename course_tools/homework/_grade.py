@@ -1,6 +1,7 @@
 """Grade a folder: run each notebook once, merge in the instructor's marks, write the reports."""
 
 import json
+import re
 import sys
 import threading
 from collections import Counter
@@ -12,37 +13,50 @@ from typing import Any
 from tqdm import tqdm
 
 from ._bundle import Bundle
-from ._page import written_page
+from ._exports import Student, identify, read_students
+from ._page import leaderboard, written_page
 from ._paths import BUILDS, check_version, write
-from ._reports import Report, feedback, grade_rows
+from ._reports import Report, feedback, grade_rows, gradebooks
 from ._running import Limits, Outcome, run_submission
-from ._submissions import Submission, read_submissions
-from ._tables import read_marks, update_marks, write_marks, write_table
+from ._submissions import Submission, choose, identities
+from ._tables import read_marks, read_roster, rename_marks, update_marks, write_marks, write_table
 from ._written import written_answers
 
-_RUNS_VERSION = 1
+_RUNS_VERSION = 2
 
 
 def grade(
-    folder: Path, out: Path | None, bundle_path: Path | None, limits: Limits, jobs: int, rerun: bool
+    folder: Path,
+    out: Path | None,
+    bundle_path: Path | None,
+    limits: Limits,
+    jobs: int,
+    rerun: bool,
+    roster: Path | None = None,
 ) -> None:
     folder = folder.expanduser().resolve()
-    submissions = read_submissions(folder)
+    students = read_students(folder)
+    _name(students, read_roster(roster.expanduser()) if roster else {})
     name = folder.stem if folder.is_file() else folder.name
     out = (out or folder.parent / f"{name}-grades").expanduser().resolve()
     if out.is_relative_to(folder):
         raise ValueError(f"{out} is among the submissions, which stay untouched. Change --out.")
-    bundle = Bundle.read(bundle_path.expanduser()) if bundle_path else _find_bundle(submissions)
-    refused = {s.file: outcome for s in submissions if (outcome := _refusal(s, bundle))}
+    bundle = Bundle.read(bundle_path.expanduser()) if bundle_path else _find_bundle(students)
+    submissions = sorted((choose(student, bundle) for student in students), key=lambda s: s.file)
+    refused = {s.file: Outcome(*why) for s in submissions if (why := s.refusal(bundle))}
     accepted = [s for s in submissions if s.file not in refused]
     if not accepted:
-        raise ValueError(f"Nothing in {folder} can be graded. {_first(refused)}")
+        file, outcome = next(iter(refused.items()))
+        raise ValueError(f"Nothing in {folder} can be graded. {file}: {outcome.reasons[0]}")
     runs = _Runs(out / "runs.json", bundle, limits)
     read_marks(out / "marks.csv", bundle)  # report a slip now, not after the notebooks have run
 
     outcomes = refused | _run_all(accepted, runs, jobs, rerun)
-    answers = {s.file: written_answers(s.notebook, bundle.manifest) for s in accepted if s.notebook}
+    answers = {s.file: written_answers(s.notebook, bundle.manifest) for s in accepted}
     marks = read_marks(out / "marks.csv", bundle)  # the instructor may have marked meanwhile
+    now = {old: s.file for s in submissions for old in (s.student.key, *s.student.aliases)}
+    now |= {s.file: s.file for s in submissions}
+    rename_marks(marks, lambda file: now.get(file) or now.get(identify(file).key, file))
     update_marks(marks, answers, bundle)
     reports = [
         Report(
@@ -54,13 +68,38 @@ def grade(
         for s in submissions
     ]
     write_marks(out / "marks.csv", marks)
-    write_table(out / "grades.csv", grade_rows(reports, bundle))
-    write(out / "written.html", written_page(reports, bundle).encode(errors="replace"))
-    for report in reports:
-        text = feedback(report, bundle).encode(errors="replace")
-        write(out / "feedback" / f"{report.submission.student}.txt", text)
+    _write_reports(reports, bundle, out)
     strays = {file for _, file in marks} - {s.file for s in submissions}
     _summarise(reports, bundle, out, sorted(strays))
+
+
+def _name(students: list[Student], roster: dict[str, str]) -> None:
+    """Canvas's file names hold only a squashed name, so the real one comes from its gradebook."""
+    for student in students:
+        student.name = roster.get(student.ids.get("canvas", ""), student.name)
+    if unnamed := sum(s.ids["canvas"] not in roster for s in students if "canvas" in s.ids):
+        print(f"For the full names of {unnamed} from Canvas, give its gradebook with --roster.")
+
+
+def _write_reports(reports: list[Report], bundle: Bundle, out: Path) -> None:
+    write_table(out / "grades.csv", grade_rows(reports, bundle))
+    for name, rows in gradebooks(reports, bundle).items():
+        write_table(out / name, rows, bom=False)
+    texts = {out / "written.html": written_page(reports, bundle)}
+    if any(report.outcome.challenge_risk is not None for report in reports):
+        texts[out / "leaderboard.html"] = leaderboard(reports, bundle)
+    names = [re.sub(r'[\\/:*?"<>|]', "_", r.submission.student.name) for r in reports]
+    repeats = Counter(name.casefold() for name in names)
+    for number, (name, report) in enumerate(zip(names, reports, strict=True), 2):
+        name += f" (row {number})" * (repeats[name.casefold()] > 1)  # of grades.csv
+        texts[out / "feedback" / f"{name}.txt"] = feedback(report, bundle)
+        if report.outcome.traceback:
+            texts[out / "crashes" / f"{name}.txt"] = report.outcome.traceback
+    for path in out.glob("feedback/*.txt"):  # or a resubmission would leave its old feedback
+        if path.read_bytes().startswith(f"{bundle.identity[0]}: feedback for".encode()):
+            path.unlink()
+    for path, text in texts.items():
+        write(path, text.encode(errors="replace"))
 
 
 class _Runs:
@@ -80,6 +119,10 @@ class _Runs:
         check_version(self.record, _RUNS_VERSION, path)
         if self.record["homework"] != list(bundle.identity):
             raise ValueError(f"{path.parent} holds the grades of another homework. Change --out.")
+        if self.record["version"] == 1:  # an error or a loop then cost more than its own line
+            runs = self.record["runs"].items()
+            clean = {file: run for file, run in runs if run["outcome"]["status"] == "graded"}
+            self.record |= {"version": _RUNS_VERSION, "runs": clean}
 
     def _inputs(self, submission: Submission, status: str) -> list[object]:
         limit = {"timeout": self.limits.seconds, "memory": self.limits.megabytes}.get(status)
@@ -123,54 +166,45 @@ def _run_all(
     return outcomes
 
 
-def _find_bundle(submissions: list[Submission]) -> Bundle:
-    """The built bundle for the homework and edition that most of the notebooks name."""
-    named = Counter(s.identity for s in submissions if s.identity)
+def _find_bundle(students: list[Student]) -> Bundle:
+    """The built bundle for the homework and edition that most of the students' notebooks name."""
+    named = Counter(found for student in students for found in sorted(identities(student)))
     if not named:
         raise ValueError("None of the submissions is a notebook of this course's homework.")
     homework, edition = named.most_common(1)[0][0]
-    for path in sorted(BUILDS.glob(f"*/bundles/{homework}.zip")):
+    for path in sorted(BUILDS.glob(f"*/bundles/{homework}*.zip")):
         if (bundle := Bundle.read(path)).identity == (homework, edition):
             return bundle
     raise ValueError(
         f"No grading bundle has been built for {homework}, edition {edition}. In a checkout of the "
         "course, run `blbf homework build` with the --seed of the handout (none, for the "
-        "published one). Or name the bundle with --bundle."
+        "published one). If that lists another edition, the handout is from another version of "
+        "the course: build in a checkout of that version (09f138e, if the edition has no 'r' in "
+        "it), and name its bundle here with --bundle."
     )
-
-
-def _refusal(submission: Submission, bundle: Bundle) -> Outcome | None:
-    if submission.notebook is None:
-        return Outcome("unreadable", [submission.problem])
-    if submission.identity == bundle.identity:
-        return None
-    wanted = "{}, edition {}".format(*bundle.identity)
-    if submission.identity:
-        found = "{}, edition {}".format(*submission.identity)
-        return Outcome("wrong homework", [f"It is {found}, and this is {wanted}."])
-    if any(cell["id"] in bundle.manifest["cells"] for cell in submission.notebook["cells"]):
-        return None  # the right handout, with the line that makes the grader removed
-    return Outcome("wrong homework", [f"It was not made from the handout of {wanted}."])
-
-
-def _first(refused: dict[str, Outcome]) -> str:
-    file, outcome = next(iter(refused.items()))
-    return f"{file}: {outcome.reasons[0]}"
 
 
 def _summarise(reports: list[Report], bundle: Bundle, out: Path, strays: list[str]) -> None:
     written = bundle.questions(written=True)
     unmarked = sum(report.score(question) is None for report in reports for question in written)
-    print(f"Graded {bundle.identity[0]} into {out / 'grades.csv'} (submissions: {len(reports)})")
+    changed = sum(report.changed(name) for report in reports for name in report.answers)
+    print(f"Graded {bundle.identity[0]} into {out / 'grades.csv'} (students: {len(reports)})")
     for report in reports:
-        if report.problems:
-            print(f"  {report.submission.file} [{report.status}] {report.problems[0][1]}")
+        for status, reason in dict(reversed(report.problems)).items():  # the first of each kind
+            print(f"  {report.submission.student.name} [{status}] {reason}")
     if strays:
         print(f"marks.csv has marks for files that are not here, kept unused: {', '.join(strays)}")
+    if left_out := sum(not report.is_final(written) for report in reports):
+        print(f"Totals that are not final, and so not in canvas.csv or moodle.csv: {left_out}")
+    if changed:
+        print(
+            f"Answers changed since they were marked: {changed}. Check each mark in written.html, "
+            "empty its answer_id in marks.csv, and run this again."
+        )
     if unmarked:
         print(
             f"Written answers to mark: {unmarked}. Read written.html, fill in marks.csv, and run "
             "this again."
         )
-    else:
+    elif not changed:
         print("Every written answer is marked. Hand back the files in feedback/.")

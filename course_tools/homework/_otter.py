@@ -1,38 +1,21 @@
 """All that the course asks of Otter beyond its public commands. A test says when it has changed.
 
-Otter is imported inside each function, so that a handout can say how to install it.
+Otter is imported inside the function, so that a handout can say how to install it.
 """
 
-import os
 from pathlib import Path
 from typing import Any
 
-Verdict = dict[str, Any]  # a question's "state", "score" and "hints"
-
-
-def is_grading() -> bool:
-    """Whether this kernel was started by the grader, not by a student."""
-    import otter
-
-    return bool(otter.Notebook._grading_mode)
+Verdict = dict[str, Any]  # a question's "state", "score" and "hints", and the "visible" hints
 
 
 def check(path: Path, variables: dict[str, Any]) -> Verdict:
     """Run one file of tests on a notebook's variables."""
-    from otter.execute import Checker
-    from otter.nbmeta_config import NBMetadataConfig
+    from otter.test_files import ExceptionTestFile
 
-    result = Checker.check(str(path), NBMetadataConfig(), global_env=variables)
-    # At the end of grading, Otter repeats each test that it has not seen under this very path.
-    result.path = os.path.join("./tests", path.name)
+    result = ExceptionTestFile.from_file(str(path))
+    result.run(variables)
     return _verdict(result)
-
-
-def verdicts(results: Any) -> tuple[dict[str, Verdict], Any] | None:
-    """From `otter.run`: each verdict and the notebook as it ran, or None if it crashed."""
-    if results.has_catastrophic_failure():
-        return None
-    return {name: _verdict(result) for name, result in results.results.items()}, results.notebook
 
 
 def _verdict(result: Any) -> Verdict:
@@ -56,4 +39,5 @@ def _verdict(result: Any) -> Verdict:
         state = "failed"
     # When a visible check fails, its diagnosis says more than the hidden ones' titles would.
     hints = list(dict.fromkeys(visible or hidden))
-    return {"state": state, "score": round(float(result.score), 2), "hints": hints}
+    score = round(float(result.score), 2)
+    return {"state": state, "score": score, "hints": hints, "visible": visible}

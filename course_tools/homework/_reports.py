@@ -1,4 +1,4 @@
-"""What grading tells people: a row of the grades, and a student's feedback."""
+"""What grading tells people: the tables of grades, and a student's feedback."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +32,11 @@ class Report:
     def total(self, questions: list[dict[str, Any]]) -> float:
         return round(sum(self.score(question) or 0.0 for question in questions), 2)
 
+    def is_final(self, questions: list[dict[str, Any]]) -> bool:
+        """Whether the total can go into a gradebook with no one looking at it again."""
+        waiting = None in map(self.score, questions) or any(map(self.changed, self.answers))
+        return bool(self.outcome.questions) and not waiting
+
     def changed(self, name: str) -> bool:
         """Whether the mark was given to an earlier version of the answer."""
         row, answer = self.marks.get(name), self.answers.get(name)
@@ -45,8 +50,10 @@ class Report:
             if verdict["state"] == "not defined":
                 found += [("renamed", f"{name}: {hint}") for hint in verdict["hints"]]
         for name, answer in self.answers.items():
-            if answer.lost:
-                found.append(("renamed", f"{name}: {answer.problem}"))
+            if answer.problem and (name not in self.marks or self.marks[name].mark is None):
+                found.append(("doubtful", f"{name}: {answer.problem}"))
+        if self.submission.problem and self.outcome.status != "unreadable":
+            found.append(("doubtful", self.submission.problem))
         for name in filter(self.changed, self.answers):
             found.append(("changed", f"{name}: The answer has changed since it was marked."))
         return found
@@ -66,7 +73,7 @@ def grade_rows(reports: list[Report], bundle: Bundle) -> list[list[object]]:
     for report in reports:
         scores = [report.score(question) for question in questions]
         rows.append(
-            [report.submission.student, report.submission.file, report.total(questions)]
+            [report.submission.student.name, report.submission.file, report.total(questions)]
             + [_points(questions), report.total(code), report.total(written), scores.count(None)]
             + [report.status, " ".join(reason for _, reason in report.problems)]
             + [*scores, report.outcome.challenge_risk, VERSION]
@@ -74,11 +81,30 @@ def grade_rows(reports: list[Report], bundle: Bundle) -> list[list[object]]:
     return rows
 
 
+def gradebooks(reports: list[Report], bundle: Bundle) -> dict[str, list[list[object]]]:
+    """The final totals, as Canvas's gradebook and Moodle's grading worksheet import them."""
+    questions = bundle.manifest["questions"]
+    canvas: list[list[object]] = [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", bundle.identity[0]],
+        ["Points Possible", "", "", "", "", _points(questions)],
+    ]
+    moodle: list[list[object]] = [
+        ["Identifier", "Full name", "ID number", "Email address", "Grade", "Last modified (grade)"]
+    ]
+    for report in filter(lambda report: report.is_final(questions), reports):
+        name, ids = report.submission.student.name, report.submission.student.ids
+        known, total = [ids.get("sid"), ids.get("email")], report.total(questions)
+        participant = f"Participant {ids['moodle']}" if "moodle" in ids else ""
+        canvas.append([name, ids.get("canvas"), *known, "", total])
+        moodle.append([participant, name, *known, total, ""])
+    return {"canvas.csv": canvas, "moodle.csv": moodle}
+
+
 def feedback(report: Report, bundle: Bundle) -> str:
     questions = bundle.manifest["questions"]
     waiting = any(report.score(question) is None for question in questions)
     lines = [
-        f"{bundle.identity[0]}: feedback for {report.submission.student}",
+        f"{bundle.identity[0]}: feedback for {report.submission.student.name}",
         f"Total{' so far' * waiting}: {report.total(questions):g} of {_points(questions)}",
     ]
     if report.outcome.challenge_risk is not None:
@@ -89,7 +115,7 @@ def feedback(report: Report, bundle: Bundle) -> str:
         name, score = question["name"], report.score(question)
         earned = "not marked yet" if score is None else f"{score:g} of {question['points']}"
         lines += ["", f"Question {name[1:]}, {question['title']}: {earned}"]
-        lines += [f"  {remark}" for remark in _remarks(report, question)]
+        lines += [f"  {remark}" for remark in remarks(report, question)]
     return "\n".join(lines) + "\n"
 
 
@@ -97,7 +123,7 @@ def _points(questions: list[dict[str, Any]]) -> int:
     return sum(question["points"] for question in questions)
 
 
-def _remarks(report: Report, question: dict[str, Any]) -> list[str]:
+def remarks(report: Report, question: dict[str, Any]) -> list[str]:
     name = question["name"]
     if question["written"]:
         if name in report.marks:
@@ -105,5 +131,5 @@ def _remarks(report: Report, question: dict[str, Any]) -> list[str]:
         return ["Not attempted."] if name in report.answers else []
     verdict = report.outcome.questions.get(name)
     if verdict is None:
-        return ["Not reached: see above."]
+        return ["Not tested: see what is said about your submission."]
     return ["Not attempted."] if verdict["state"] == "not attempted" else list(verdict["hints"])

@@ -4,10 +4,14 @@ This contains accidents. It is no sandbox: the code runs as the user who grades 
 """
 
 import json
-import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
 import tempfile
 import threading
 import time
+import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,15 +20,19 @@ from typing import Any
 import psutil
 
 from ._bundle import Bundle
+from ._paths import CHECKOUT
+from .expect import _NOTES
+
+_TRIES = 6
 
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: int
+    seconds: int  # of each statement or check
     megabytes: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """A status, the reasons for it, and a verdict for each question that was reached."""
 
@@ -32,107 +40,107 @@ class Outcome:
     reasons: list[str] = field(default_factory=list)
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)
     challenge_risk: float | None = None
+    traceback: str = ""
 
 
 def run_submission(
     code: list[str], bundle: Bundle, limits: Limits, stop: threading.Event
 ) -> Outcome:
-    # A kernel can die as it starts, say because another program took the port that was chosen for
-    # it. That is no fault of the student's, so a crash before the first question gets more tries.
-    for _ in range(3):
-        outcome = _run_once(code, bundle, limits, stop)
-        if outcome.status != "crashed" or outcome.questions or stop.is_set():
+    """A step that breaks a limit or kills Python is left out, and the notebook is run again."""
+    outcome, skip, crashes = Outcome(""), list[str](), set()
+    questions = [question["name"] for question in bundle.questions(written=False)]
+    job = {"code": code, "questions": questions, "skip": skip, "grader": os.getpid()}
+    for _ in range(_TRIES):
+        broken, notes, output = _run_once(job, bundle, limits, stop)
+        _keep_the_best(outcome, notes)
+        if "done" in notes[-1] or stop.is_set():
             break
+        step = [note["step"] for note in notes if "step" in note][-1]
+        if not broken and step not in crashes:
+            crashes.add(step)  # it may be the machine's fault, so it gets another try
+        elif step not in skip:
+            skip.append(step)
+            outcome.status = outcome.status or broken or "crashed"
+            outcome.reasons.append(f"{step} {_REASONS[broken].format(limits)}")
+            outcome.traceback += "" if broken else f"{step}\n{output}\n"
+    else:
+        outcome.status = outcome.status or "crashed"
+        outcome.reasons.append(f"The notebook did not reach its end in {_TRIES} tries.")
+    errors = [note["error"] for note in notes if "error" in note]
+    outcome.reasons += errors[:3] + [f"{len(errors) - 3} more raised errors."] * (len(errors) > 3)
+    outcome.status = outcome.status or ("errors" if errors else "graded")
     return outcome
 
 
-def _run_once(code: list[str], bundle: Bundle, limits: Limits, stop: threading.Event) -> Outcome:
-    context: Any = multiprocessing.get_context("spawn")
-    if "forkserver" in multiprocessing.get_all_start_methods():
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([f"{__package__}._worker"])  # import Otter only once
+_REASONS = {
+    "timeout": "was stopped at the time limit of {0.seconds} s: an endless loop?",
+    "memory": "was stopped at the memory limit of {0.megabytes} MB.",
+    "": "ended Python: a crash, or a machine out of memory.",
+}
+
+
+def _keep_the_best(outcome: Outcome, notes: list[dict[str, Any]]) -> None:
+    """A question may be tested more than once, and its best verdict counts."""
+    risk = None
+    for note in notes:
+        risk = None if "step" in note else note.get("challenge_risk", risk)
+        if name := note.pop("question", None):
+            old = outcome.questions.get(name)
+            if not old or old["state"] == "not defined" or note["score"] > old["score"]:
+                outcome.questions[name] = note
+            if risk is not None and note["score"] == outcome.questions[name]["score"]:
+                outcome.challenge_risk = risk
+
+
+def _run_once(
+    job: dict[str, Any], bundle: Bundle, limits: Limits, stop: threading.Event
+) -> tuple[str, list[dict[str, Any]], str]:
+    """The limit that was broken, the worker's notes, and the end of what it said as it died."""
     with tempfile.TemporaryDirectory(prefix="blbf-", ignore_cleanup_errors=True) as temporary:
         scratch = Path(temporary).resolve()
-        worker = context.Process(
-            target=_work, args=(code, bundle.identity[0], bundle.path, scratch)
-        )
-        worker.start()
-        return _outcome(scratch, _supervise(worker, limits, stop), limits)
+        home, notes, output = scratch / "files", scratch / "notes.jsonl", scratch / "output.txt"
+        with zipfile.ZipFile(bundle.path) as archive:
+            wanted = [name for name in archive.namelist() if name.startswith(("tests/", "files/"))]
+            archive.extractall(scratch, wanted)
+        shutil.copytree(scratch / "tests", home / "tests")
+        (home / "job.json").write_text(json.dumps(job), encoding="utf-8")
+        notes.write_text('{"step": "Starting the grader"}\n', encoding="utf-8")
+        environment = {
+            **os.environ,
+            **dict.fromkeys(["IPYTHONDIR", "TMPDIR", "TEMP"], str(scratch)),
+            **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+            "PYTHONPATH": os.pathsep.join([str(CHECKOUT), os.environ.get("PYTHONPATH", "")]),
+            "MPLBACKEND": "Agg",
+            _NOTES: str(notes),
+        }
+        command = [sys.executable, "-Xutf8", "-Xfaulthandler", "-m", f"{__package__}._worker"]
+        with output.open("wb") as errors:
+            quiet: dict[str, Any] = dict.fromkeys(["stdin", "stdout"], subprocess.DEVNULL)
+            worker = psutil.Popen(command, cwd=home, env=environment, stderr=errors, **quiet)
+            broken = _supervise(worker, notes, limits, stop)
+        lines = notes.read_bytes().split(b"\n")[:-1]  # the last may be cut short
+        said = output.read_bytes()[-10_000:].decode(errors="replace")
+        return broken, list(map(json.loads, lines)), f"{said}Exit status: {worker.returncode}"
 
 
-def _work(*args: Any) -> None:
-    from ._worker import work  # slow, and not needed when every result is already known
-
-    threading.Thread(target=_follow_the_grader, daemon=True).start()
-    work(*args)
-
-
-def _follow_the_grader() -> None:
-    """If the command itself is killed, nobody is left to enforce the limits: end with it."""
-    if grader := multiprocessing.parent_process():
-        grader.join()
-        for process in [*psutil.Process().children(recursive=True), psutil.Process()]:
-            with suppress(psutil.Error):
-                process.kill()
-
-
-def _supervise(worker: Any, limits: Limits, stop: threading.Event) -> str:
+def _supervise(worker: psutil.Popen, notes: Path, limits: Limits, stop: threading.Event) -> str:
     """Wait for the worker, and name the limit that it broke. No process of it is left running."""
-    deadline, next_census = time.monotonic() + limits.seconds, 0.0
-    family: set[psutil.Process] = set()
-
-    def census() -> None:  # the kernel has a process group of its own, so follow parentage
-        with suppress(psutil.Error):
-            root = psutil.Process(worker.pid)
-            family.update([root, *root.children(recursive=True)])
-
+    family, progress, deadline = {worker}, -1, 0.0
     try:
-        while worker.is_alive() and not stop.is_set():
-            if time.monotonic() > next_census:
-                census()
-                next_census = time.monotonic() + 0.5
-            if sum(map(_memory, family)) > limits.megabytes * 1e6:
+        while worker.poll() is None and not stop.wait(0.1):
+            memory = 0
+            with suppress(psutil.Error):
+                family.update(children := worker.children(recursive=True))
+                memory = sum(process.memory_info().rss for process in [worker, *children])
+            if memory > limits.megabytes * 1e6:
                 return "memory"
+            if progress != (progress := notes.stat().st_size):  # a new step has begun
+                deadline = time.monotonic() + limits.seconds
             if time.monotonic() > deadline:
                 return "timeout"
-            worker.join(0.1)
         return ""
     finally:
-        if worker.is_alive():
-            census()
         for process in family:
             with suppress(psutil.Error):
                 process.kill()
-        worker.join()
-
-
-def _memory(process: psutil.Process) -> int:
-    try:
-        return int(process.memory_info().rss)
-    except psutil.Error:
-        return 0
-
-
-def _outcome(scratch: Path, broken_limit: str, limits: Limits) -> Outcome:
-    questions, risk = {}, None
-    with suppress(OSError, ValueError):  # the last line may be cut short
-        for line in (scratch / "notes.jsonl").read_bytes().splitlines():
-            note = json.loads(line)
-            risk = note.get("challenge_risk", risk)
-            if "question" in note:
-                questions[note.pop("question")] = note
-    with suppress(OSError, ValueError):
-        result = json.loads((scratch / "result.json").read_bytes())
-        errors = result["errors"]
-        if len(errors) > 3:
-            errors = [*errors[:3], f"{len(errors) - 3} more cells raised errors."]
-        return Outcome("errors" if errors else "graded", errors, result["questions"], risk)
-
-    reason = {
-        "timeout": f"It was stopped at the time limit of {limits.seconds} s: an endless loop?",
-        "memory": f"It was stopped at the memory limit of {limits.megabytes} MB.",
-        "": "Python died while it ran: a call of exit(), a crash, or a machine out of memory.",
-    }[broken_limit]
-    if questions:
-        reason += f" It had got past {list(questions)[-1]}, and keeps its points up to there."
-    return Outcome(broken_limit or "crashed", [reason], questions, risk)
+        worker.wait()

@@ -43,6 +43,7 @@ def read_source(folder: Path, seed: int) -> Source:
     digest = hashlib.sha256(f"{folder.name}:{seed}".encode()).hexdigest()
     edition, data_seed, secret = digest[:8], int(digest[8:16], 16) % 10**6, int(digest[16:], 16)
     key: Key = runpy.run_path(str(folder / "key.py"))["make_key"](secret)
+    edition += f"r{key.revision}" * (key.revision > 1)
     values = {"homework": folder.name, "edition": edition, "seed": data_seed, **key.text}
     path = folder / "source.md"
 
@@ -54,9 +55,11 @@ def read_source(folder: Path, seed: int) -> Source:
             raise ValueError(f"{path} uses {match[0]}, which its key.py does not supply.")
         return str(values[match[1]])
 
+    text = path.read_text(encoding="utf-8")
+    values["points"] = sum(int(match[3]) for match in _QUESTION.finditer(text))
     cells: list[NotebookNode] = []
-    questions = []
-    for section in _sections(_BLANK.sub(fill, path.read_text(encoding="utf-8"))):
+    questions: list[dict[str, Any]] = []
+    for section in _sections(_BLANK.sub(fill, text)):
         title = section[0].source.partition("\n")[0]
         if not title.startswith("### Question"):
             cells += section
@@ -65,10 +68,15 @@ def read_source(folder: Path, seed: int) -> Source:
             raise ValueError(f"{path}: write {title!r} as '### Question 2: Title (8 points)'.")
         name, points, written = f"q{match[1]}", int(match[3]), bool(match[4])
         question = {"name": name, "title": match[2], "points": points, "written": written}
+        if name in [earlier["name"] for earlier in questions]:
+            raise ValueError(f"{path} has two questions numbered {match[1]}. Renumber one.")
         if written:
             question |= _prose(section, f"{path}, question {match[1]}")
             section = _written_cells(section, question)
         elif name in key.tests:
+            fixed = [test.points for test in key.tests[name] if test.points is not None]
+            if sum(fixed) > points or (len(fixed) == len(key.tests[name]) and sum(fixed) < points):
+                raise ValueError(f"{path}: {name} has {points} points, its tests {sum(fixed)}.")
             tests = [_test_cell(test, number) for number, test in enumerate(key.tests[name], 1)]
             section = [*_code_cells(section), *_block("TESTS", tests)]
         else:

@@ -1,119 +1,135 @@
-"""Read a folder of submissions, without changing anything in it."""
+"""Choose the notebook to grade from all that a student handed in."""
 
 import hashlib
 import json
+import mimetypes
 import re
-import unicodedata
-import zipfile
-import zlib
-from collections import Counter
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from base64 import b64encode
+from dataclasses import dataclass, field
 from typing import Any
 
-from ._written import source
+from ._bundle import Bundle
+from ._exports import MAX_BYTES, File, Student
+from ._written import IMAGES, is_given, linked_files, source
 
-_MAX_BYTES = 50_000_000
 _IDENTITY = re.compile(r"""Grader\(\s*["'](\w+)["'],\s*edition\s*=\s*["'](\w+)["']""")
 
 
 @dataclass(frozen=True)
 class Submission:
-    """One entry of the folder. If it holds no readable notebook, `problem` says why."""
+    """A student's notebook. If there is none, `problem` says why; otherwise, what is doubtful."""
 
-    student: str
-    file: str
-    notebook: dict[str, Any] | None
+    student: Student
+    file: str  # what marks.csv calls it
+    notebook: dict[str, Any] = field(default_factory=lambda: {"cells": []})
     problem: str = ""
+    others: list[str] = field(default_factory=list)  # documents and pictures that came with it
 
     @property
     def code(self) -> list[str]:
-        """One entry a cell, empty for text, so that cell numbers are the student's."""
-        cells = self.notebook["cells"] if self.notebook else []
-        return [source(cell) if cell["cell_type"] == "code" else "" for cell in cells]
+        return _code(self.notebook)
 
     @property
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.code).encode()).hexdigest()
 
-    @property
-    def identity(self) -> tuple[str, str] | None:
-        """(homework, edition). It is in the code, because some editors drop metadata."""
-        match = _IDENTITY.search("\n".join(self.code))
-        return (match[1], match[2]) if match else None
+    def refusal(self, bundle: Bundle) -> tuple[str, list[str]] | None:
+        """The status and the reasons, if it cannot be graded."""
+        if not self.notebook["cells"]:
+            return "unreadable", [self.problem or "The notebook is empty."]
+        if _fits(self.notebook, bundle):
+            return None
+        wanted = "{}, edition {}".format(*bundle.identity)
+        if found := _identity(self.notebook):
+            return "wrong homework", [f"It is {found[0]}, edition {found[1]}, not {wanted}."]
+        return "wrong homework", [f"It was not made from the handout of {wanted}."]
 
 
-def read_submissions(folder: Path) -> list[Submission]:
-    if not folder.exists():
-        raise ValueError(f"{folder} does not exist. Name the folder that holds the submissions.")
-    if folder.is_file() and folder.suffix != ".ipynb":
-        raise ValueError(f"{folder} is not a folder. If it is an archive of the class, unpack it.")
-    entries = [folder] if folder.is_file() else sorted(folder.iterdir())
-    entries = [path for path in entries if not _is_clutter(path.name)]
-    if not entries:
-        raise ValueError(f"{folder} is empty. Put one notebook, folder or zip a student in it.")
+def identities(student: Student) -> set[tuple[str, str]]:
+    """Each (homework, edition) that the student's notebooks name."""
+    return {found for _, notebook in _notebooks(student) if (found := _identity(notebook))}
 
-    stems = [_text(path.name if path.is_dir() else path.stem) for path in entries]
-    repeats, seen = Counter(stem.casefold() for stem in stems), Counter[str]()
-    submissions = []
-    for path, stem in zip(entries, stems, strict=True):
-        file = _text(path.name)
-        seen[file.casefold()] += 1
-        if seen[file.casefold()] > 1:  # two spellings of one name: both need a row and feedback
-            file += f" ({seen[file.casefold()]})"
-        student = stem if repeats[stem.casefold()] == 1 else file
+
+def choose(student: Student, bundle: Bundle) -> Submission:
+    """The latest notebook of this homework that has been worked in."""
+
+    def work(notebook: dict[str, Any]) -> int:
+        own = [cell for cell in notebook["cells"] if not is_given(cell, bundle.manifest)]
+        return sum(len(source(cell)) for cell in own) if _fits(notebook, bundle) else -1
+
+    def merit(found: tuple[File, dict[str, Any]]) -> tuple[float, ...]:
+        return min(work(found[1]), 1), found[0].upload, found[0].modified, work(found[1])
+
+    notebooks = _notebooks(student)
+    if not notebooks:
+        file = max(student.files, key=lambda f: f.upload, default=File(("",)))
+        return Submission(student, _label(student, file), problem=_why_none(student.files))
+    file, notebook = max(notebooks, key=merit)
+    rivals = {f.content for f, other in notebooks if work(other) > 0}
+    read = [f.content for f, _ in notebooks]
+    rivals |= {f.content for f in student.files if _is(f, ".ipynb") and f.content not in read}
+    problem = f"Of {len(rivals)} notebooks, this one was graded: {'/'.join(file.parts)}."
+    others = [f for f in student.files if _is(f, ".pdf", ".html", ".docx", ".heic") or _picture(f)]
+    for cell in notebook["cells"]:  # a picture that came beside the notebook joins its cell
+        for other in filter(_picture, others):
+            if other.parts[-1] in linked_files(cell):
+                picture = {_picture(other): b64encode(other.content).decode()}
+                cell["attachments"].setdefault(other.parts[-1], picture)
+    names = sorted({"/".join(other.parts) for other in others})
+    return Submission(student, _label(student, file), notebook, problem * (len(rivals) > 1), names)
+
+
+def _label(student: Student, file: File) -> str:
+    return student.key if student.aliases else file.parts[0]
+
+
+def _is(file: File, *suffixes: str) -> bool:
+    return file.parts[-1].lower().endswith(suffixes)
+
+
+def _picture(file: File) -> str:
+    kind = mimetypes.guess_type(file.parts[-1])[0] or ""
+    return kind if kind in IMAGES else ""
+
+
+def _code(notebook: dict[str, Any]) -> list[str]:
+    """One entry a cell, empty for text, so that cell numbers are the student's."""
+    return [source(cell) if cell["cell_type"] == "code" else "" for cell in notebook["cells"]]
+
+
+def _identity(notebook: dict[str, Any]) -> tuple[str, str] | None:
+    """(homework, edition). It is in the code, because some editors drop metadata."""
+    match = _IDENTITY.search("\n".join(_code(notebook)))
+    return (match[1], match[2]) if match else None
+
+
+def _fits(notebook: dict[str, Any], bundle: Bundle) -> bool:
+    if found := _identity(notebook):
+        return found == bundle.identity
+    return any(cell["id"] in bundle.manifest["cells"] for cell in notebook["cells"])
+
+
+def _notebooks(student: Student) -> list[tuple[File, dict[str, Any]]]:
+    """Whatever reads as a notebook: a browser may have added .txt or .json to its name."""
+    found = []
+    for file in student.files:
         try:
-            submissions.append(Submission(student, file, _parse(_content(path))))
-        except ValueError as error:
-            submissions.append(Submission(student, file, None, str(error)))
-        except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            reason = getattr(error, "strerror", None) or "it is damaged or has a password"
-            submissions.append(Submission(student, file, None, f"Cannot read it: {reason}."))
-    return submissions
+            notebook = json.loads(file.content)
+            for cell in notebook["cells"]:
+                cell["source"] = source(cell).encode(errors="replace").decode()
+                cell["cell_type"], cell["id"] = str(cell["cell_type"]), str(cell.get("id", ""))
+                pasted = cell.get("attachments") or {}
+                cell["attachments"] = {name: dict(data) for name, data in pasted.items()}
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            continue
+        found.append((file, notebook))
+    return found
 
 
-def _text(name: str) -> str:
-    """macOS stores an accent apart from its letter, and a file name need not be valid text."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
-
-
-def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
-
-
-def _the_notebook(names: list[str]) -> str:
-    found = [
-        name
-        for name in sorted(names)
-        if name.lower().endswith(".ipynb") and not any(map(_is_clutter, PurePosixPath(name).parts))
-    ]
-    if len(found) != 1:
-        listed = f" ({_text(', '.join(found[:5]))})" if found else ""
-        raise ValueError(f"It holds {len(found)} notebooks{listed}, and must hold exactly one.")
-    return found[0]
-
-
-def _content(path: Path) -> bytes:
-    if path.is_dir():
-        path /= _the_notebook([p.relative_to(path).as_posix() for p in path.rglob("*")])
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive, archive.open(_the_notebook(archive.namelist())) as f:
-            return f.read(_MAX_BYTES + 1)
-    with path.open("rb") as file:
-        return file.read(_MAX_BYTES + 1)
-
-
-def _parse(content: bytes) -> dict[str, Any]:
-    if len(content) > _MAX_BYTES:
-        raise ValueError("It is over 50 MB. Clear the notebook's outputs and hand it in again.")
-    try:
-        notebook = json.loads(content)
-        for cell in notebook["cells"]:
-            cell["source"] = source(cell).encode(errors="replace").decode()
-            cell["cell_type"], cell["id"] = str(cell["cell_type"]), str(cell.get("id", ""))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise ValueError(
-            "It is not a Jupyter notebook, or is cut short. Hand in the .ipynb file itself, "
-            "not an export such as PDF, HTML or .py."
-        ) from None
-    return dict(notebook)
+def _why_none(files: list[File]) -> str:
+    if any(len(file.content) > MAX_BYTES for file in files):
+        return "It is over 50 MB. Clear the notebook's outputs and hand it in again."
+    return next((file.problem for file in files if file.problem), "") or (
+        "It is not a Jupyter notebook, or is cut short. Hand in the .ipynb file itself, "
+        "not an export such as PDF, HTML or .py."
+    )

@@ -1,16 +1,13 @@
-"""CSV files that survive a spreadsheet: the instructor's marks, and the grades."""
+"""CSV files that survive a spreadsheet: the instructor's marks, the roster, and the grades."""
 
 import csv
 import io
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
-from course_utils.formats._cells import column_key
-from course_utils.formats._delimited import find_header, head
-from course_utils.formats._text import read_text
+from bs4.dammit import UnicodeDammit
 
 from ._bundle import Bundle
 from ._paths import check_version, write
@@ -34,40 +31,29 @@ class Mark:
 Marks = dict[tuple[str, str], Mark]  # by (question, file)
 
 
-def write_table(path: Path, rows: Iterable[Sequence[object]]) -> None:
+def write_table(path: Path, rows: Iterable[Sequence[object]], bom: bool = True) -> None:
     """An apostrophe keeps text from being run as a formula; the BOM makes Excel read accents."""
     buffer = io.StringIO()
     csv.writer(buffer).writerows(map(_cell, row) for row in rows)
-    content = buffer.getvalue().encode("utf-8-sig", errors="replace")
+    content = buffer.getvalue().encode("utf-8-sig" if bom else "utf-8", errors="replace")
     if not path.exists() or path.read_bytes() != content:
         write(path, content)
 
 
-def read_marks(path: Path, bundle: Bundle) -> Marks:
-    if not path.exists():
-        return {}
-    try:
-        text, _ = read_text(path)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    start, delimiter, _ = find_header(head(text), [{column_key(name)} for name in _COLUMNS])
-    lines = islice(io.StringIO(text), start, None)
-    reader = csv.DictReader(lines, delimiter=delimiter, restval="", skipinitialspace=True)
-    reader.fieldnames = [column_key(name) for name in reader.fieldnames or []]
-    if sorted(filter(None, reader.fieldnames)) != sorted(_COLUMNS):
-        raise ValueError(
-            f"{path} must have just these columns: {', '.join(_COLUMNS)}. "
-            "Grading rewrites the file, so keep any others elsewhere."
-        )
+def read_roster(path: Path) -> dict[str, str]:
+    """Each student's name by Canvas's ID, from an export of its gradebook."""
+    return {row["id"]: row["student"] for _, row in _rows(path, ["student", "id"]) if row["id"]}
 
+
+def read_marks(path: Path, bundle: Bundle) -> Marks:
     points = {question["name"]: question["points"] for question in bundle.questions(written=True)}
     marks: Marks = {}
-    for number, row in enumerate(reader, start + 2):
-        where = f"{path}, row {number}"
-        if any(row.get(None) or []) or row.get(""):
-            raise ValueError(f"{where} has too many fields. Put a comment with commas in quotes.")
-        if not any(row[column].strip() for column in _COLUMNS):
-            continue
+    for where, row in _rows(path, _COLUMNS) if path.exists() else []:
+        if set(row) != set(_COLUMNS):
+            raise ValueError(
+                f"{path} must have just these columns: {', '.join(_COLUMNS)}. "
+                "Grading rewrites the file, so keep any others elsewhere."
+            )
         if row["version"].isdecimal():
             check_version({"version": int(row["version"])}, VERSION, path)
         question, file = row["question"], unicodedata.normalize("NFC", _uncell(row["file"]))
@@ -77,8 +63,16 @@ def read_marks(path: Path, bundle: Bundle) -> Marks:
             raise ValueError(f"{where} is a second row for {question} of {file}. Delete one.")
         mark = _number(row["mark"], points[question], where)
         comment = _uncell(row["comment"])
-        marks[question, file] = Mark(points[question], mark, comment, row["answer_id"].strip())
+        marks[question, file] = Mark(points[question], mark, comment, row["answer_id"])
     return marks
+
+
+def rename_marks(marks: Marks, new_name: Callable[[str], str]) -> None:
+    """Move marks to the file that their student has now, unless it has a mark of its own."""
+    for question, file in sorted(marks, reverse=True):
+        new = question, new_name(file)
+        if new not in marks or (marks[new].mark is None and not marks[new].comment):
+            marks[new] = marks.pop((question, file))
 
 
 def update_marks(marks: Marks, answers: dict[str, dict[str, Answer]], bundle: Bundle) -> None:
@@ -100,10 +94,28 @@ def write_marks(path: Path, marks: Marks) -> None:
     write_table(path, [_COLUMNS, *rows])
 
 
+def _rows(path: Path, columns: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """The rows below the line that names these columns, each with its place for a message."""
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    for delimiter in ",;\t":
+        lines, names = io.StringIO(text, newline=None), list[str]()
+        for number, row in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)):
+            row, where = [cell.strip() for cell in row], f"{path}, row {number + 1}"
+            if not set(columns) <= set(names):
+                names = [cell.lower().replace(" ", "_") for cell in row]
+            elif any(cell for k, cell in enumerate(row) if k >= len(names) or not names[k]):
+                raise ValueError(f"{where} has too many fields. Put text with commas in quotes.")
+            elif any(row):
+                yield where, {name: (row[k:] or [""])[0] for k, name in enumerate(names) if name}
+        if set(columns) <= set(names):
+            return
+    raise ValueError(f"{path} must be a CSV file with the columns {', '.join(columns)}.")
+
+
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:g}"
-    if isinstance(value, str) and (value.startswith(_FORMULA) or value.lstrip().startswith("=")):
+    if isinstance(value, str) and (value.startswith(_FORMULA) or value != value.lstrip()):
         return f"'{value}"
     return value
 

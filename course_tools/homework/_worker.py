@@ -1,69 +1,118 @@
-"""The process in which Otter grades one notebook."""
+"""The process that runs one notebook, a statement at a time, and has Otter test its answers.
 
+`_running.py` starts it in a folder that holds `job.json` and the bundle's files.
+"""
+
+import ast
+import builtins
 import json
 import os
-import re
 import sys
-import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nbclient.exceptions import DeadKernelError
-from nbformat import write as write_notebook
-from nbformat.v4 import new_code_cell, new_notebook
-from otter.run import main as otter_run
+import psutil
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
-from ._otter import verdicts
-from .expect import _NOTES
-
-# Otter imports jsonschema, which spends seconds on a grammar that notebooks do not use.
-_KERNEL = (
-    "import sys; sys.modules['rfc3987_syntax'] = None; "
-    "from ipykernel.kernelapp import launch_new_instance; launch_new_instance()"
-)
+from . import _otter
+from .checks import Grader
+from .expect import _note
 
 
-def work(code: list[str], homework: str, bundle: Path, scratch: Path) -> None:
-    """Grade `code` as a fresh notebook, and leave what Otter found in result.json."""
-    _move_into(scratch)
-    # Only the code is copied: a student's metadata could skip cells or name a missing kernel.
-    cells = [new_code_cell(text, id=f"cell-{i}") for i, text in enumerate(code, 1) if text]
-    kernel = {"name": "python3", "display_name": "Python 3"}
-    metadata = {"kernelspec": kernel, "otter": {"assignment_name": homework}}
-    write_notebook(new_notebook(cells=cells, metadata=metadata), "submission.ipynb")
-    try:
-        results = otter_run("submission.ipynb", autograder=str(bundle), output_dir="")
-    except DeadKernelError:
-        return
-    if graded := verdicts(results):
-        record = {"questions": graded[0], "errors": _errors(graded[1])}
-        (scratch / "result.json").write_text(json.dumps(record), encoding="utf-8")
+class _Shell(InteractiveShell):
+    """IPython, in which `!command`, `%pip` and `%conda` do nothing."""
+
+    def system(self, cmd: str) -> None: ...
+    def getoutput(self, *args: Any, **options: Any) -> Any: ...
+    def enable_gui(self, gui: Any = None) -> None: ...
+    def showtraceback(self, *args: Any, **options: Any) -> None: ...
 
 
-def _move_into(scratch: Path) -> None:
-    """Keep files, output and Jupyter's settings in `scratch`, and use this Python on one core."""
-    os.chdir(scratch)
-    log = os.open("output.txt", os.O_WRONLY | os.O_CREAT)
-    for descriptor in (1, 2):
-        os.dup2(log, descriptor)
-    spec = scratch / "kernels" / "python3" / "kernel.json"
-    spec.parent.mkdir(parents=True)
-    argv = [sys.executable, "-c", _KERNEL, "-f", "{connection_file}"]
-    spec.write_text(json.dumps({"argv": argv, "display_name": "Python 3"}), encoding="utf-8")
-    tempfile.tempdir = str(scratch)
-    for name in ("JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR", "TMPDIR", "TEMP"):
-        os.environ[name] = str(scratch)
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"
-    os.environ[_NOTES] = str(scratch / "notes.jsonl")
+def work(code: list[str], questions: list[str], skip: list[str]) -> None:
+    """Each step is announced first, so that one which never ends can be put in `skip`."""
+    home, config = Path.cwd(), Config({"HistoryManager": {"enabled": False}})
+    shell = _Shell.instance(config=config, ast_node_interactivity="none")
+    passed = set()
+
+    def check(question: str) -> None:
+        if question in questions and (step := f"The check of {question}") not in skip:
+            os.chdir(home)
+            _note({"step": step})
+            verdict = _otter.check(home / "tests" / f"{question}.py", shell.user_ns)
+            _note({"question": question, **verdict})
+            if verdict["state"] == "passed":
+                passed.add(question)
+
+    Grader._instead = check
+    _keep_to_this_folder(home)
+    for step, statement in _statements(shell, code):
+        if step not in skip:
+            os.chdir(home)
+            _note({"step": step})
+            result = shell.run_cell(statement)
+            if error := result.error_before_exec or result.error_in_exec:
+                message = " ".join(str(error).split())[:150].rstrip(".")
+                _note({"error": f"{step} raised {type(error).__name__}: {message}."})
+    for question in questions:  # its check may be deleted, or its answer mended further down
+        if question not in passed:
+            check(question)
+    _note({"done": True})
 
 
-def _errors(notebook: Any) -> list[str]:
-    errors = []
-    for cell in notebook.cells:
-        for output in cell.outputs if cell.id.startswith("cell-") else []:
-            if output.output_type == "error":
-                start = cell.source.strip().partition("\n")[0][:40]
-                message = re.sub(r"\x1b\[[0-9;]*m|\s+", " ", output.evalue)[:150].strip()
-                errors.append(f"Cell {cell.id[5:]} ({start}) raised {output.ename}: {message}.")
-    return errors
+def _statements(shell: InteractiveShell, code: list[str]) -> Iterator[tuple[str, str]]:
+    """(description, source) pairs. Run apart, a line that fails spares the rest of its cell."""
+    for number, cell in enumerate(code, 1):
+        try:
+            nodes = ast.parse(shell.transform_cell(cell)).body
+            found = [(node.lineno, ast.unparse(node)) for node in nodes]
+        except (SyntaxError, ValueError, RecursionError):
+            found = [(1, cell)]  # running it will name the error
+        for line, text in found:
+            yield f"Cell {number}, line {line} ({text.strip().splitlines()[0][:40]})", text
+
+
+def _keep_to_this_folder(home: Path) -> None:
+    """No other program starts, so nothing is installed; and the data is found under any path."""
+
+    def refuse(event: str, _: object) -> None:
+        if event in ("subprocess.Popen", "os.system"):
+            raise PermissionError("grading starts no other program")
+
+    def open_here(file: Any, *args: Any, **options: Any) -> Any:
+        if isinstance(file, str | Path) and not os.path.exists(file):
+            file = data.get(str(file).replace("\\", "/").rpartition("/")[2], file)
+        return real_open(file, *args, **options)
+
+    data, real_open = {path.name: path for path in home.glob("*.csv")}, open
+    builtins.open = open_here
+    sys.modules["pip"] = None  # type: ignore[assignment]
+    sys.addaudithook(refuse)
+
+
+def _follow(grader: int) -> None:
+    """If the command itself is killed, nobody is left to enforce the limits: end with it."""
+    with suppress(psutil.Error):
+        psutil.Process(grader).wait()
+    for process in [*psutil.Process().children(recursive=True), psutil.Process()]:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+if __name__ == "__main__":
+    job = json.loads(Path("job.json").read_bytes())
+    threading.Thread(target=_follow, args=[job.pop("grader")], daemon=True).start()
+    # Otter imports jsonschema, which spends seconds on a grammar that notebooks do not use.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    import otter  # noqa: F401 (here, so that a broken installation is not taken for a student's error)
+
+    with open(os.devnull, "w", encoding="utf-8", errors="replace") as sys.stdout:
+        sys.stderr = sys.stdout  # an endless loop may print; only a crash is worth keeping
+        try:
+            work(**job)
+        finally:
+            sys.stderr = sys.__stderr__
+    os._exit(0)  # a thread that the notebook left running would keep Python waiting

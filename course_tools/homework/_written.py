@@ -4,18 +4,27 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import Any
+from urllib.parse import unquote
+
+Cell = dict[str, Any]
 
 PLACEHOLDER = "_Replace this line with your answer._"
+IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_ANSWER = re.compile(r"^[\s#*]*Answer to question (\d+)\b[.:*]*", re.IGNORECASE | re.MULTILINE)
+_SECTION = re.compile(r"^(?:### Question (\d+):|## Part \w+\b|## Hand in$)", re.MULTILINE)
+_LINKED = re.compile(r"""!\[[^]]*]\(<?([^)">]+)|<img [^>]*src=["']?([^"'>]+)|]\(([^):]+\.pdf)\)""")
 
 
 @dataclass(frozen=True)
 class Answer:
-    """The cells of one written answer: none, if it was left blank or is `lost`."""
+    """One written answer. A `problem` is told to the student and to the marker."""
 
-    cells: list[dict[str, Any]] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
     problem: str = ""
     lost: bool = False
+    experiment: list[Cell] = field(default_factory=list)  # the question's own code, as it was saved
 
     @property
     def digest(self) -> str:
@@ -28,7 +37,7 @@ def heading(question: str) -> str:
     return f"**Answer to question {question[1:]}.**"
 
 
-def source(cell: dict[str, Any]) -> str:
+def source(cell: Cell) -> str:
     return "".join(cell.get("source", ""))
 
 
@@ -36,37 +45,88 @@ def text_digest(text: str) -> str:
     return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:8]
 
 
+def is_given(cell: Cell, index: dict[str, Any]) -> bool:
+    """Whether the cell is as it was handed out. Ids cannot tell: some editors replace them."""
+    return text_digest(source(cell)) in index["cells"].values()
+
+
+def linked_files(cell: Cell) -> list[str]:
+    """The names of the pictures and documents that a text cell points to."""
+    links = ["".join(groups).strip() for groups in _LINKED.findall(source(cell))]
+    links = [link.removeprefix("attachment:") for link in links if not link.startswith("data:")]
+    return [PureWindowsPath(unquote(link)).name for link in links if cell["cell_type"] != "code"]
+
+
 def written_answers(notebook: dict[str, Any], index: dict[str, Any]) -> dict[str, Answer]:
-    """An answer is its own cell, and every cell that the student added straight below it."""
-    cells = notebook["cells"]
-    names = [question["name"] for question in index["questions"] if question["written"]]
-    starts = {name: _start(cells, name) for name in names}
+    """An answer is all that the student added under its question, or under its own heading."""
+    found, headed = _by_question(notebook, index)
+    stray = [name for name, _ in stray_text(notebook, index) if name != "the top"]
     answers = {}
-    for name, start in starts.items():
-        if start is None:
+    for name in (question["name"] for question in index["questions"] if question["written"]):
+        cells, problem = _own(found.get(name, []), index), ""
+        if missing := [file for cell in cells for file in _missing_files(cell)]:
+            problem = (
+                f"The answer points to {missing[0][:60]}, which is not a picture inside the "
+                "notebook. A picture must be pasted into the cell, as PNG or JPEG."
+            )
+        elif not cells and name not in headed:
             problem = f"The cell headed {heading(name).strip('*.')!r} was renamed or deleted."
-            answers[name] = Answer(problem=problem, lost=True)
-            continue
-        kept = []
-        for position, cell in enumerate(cells[start:], start):
-            given = cell.get("id") in index["cells"]
-            given |= text_digest(source(cell)) in index["cells"].values()
-            if position > start and (given or position in starts.values()):
-                break
-            text = _heading_pattern(name).sub("", source(cell)).replace(PLACEHOLDER, "").strip()
-            if text or cell.get("attachments"):
-                kept.append({**cell, "source": text})
-        answers[name] = Answer(kept)
+        elif not cells and stray:
+            problem = f"The answer is blank, but there is text under {stray[0]}: is that it?"
+        code = [cell for cell in found.get(name, []) if cell["cell_type"] == "code"]
+        given = [cell for cell in code if is_given(cell, index)]
+        answers[name] = Answer(cells, problem, bool(problem) and not cells, given)
     return answers
 
 
-def _heading_pattern(question: str) -> re.Pattern[str]:
-    return re.compile(rf"\A[\s#*]*Answer to question {question[1:]}\b[.:*]*", re.IGNORECASE)
+def stray_text(notebook: dict[str, Any], index: dict[str, Any]) -> list[tuple[str, Cell]]:
+    """The student's text that is under no written question, each cell with its place."""
+    written = {question["name"] for question in index["questions"] if question["written"]}
+    return [
+        (place, cell)
+        for place, cells in _by_question(notebook, index)[0].items()
+        for cell in _own(cells, index)
+        if place not in written and cell["cell_type"] != "code"
+    ]
 
 
-def _start(cells: list[dict[str, Any]], question: str) -> int | None:
-    """The first cell with the answer's heading or its id. Some editors replace the ids."""
-    for position, cell in enumerate(cells):
-        if cell.get("id") == f"answer-{question}" or _heading_pattern(question).match(source(cell)):
-            return position
-    return None
+def _by_question(
+    notebook: dict[str, Any], index: dict[str, Any]
+) -> tuple[dict[str, list[Cell]], set[str]]:
+    """The cells under each question or part, and the questions whose answer cells were seen."""
+    found: dict[str, list[Cell]] = {}
+    section, answering, headed = "the top", list[str](), set[str]()
+    for cell in notebook["cells"]:
+        text, identifier = source(cell), str(cell.get("id"))
+        names = [f"q{number}" for number in _ANSWER.findall(text)]
+        if not names and re.fullmatch(r"answer-q\d+", identifier):
+            names = [identifier.removeprefix("answer-")]
+        starts = [] if cell["cell_type"] == "code" else list(_SECTION.finditer(text))
+        if starts:
+            section = f"q{starts[-1][1]}" if starts[-1][1] else repr(starts[-1][0].strip("# "))
+        # An answer that was moved takes along the cells that the student added below it.
+        answering = names or ([] if starts or is_given(cell, index) else answering)
+        headed.update(names)
+        for name in dict.fromkeys(answering or [section]):
+            found.setdefault(name, []).append(cell)
+        answering = [] if starts else answering[-1:]
+    return found, headed
+
+
+def _own(cells: list[Cell], index: dict[str, Any]) -> list[Cell]:
+    """What the student wrote or changed, without the answer's heading and placeholder."""
+    kept = []
+    for cell in cells:
+        text = source(cell)
+        if match := _ANSWER.match(text):
+            text = text[match.end() :]
+        text = text.replace(PLACEHOLDER, "").strip()
+        if cell.get("attachments") or (text and not is_given(cell, index)):
+            kept.append({**cell, "source": text})
+    return kept
+
+
+def _missing_files(cell: Cell) -> list[str]:
+    pasted = cell.get("attachments") or {}
+    shown = {unquote(name) for name in pasted if any(kind in pasted[name] for kind in IMAGES)}
+    return [name for name in [*linked_files(cell), *map(unquote, pasted)] if name not in shown]

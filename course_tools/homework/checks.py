@@ -3,13 +3,14 @@
 import json
 import os
 import sys
+from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from . import _otter
 from ._paths import check_version
-from ._written import written_answers
-from .expect import _note
+from ._written import stray_text, written_answers
 
 __all__ = ["Grader"]
 
@@ -19,25 +20,25 @@ _INDEX_VERSION = 1
 class Grader:
     """Checks the notebook that makes it against the `tests` folder beside that notebook."""
 
+    _instead: ClassVar[Callable[[str], None] | None] = None  # what `check` does during grading
+
     def __init__(self, homework: str, edition: str) -> None:
-        try:
-            self._grading = _otter.is_grading()
-        except ImportError:
+        self._grading = Grader._instead is not None
+        if not find_spec("otter"):
             raise ImportError(
                 "The checks need Otter-Grader. In the course folder, run `python start.py install "
                 'homework` or `pip install -e ".[homework]"`, then restart the kernel.'
-            ) from None
+            )
         self._env = sys._getframe(1).f_globals
         self._folder = Path.cwd()
         self._index = {} if self._grading else _read_index(self._folder, homework, edition)
 
     def check(self, question: str) -> None:
         """Run the visible tests of one question."""
-        verdict = self._run(question)
-        if self._grading:
-            _note({"question": question, **verdict})
+        if Grader._instead:
+            Grader._instead(question)
         else:
-            print(_sentence(question, verdict))
+            print(_sentence(question, self._run(question)))
 
     def ready(self, *questions: str) -> bool:
         """Whether an experiment that uses these answers can run. Grading skips the experiments."""
@@ -60,12 +61,16 @@ class Grader:
                 print(_sentence(name, self._run(name)))
             elif name not in answers:
                 print(f"{name}: written; the saved notebook was not found, so look for yourself.")
-            elif answers[name].lost:
-                print(f"{name}: {answers[name].problem} Copy it back from a fresh handout.")
+            elif answers[name].problem:
+                print(f"{name}: mend this before you hand in. {answers[name].problem}")
             elif answers[name].cells:
                 print(f"{name}: written; a person will mark it.")
             else:
                 print(f"{name}: not attempted (or not saved yet).")
+        for place, cell in stray_text(saved, self._index) if saved else []:
+            if place != "the top":
+                start = " ".join(cell["source"].split())[:40]
+                print(f"Your text under {place} ({start!r}) is not part of any written answer.")
 
     def _run(self, question: str) -> dict[str, Any]:
         path = self._folder / "tests" / f"{question}.py"
@@ -94,7 +99,8 @@ def _read_index(folder: Path, homework: str, edition: str) -> dict[str, Any]:
     if (index["homework"], index["edition"]) != (homework, edition):
         raise ValueError(
             f"This notebook is {homework}, edition {edition}, but the `tests` folder beside it is "
-            f"for {index['homework']}, edition {index['edition']}. Use the folder it came with."
+            f"for {index['homework']}, edition {index['edition']}. Use the folder it came with, "
+            "or copy your answers into the notebook that came with this folder."
         )
     return dict(index)
 

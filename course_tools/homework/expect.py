@@ -42,7 +42,7 @@ def expect_function(
     `prepare` turns the stored arguments into the real ones. `sparing` names a function that may
     be called twice at most, which rules out finite differences.
     """
-    function = _function(env, name)
+    function, empty = _function(env, name), []
     for case in cases:
         stored = [np.array(arg) if isinstance(arg, list) else arg for arg in case["args"]]
         where = f" Tried on {case['about']}." if case.get("about") else ""
@@ -62,8 +62,14 @@ def expect_function(
                 f"`{name}` changes an array that it was given, which would corrupt the log. "
                 "Look for an assignment such as `a /= b` or `a[...] = b` to an argument."
             )
-        if hint := _diagnose(name, got, case):
+        if got is None:
+            empty.append(where)
+        elif hint := _diagnose(name, got, case):
             raise AssertionError(hint + where)
+    if empty and len(empty) == len(cases):
+        raise NotAttempted(f"`{name}` returns nothing yet.")
+    if empty:
+        raise AssertionError(f"`{name}` returns None. Does every branch end in `return`?{empty[0]}")
 
 
 def expect_number(env: dict[str, Any], name: str, decimals: int, verdicts: dict[str, str]) -> None:
@@ -90,8 +96,9 @@ def expect_policy(
 ) -> None:
     """The function `name` maps contexts to probabilities, at a true risk of `max_risk` or less."""
     contexts = np.array(contexts)
-    proba = _numbers(_call(name, _function(env, name), [contexts], ""))
-    shape = len(contexts), n_actions
+    if (result := _call(name, _function(env, name), [contexts], "")) is None:
+        raise NotAttempted(f"`{name}` returns nothing yet.")
+    proba, shape = _numbers(result), (len(contexts), n_actions)
     if proba is None or proba.shape != shape:
         raise AssertionError(
             f"For {shape[0]} contexts `{name}` should return an array of shape {shape}. "
@@ -147,9 +154,7 @@ def _call(name: str, function: Callable[..., Any], args: Sequence[Any], where: s
     except (Exception, SystemExit) as error:
         problem = f"{type(error).__name__}: {str(error).strip()[:200].rstrip('.')}"
         raise AssertionError(f"`{name}` raised {problem}.{where}") from None
-    if result is None or result is ...:
-        raise NotAttempted(f"`{name}` returns nothing yet.")
-    return result
+    return None if result is ... else result
 
 
 def _watched(

@@ -11,7 +11,7 @@ import numpy as np
 
 from .expect import _fingerprint, _same
 
-__all__ = ["Key", "Test", "function_tests", "number_test", "random_log"]
+__all__ = ["Key", "Test", "challenge", "function_tests", "number_test", "random_log"]
 
 _VISIBLE_POINTS = 2  # of a function; its hidden tests share the rest
 
@@ -31,12 +31,18 @@ class Test:
 
 @dataclass(frozen=True)
 class Key:
-    """One edition: the tests of each question, the text for each <<name>>, and data files."""
+    """One edition: the tests of each question, the text for each <<name>>, and data files.
+
+    Raise `revision` when the questions change, so that earlier handouts are told apart.
+    `landmarks` are risks to show among the students' on the leaderboard.
+    """
 
     tests: Mapping[str, Sequence[Test]]
     text: Mapping[str, object] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     hidden_files: Mapping[str, str] = field(default_factory=dict)
+    revision: int = 1
+    landmarks: Mapping[str, float] = field(default_factory=dict)
 
 
 def function_tests(
@@ -101,6 +107,53 @@ def number_test(name: str, right: float, mistakes: Mapping[str, float], decimals
         f"verdicts = {dict(sorted(verdicts.items()))!r}\n"
         f"expect_number(env, {name!r}, {decimals}, verdicts)"
     )
+
+
+def challenge(
+    question: str,
+    log: Mapping[str, Any],
+    truth: tuple[Any, Any, Any],
+    tiers: Mapping[float, int],
+) -> Key:
+    """A log to hand out, and tests of `my_policy` on new contexts whose losses stay hidden.
+
+    Args:
+        log: the columns of `challenge_log.csv`, the contexts' first.
+        truth: new contexts, with the logger's probabilities and each action's expected loss.
+        tiers: the points for closing each share of the gap from the logger to the best policy.
+    """
+    contexts, logger, losses = truth
+    d, n_actions = contexts.shape[1], losses.shape[1]
+    rows = np.column_stack(list(log.values()))
+    logger_risk, best_risk = (logger * losses).sum(axis=1).mean(), losses.min(axis=1).mean()
+    start = "import numpy as np\nfrom course_tools.homework.expect import expect_policy\n"
+    call = "expect_policy(env, 'my_policy', "
+    tests = [Test(f"{start}{call}{rows[:7, :d].tolist()}, {n_actions})", points=0)]
+    for share, points in tiers.items():
+        limit = logger_risk - share * (logger_risk - best_risk)
+        body = (
+            f"{start}truth = np.loadtxt('challenge_truth.csv', delimiter=',')\n"
+            f"{call}truth[:, :{d}], {n_actions}, truth[:, {d}:], {limit:.4f})"
+        )
+        tests.append(Test(body, f"The policy does not close {share:.0%} of the gap.", points))
+    table = [
+        f"| Share of the gap closed | {' | '.join(f'{share:.0%}' for share in tiers)} |",
+        "| --- " * (len(tiers) + 1) + "|",
+        f"| Points | {' | '.join(f'+{points}' for points in tiers.values())} |",
+    ]
+    text = {"rows": f"{len(rows):,}", "tiers": "\n".join(table)}
+    text |= {"logger_risk": f"{logger_risk:.3f}", "best_risk": f"{best_risk:.3f}"}
+    return Key(
+        {question: tests},
+        text,
+        {"challenge_log.csv": f"{','.join(log)}\n{_csv(rows)}"},
+        {"challenge_truth.csv": _csv(np.column_stack([contexts, losses]))},
+        landmarks={"the logger": round(logger_risk, 4), "the best possible": round(best_risk, 4)},
+    )
+
+
+def _csv(table: np.ndarray) -> str:
+    return "".join(",".join(f"{v:g}" for v in row) + "\n" for row in table.round(4) + 0.0)
 
 
 def random_log(rng: np.random.Generator, n: int, n_actions: int) -> tuple[Any, Any, Any]:

@@ -1,5 +1,7 @@
 """Homework 1: the data, the right answers and the likely mistakes."""
 
+from functools import partial
+
 import numpy as np
 
 from course_tools.homework.keys import Key, function_tests, number_test, random_log
@@ -10,8 +12,9 @@ ACTIONS = ("rest", "drug", "surgery")
 def make_key(seed):
     rng = np.random.default_rng(seed)
     text, by_hand = pencil(rng)
-    tests = {"q1": by_hand, "q2": weights(rng), "q3": ips(rng)}
-    return Key(tests | {"q6": loss_model(rng), "q7": direct_method(rng), "q8": erm(rng)}, text)
+    tests = {"q1": by_hand, "q2": weights(rng) + ips(rng), "q3": pooled_weights(rng)}
+    tests |= {"q6": loss_model(rng), "q7": switch(rng), "q8": least_estimate(rng)}
+    return Key(tests, text, revision=2)
 
 
 def pencil(rng):
@@ -167,121 +170,183 @@ def ips(rng):
     )
 
 
-def loss_model(rng):
-    def fit(x, delta, x_new, degree):
-        return np.polynomial.Polynomial.fit(x, delta, degree)(x_new)
+def pooled_weights(rng):
+    def against(pool):
+        def function(proba, y, doctors, authors):
+            return (proba / pool(doctors, authors))[np.arange(len(y)), y]
 
-    def right(x, y, delta, x_new, degree):
-        return np.transpose([fit(x[y == a], delta[y == a], x_new, degree) for a in range(3)])
+        return function
+
+    def case(n, n_actions, n_doctors, authors):
+        doctors = [random_policy(rng, n, n_actions) for _ in range(n_doctors)]
+        y = random_log(rng, n, n_actions)[0]
+        return [random_policy(rng, n, n_actions), y, doctors, rng.choice(authors, n)]
+
+    right = against(lambda doctors, authors: doctors[authors].mean(axis=0))
+    proba = [[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.0, 0.1, 0.9], [0.5, 0.3, 0.2]]
+    doctors = [[[0.8, 0.18, 0.02]] * 2 + [[0.5, 0.4, 0.1]] * 2, [[0.2, 0.3, 0.5]] * 4]
+    return function_tests(
+        "pooled_weights",
+        right,
+        visible={
+            "two doctors, who wrote three rows and one": [
+                proba,
+                [0, 2, 2, 1],
+                doctors,
+                [0, 0, 1, 0],
+            ],
+            "two doctors, who wrote two rows each": [proba, [1, 2, 2, 0], doctors, [1, 0, 0, 1]],
+        },
+        mistakes={
+            "This divides each row by its own doctor's propensity.": against(
+                lambda doctors, authors: doctors[authors, np.arange(len(authors))]
+            ),
+            "This counts the doctors equally, however many rows they wrote.": against(
+                lambda doctors, authors: doctors.mean(axis=0)
+            ),
+            "The doctors' shares do not add up to 1.": against(
+                lambda doctors, authors: doctors[authors].sum(axis=0)
+            ),
+            "This averages the weights. It is the propensities that mix.": against(
+                lambda doctors, authors: 1 / (1 / doctors[authors]).mean(axis=0)
+            ),
+        },
+        hidden={
+            "Wrong with more doctors or actions.": [case(12, 4, 3, [0, 1, 1, 2])],
+            "Wrong when a doctor wrote no rows.": [case(9, 3, 4, [0, 2, 2])],
+        },
+    )
+
+
+def loss_model(rng):
+    def fit(x, delta, x_new, degree, spent=None, noise=0):
+        """A curve and its standard error. `spent` is what s² takes from the number of rows."""
+        coefficients, inverse = np.polyfit(x, delta, degree, cov="unscaled")
+        squares = np.sum((delta - np.polyval(coefficients, x)) ** 2)
+        variance = squares / (len(x) - (degree + 1 if spent is None else spent))
+        v = x_new[:, None] ** np.arange(degree, -1, -1)
+        return np.polyval(coefficients, x_new), np.sqrt(
+            variance * (noise + np.diag(v @ inverse @ v.T))
+        )
+
+    def right(x, y, delta, x_new, degree, **options):
+        fits = [fit(x[y == a], delta[y == a], x_new, degree, **options) for a in range(3)]
+        return np.stack(fits, axis=2)
 
     def case(n, degree):
         y, delta, _ = random_log(rng, n, 3)
         return [rng.permutation(n) / n, y, delta + 1, rng.integers(0, 101, 7) / 100, degree]
 
-    x, y = np.arange(1, 13) / 16, np.arange(12) % 3
-    log = [x, y, [0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 1.0], [0.0, 0.3, 0.6, 1.0]]
+    x, y = np.arange(1, 16) / 16, np.arange(15) % 3
+    delta = [0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0, 1.0, 0.0]
+    log = [x, y, delta, [0.0, 0.3, 0.6, 1.0]]
     return function_tests(
         "predict_losses",
         right,
-        visible={"twelve rows, with degree=1": [*log, 1], "twelve rows, with degree=2": [*log, 2]},
+        parts=["the predictions", "the standard errors"],
+        visible={"15 rows, with degree=1": [*log, 1], "15 rows, with degree=2": [*log, 2]},
         mistakes={
             "This fits one curve to all rows, whatever their action.": (
-                lambda x, y, d, new, k: np.transpose([fit(x, d, new, k)] * 3)
+                lambda x, y, d, new, k: np.stack([fit(x, d, new, k)] * 3, axis=2)
             ),
             "This counts an action that was not taken as a loss of 0. Its loss is unknown.": (
-                lambda x, y, d, new, k: np.transpose(
-                    [fit(x, d * (y == a), new, k) for a in range(3)]
+                lambda x, y, d, new, k: np.stack(
+                    [fit(x, d * (y == a), new, k) for a in range(3)], axis=2
                 )
             ),
-            "This predicts for the logged patients, not for x_new.": (
-                lambda x, y, d, new, k: right(x, y, d, x, k)
-            ),
-            "Rows and columns are swapped.": lambda *args: right(*args).T,
-            "This limits the predictions to [0, 1]. Return them as they are.": (
-                lambda *args: right(*args).clip(0, 1)
-            ),
-            "The degree is one too low.": lambda x, y, d, new, k: right(x, y, d, new, k - 1),
+            "Rows and columns are swapped.": lambda *args: right(*args).transpose(0, 2, 1),
             "This ignores `degree`.": lambda x, y, d, new, k: right(x, y, d, new, 1),
+            "The residuals' variance divides by the number of rows.": partial(right, spent=0),
+            "The residuals' variance allows for one coefficient only.": partial(right, spent=1),
+            "This is the spread of a new patient's loss, not of the curve.": partial(
+                right, noise=1
+            ),
+            "These are variances, not standard errors.": (
+                lambda *args: [right(*args)[0], right(*args)[1] ** 2]
+            ),
         },
         hidden={
-            f"Wrong for degree {degree}, on another log.": [case(45, degree)]
-            for degree in (1, 2, 3)
+            f"Wrong for degree {degree}, on another log.": [case(45, degree)] for degree in (1, 3)
         },
     )
 
 
-def direct_method(rng):
-    def case(n, n_actions):
-        return [random_policy(rng, n, n_actions), rng.integers(0, 100, (n, n_actions)) / 100]
+def switch(rng):
+    def estimate(proba, logger, y, delta, f, tau, model=lambda rare, seen: rare, cap=0):
+        rho, seen = proba / logger, np.eye(proba.shape[1])[y]
+        by_log = seen * delta[:, None] * np.where(rho > tau, min(tau, 1e9) * cap, rho)
+        return (by_log + proba * f * model(rho > tau, seen)).sum() / len(y)
 
+    def case(n, n_actions, tau):
+        y, delta, _ = random_log(rng, n, n_actions)
+        policies = [random_policy(rng, n, n_actions) for _ in range(2)]
+        return [*policies, y, delta + 1, rng.integers(0, 100, (n, n_actions)) / 100, tau]
+
+    proba = [[0.7, 0.2, 0.1], [0.0, 0.4, 0.6], [0.1, 0.8, 0.1]]
+    logger = [[0.2, 0.5, 0.3], [0.5, 0.4, 0.1], [0.6, 0.1, 0.3]]
+    f = [[0.1, 0.3, 0.5], [0.9, 0.4, 0.55], [0.2, 0.7, 0.35]]
+    log = [proba, logger, [0, 1, 2], [1.0, 0.5, 0.8], f]
     return function_tests(
-        "direct_method",
-        lambda proba, f: np.vdot(proba, f) / len(f),
-        visible={
-            "two patients": [
-                [[0.7, 0.2, 0.1], [0.0, 0.4, 0.6]],
-                [[0.1, 0.3, 0.5], [0.9, 0.4, 0.55]],
-            ],
-            "one patient": [[[0.5, 0.5]], [[0.2, 0.8]]],
-        },
+        "switch",
+        estimate,
+        visible={f"three patients, with threshold={tau}": [*log, tau] for tau in (2, 0, 100)},
         mistakes={
-            "This averages over the actions, whose probabilities already sum to 1.": (
-                lambda proba, f: np.mean(proba * f)
+            "The rare pairs' part is missing.": partial(estimate, model=lambda rare, seen: 0),
+            "The model should stand in for the rare pairs only.": partial(
+                estimate, model=lambda rare, seen: 1
             ),
-            "This sums over the patients.": lambda proba, f: np.sum(proba * f),
-            "This ignores the policy.": lambda proba, f: f.mean(),
-            "This scores the model's own best action, not the given policy.": (
-                lambda proba, f: f.min(axis=1).mean()
+            "The model stands in for every rare action, logged or not.": partial(
+                estimate, model=lambda rare, seen: rare * seen
             ),
-            "This uses only the policy's favourite action.": (
-                lambda proba, f: f[np.arange(len(f)), proba.argmax(axis=1)].mean()
+            "This switches a whole patient to the model. Switch each action by itself.": partial(
+                estimate, model=lambda rare, seen: (rare * seen).sum(axis=1, keepdims=True)
             ),
+            "This clips a rare row's weight, so that pair is counted twice.": partial(
+                estimate, cap=1
+            ),
+            "This sums over the patients.": lambda *args: estimate(*args) * len(args[2]),
         },
-        hidden={"Wrong for other numbers of patients and actions.": [case(20, 3), case(9, 5)]},
+        hidden={
+            "Wrong on other logs.": [case(20, 3, 1.2345), case(9, 5, 2.3456)],
+            "Wrong for a threshold of 0, or a huge one.": [case(8, 4, 0), case(8, 4, 1e6)],
+        },
     )
 
 
-def erm(rng):
-    def choose(estimates, pick=np.argmin):
-        return pick(estimates), estimates[pick(estimates)]
+def least_estimate(rng):
+    def right(x, y, delta, p, k):
+        """By running sums, which is not the way that the hint suggests."""
+        terms = ((y[:, None] == np.arange(3)) * (delta / p)[:, None])[np.argsort(x)]
+        sums = np.vstack([np.zeros(3), terms.cumsum(axis=0)])
+        best = sums.min(axis=1)  # of a rule for the first i patients
+        for _ in range(k):
+            best = (sums + np.minimum.accumulate(best[:, None] - sums)).min(axis=1)
+        return best[-1] / len(x)
 
-    def estimates(table, y, delta, p):
-        return np.mean((table == y) * delta / p, axis=1)
-
-    def case(n_policies, n, shift):
+    def case(n, shift, k):
         y, delta, p = random_log(rng, n, 3)
-        return [rng.integers(0, 3, (n_policies, n)), y, delta + shift, p]
+        return [rng.permutation(n) / n, y, delta + shift, p, k]
 
-    def tie(n=32):
-        """Powers of two, so that the tie is exact in whatever order a student adds."""
-        twice, y = np.tile(rng.integers(0, 3, (6, n)), (2, 1)), rng.integers(0, 3, n)
-        return [twice, y, rng.integers(-4, 1, n) / 4, 0.5 ** rng.integers(1, 4, n)]
-
-    table = [[0, 0, 0, 0, 0], [0, 0, 1, 1, 2], [0, 1, 1, 2, 2], [1, 1, 1, 1, 1]]
-    y, p = [0, 1, 1, 2, 0], [0.8, 0.25, 0.5, 0.4, 0.1]
+    x, y = [0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8], [2, 0, 1, 1, 0, 0, 2]
+    log = [x, y, [-1.0, -0.5, -0.9, -0.3, -1.0, -0.8, 0.4], [0.4, 0.8, 0.25, 0.5, 0.2, 0.5, 0.1]]
     return function_tests(
-        "erm",
-        lambda *log: choose(estimates(*log)),
-        parts=["the row number", "the estimate"],
-        visible={
-            "four policies": [table, y, [0.5, 0.2, 0.7, 1.0, 0.3], p],
-            "four policies, with negative losses": [table, y, [-0.5, -0.9, -0.3, -1.0, 0.0], p],
-        },
+        "least_estimate",
+        right,
+        visible={f"seven patients, with max_thresholds={k}": [*log, k] for k in (2, 0, 1, 10)},
         mistakes={
-            "This treats the loss as a reward.": lambda *log: choose(estimates(*log), np.argmax),
-            "This leaves out the propensities.": lambda t, y, d, p: choose(estimates(t, y, d, 1)),
-            "This multiplies by the propensities.": lambda t, y, d, p: choose(
-                estimates(t, y, d, 1 / p)
+            "This does not sort the patients by severity.": (
+                lambda x, *rest: right(np.arange(len(x)), *rest)
             ),
-            "The estimate is a sum, not a mean.": lambda *log: choose(
-                estimates(*log) * len(log[1])
+            "This allows one threshold too few.": (
+                lambda x, y, d, p, k: right(x, y, d, p, max(k - 1, 0))
             ),
-            "This averages over the matching rows only. The others count too.": (
-                lambda t, y, d, p: choose(estimates(t, y, d, p) / (t == y).mean(axis=1))
-            ),
+            "This allows one threshold too many.": lambda x, y, d, p, k: right(x, y, d, p, k + 1),
+            "This leaves out the propensities.": lambda x, y, d, p, k: right(x, y, d, 1, k),
+            "The estimate is a sum, not a mean.": lambda *log: right(*log) * len(log[0]),
+            "This treats the loss as a reward.": lambda x, y, d, p, k: -right(x, y, -d, p, k),
         },
         hidden={
-            "Wrong on larger classes.": [case(20, 30, 1), case(12, 40, 0)],
-            "Wrong when policies tie: the first should win.": [tie()],
+            "Wrong on longer logs.": [case(20, 0, 1), case(20, 0.5, 2)],
+            "Wrong with many thresholds.": [case(25, 0, 4), case(12, 0.3, 6)],
         },
     )

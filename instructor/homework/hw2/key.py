@@ -1,5 +1,7 @@
 """Homework 2: the data, the right answers and the likely mistakes."""
 
+from functools import partial
+
 import numpy as np
 
 from course_tools.homework.keys import Key, function_tests, number_test, random_log
@@ -9,8 +11,9 @@ from course_utils.bounds import bernstein_bound, generalization_bound
 def make_key(seed):
     rng = np.random.default_rng(seed)
     (bound_text, bound_tests), (duel_text, duel_tests) = bound_by_hand(rng), duel(rng)
-    tests = {"q1": moments(rng), "q2": bound_tests, "q4": margin(rng), "q6": duel_tests}
-    return Key(tests | {"q7": crm_scores(rng), "q8": choose_penalty(rng)}, bound_text | duel_text)
+    tests = {"q1": moments(rng), "q2": bound_tests, "q4": best_bound(rng), "q6": duel_tests}
+    tests |= {"q7": turning_points(rng), "q8": choose_penalty(rng)}
+    return Key(tests, bound_text | duel_text, revision=2)
 
 
 def bound_by_hand(rng):
@@ -109,90 +112,91 @@ def moments(rng):
     )
 
 
-def margin(rng):
-    def right(variances, n, M, size, eta):
-        return bernstein_bound(0, variances, n, clip=M, n_policies=size, eta=eta).value
+def best_bound(rng):
+    def each(table, y, delta, p, clips, eta, count=lambda H, K: H * K, formula=bernstein_bound):
+        """One row of bounds for each clip. `count` is the number of statements that share η."""
+        bounds, share = [], eta / count(len(table), len(clips))
+        for M in clips:
+            u = delta * np.minimum(M, (table == y) / p)
+            moments = u.mean(axis=1), u.var(axis=1, ddof=1), len(y)
+            bounds.append(formula(*moments, clip=M, n_policies=1, eta=share).value)
+        return np.array(bounds)
 
-    def with_log(L, variances, n, M):
-        return np.sqrt(2 * variances * L / n) + 7 * M * L / (3 * (n - 1))
+    def right(*args, **options):
+        return each(*args, **options).min(axis=0)
 
-    def case(n, size):
-        return [
-            rng.integers(0, 900, 6) / 100,
-            n,
-            rng.integers(2, 50),
-            size,
-            rng.integers(1, 20) / 100,
-        ]
+    def case(rng, n, clips, eta):
+        """Policies that agree with the log more and less often, so that their best clips differ."""
+        y, delta, p = random_log(rng, n, 3)
+        table = np.where(rng.random((4, n)) < [[0], [0.4], [0.9], [1]], y, (y + 1) % 3)
+        return [table, y, delta, p.clip(0.2, 0.5), clips, eta]
 
+    fixed = np.random.default_rng(0)  # so that every edition's visible cases reveal every mistake
     return function_tests(
-        "margin",
+        "best_bound",
         right,
         visible={
-            "three variances and 117 policies": [[0.0, 0.5, 4.0], 50, 10, 117, 0.05],
-            "one variance and 3 policies": [[2.0], 1000, 5, 3, 0.1],
+            "four policies and one clip": case(fixed, 16, [3.0], 0.05),
+            "four policies and three clips": case(fixed, 150, [1.0, 2.0, 4.0], 0.1),
         },
         mistakes={
-            "This holds for one policy, not for all at once.": (
-                lambda v, n, M, size, eta: right(v, n, M, 1, eta)
+            "This holds for one policy, not for all at once.": partial(right, count=lambda H, K: K),
+            "This does not pay for choosing the clip.": partial(right, count=lambda H, K: H),
+            "A factor is missing inside the logarithm.": partial(
+                right, count=lambda H, K: H * K / 2
             ),
-            "A factor is missing inside the logarithm.": (
-                lambda v, n, M, size, eta: with_log(np.log(size / eta), v, n, M)
+            "This is the lecture's bound from question 2, not the one that you derived.": partial(
+                right, formula=generalization_bound
             ),
-            "This uses the logarithm to base 10, not the natural one.": (
-                lambda v, n, M, size, eta: with_log(np.log10(2 * size / eta), v, n, M)
-            ),
-            "This divides the variance by n twice.": lambda v, n, *rest: right(v / n, n, *rest),
-            "This has n for n - 1.": lambda v, n, M, *rest: right(v, n, M * (n - 1) / n, *rest),
-            "This is the lecture's bound from question 2, not the one that you derived.": (
-                lambda v, n, M, size, eta: (
-                    generalization_bound(0, v, n, clip=M, n_policies=size, eta=eta).value
-                )
+            "This takes the highest bound. All of them hold.": lambda *log: each(*log).max(axis=0),
+            "This gives all the policies one clip. Each may have its own.": (
+                lambda *log: each(*log)[each(*log).min(axis=1).argmin()]
             ),
         },
         hidden={
-            "Wrong on a short log.": [case(20, 40)],
-            "Wrong on a long log with a large class.": [case(5000, 10**6)],
+            "Wrong on a short log.": [case(rng, 20, [5.0, 1.5], rng.integers(1, 20) / 100)],
+            "Wrong on a long log with many clips.": [
+                case(rng, 200, [0.5, 1.0, 2.0, 3.0, 9.0], 0.2)
+            ],
         },
     )
 
 
-def crm_scores(rng):
-    def right(means, variances, n, sizes, first, second):
-        return means + (first * np.sqrt(variances) + second * np.sqrt(np.log(sizes))) / np.sqrt(n)
+def turning_points(rng):
+    def ties(means, errors):
+        i, j = np.nonzero((means[:, None] < means) & (errors[:, None] > errors))
+        return (means[j] - means[i]) / (errors[i] - errors[j]), i
 
-    def case(first, second):
-        means, variances = -rng.integers(0, 100, 8) / 100, rng.integers(0, 900, 8) / 100
-        return [means, variances, rng.integers(50, 900), rng.integers(2, 2000, 8), first, second]
+    def right(means, errors):
+        """Of all the ties, those for first place."""
+        at, i = ties(means, errors)
+        scores = means + at[:, None] * errors
+        return np.sort(at[scores[np.arange(len(at)), i] < scores.min(axis=1) + 1e-11])
 
-    policies = [[-0.6, -0.7, -0.9], [0.25, 2.0, 16.0], 200, [3, 117, 1143]]
+    def case(n):
+        errors = rng.uniform(0.01, 0.4, n)
+        return [rng.random(n) / 10 - 2 * np.sqrt(errors), errors]
+
+    means, errors = [-0.6, -1.0, -0.7, -0.85, -0.2, -0.9], [0.1, 0.5, 0.27, 0.2, 0.02, 0.6]
     return function_tests(
-        "crm_scores",
+        "turning_points",
         right,
-        visible={
-            "penalties of 2 and 0": [*policies, 2, 0],
-            "penalties of 1 and 0.5": [*policies, 1, 0.5],
-        },
+        visible={"six policies": [means, errors], "two policies": [[-0.9, -0.5], [0.3, 0.1]]},
         mistakes={
-            "This rewards uncertainty, as if the loss were a reward.": (
-                lambda m, v, n, s, a, b: right(m, v, n, s, -a, -b)
+            "This lists every tie, not only those for first place.": (
+                lambda m, e: np.sort(ties(m, e)[0])
             ),
-            "This penalises the variance, not the standard error.": (
-                lambda m, v, n, s, a, b: right(m, v**2 / n, n, s, a, b)
-            ),
-            "This penalises the spread of one term, not that of their mean.": (
-                lambda m, v, n, s, a, b: right(m, v * n, n, s, a, b)
-            ),
-            "This divides by n twice.": lambda m, v, n, s, a, b: right(m, v / n, n, s, a, b),
-            "The two penalties are swapped.": lambda m, v, n, s, a, b: right(m, v, n, s, b, a),
-            "The capacity term is missing.": lambda m, v, n, s, a, b: right(m, v, n, s, a, 0),
-            "This charges every policy for the same class, so it cannot move the winner.": (
-                lambda m, v, n, s, a, b: right(m, v, n, s.max(), a, b)
-            ),
+            "This stops at the first turning point.": lambda m, e: right(m, e)[:1],
+            "The points are in falling order.": lambda m, e: right(m, e)[::-1],
+            "0 is not a turning point.": lambda m, e: [0, *right(m, e)],
+            "This penalises the variance, not the standard error.": lambda m, e: right(m, e**2),
         },
         hidden={
-            "Wrong with only a variance penalty.": [case(1.5, 0)],
-            "Wrong with a capacity penalty.": [case(0, 2), case(3, 0.7)],
+            "Wrong on larger classes.": [case(30), case(60)],
+            "Wrong when one policy always wins, or two have one standard error.": [
+                [[-0.5, -0.9, -0.7], [0.3, 0.1, 0.2]],
+                [[-0.9, -0.4, -rng.integers(50, 80) / 100], [0.5, 0.25, 0.25]],
+            ],
         },
     )
 

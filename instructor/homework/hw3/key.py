@@ -1,269 +1,277 @@
 """Homework 3: the data, the right answers and the likely mistakes."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_expit, logsumexp
 
-from course_tools.homework.keys import Key, function_tests, number_test, random_log
+from course_tools.homework.keys import Key, function_tests, number_test
 from course_utils.objectives import Objective
 
-# A stand-in for training, which also notices whether it is given the right rows.
-STAND_IN = """
-import numpy as np
-
-def prepare(Phi, actions, losses, propensities, grid, n_train):
-    def fit(Phi, actions, losses, propensities, variance_penalty, l2_penalty):
-        sizes = {len(Phi), len(actions), len(losses), len(propensities)}
-        if sizes != {n_train} or not np.array_equal(Phi, all_rows[:n_train]):
-            raise ValueError("fit must be given the first n_train rows, and no others")
-        return 2 * np.sin(np.arange(1, 4) * (1 + variance_penalty + 7 * l2_penalty))
-
-    all_rows = Phi
-    return fit, Phi, actions, losses, propensities, list(map(tuple, grid.tolist())), n_train
-"""
+# Two features, three labels and four rows. Only the last row's weight is above a clip of 3.
+W = [[0.8, -0.5, 0.2], [0.1, 0.4, -0.9]]
+LOG = [
+    [[1.0, 0.5], [-1.0, 2.0], [0.5, -1.0], [2.0, 0.0]],
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 1.0], [1.0, 1.0, 0.0], [1.0, 0.0, 1.0]],
+    [-1.0, 0.5, -0.2, -0.7],
+    [0.25, 0.1, 0.2, 0.05],
+]
 
 
 def make_key(seed):
     rng = np.random.default_rng(seed)
     text, by_hand = pencil(rng)
-    tests = {"q1": by_hand, "q2": feature_maps(rng), "q3": log_policy(rng), "q4": objective(rng)}
-    return Key(tests | {"q6": gradient(rng), "q8": choose_penalties(rng)}, text)
+    tests = {"q1": by_hand, "q2": log_prob(rng), "q3": chain(rng), "q5": majoriser(rng)}
+    return Key(tests | {"q6": batch_gradient(rng), "q7": train(rng)}, text, revision=2)
 
 
 def pencil(rng):
-    w0, w1 = rng.choice([-0.5, -0.4, -0.3, 0.2, 0.3]), rng.choice([0.3, 0.4, 0.5, 0.6])
-    x, p = rng.integers(2, 5), rng.choice([0.2, 0.25, 0.4])
-    scores = np.array([0, w0 + w1 * x, 2 * w0])
-    pi = softmax(scores)[1]
-    probability = {
-        "This is not normalised.": np.exp(scores[1]),
-        "Z(x) is missing an action. A score of 0 still counts.": softmax(scores[1:])[0],
-        "The sign of the scores is reversed.": softmax(-scores)[1],
+    s = rng.integers([5, -12, 2], [12, -3, 9]) / 10
+    p, z = rng.choice([0.1, 0.2, 0.25]), np.prod(1 + np.exp(s))
+    pi = np.exp(s[0] + s[2]) / z
+    sums = {
+        "This sums over the labels, as if just one could be on.": np.exp(s).sum(),
+        "A label that is off counts too.": np.exp(s.sum()),
+        "This is log Z.": np.log(z),
     }
-    term = {
+    probabilities = {
+        "This is not normalised.": np.exp(s[0] + s[2]),
+        "This ignores the label that is off.": expit(s[0]) * expit(s[2]),
+        "This has all three labels on.": np.exp(s.sum()) / z,
+    }
+    terms = {
         "This treats the loss as a reward.": pi / p,
         "This leaves out the propensity.": -pi,
         "This ignores the new policy.": -1 / p,
     }
-    text = {"w0": w0, "w1": w1, "x": x, "p": p}
+    text = {"scores": ", ".join(map(str, s)), "p": p, "z": f"{z:.4f}"}
     return text | {"probability": f"{pi:.4f}", "term": f"{-pi / p:.4f}"}, [
-        number_test("hand_probability", pi, probability),
-        number_test("hand_term", -pi / p, term),
+        number_test("hand_z", z, sums),
+        number_test("hand_probability", pi, probabilities),
+        number_test("hand_term", -pi / p, terms),
     ]
 
 
-def feature_maps(rng):
-    def dose(X, t, last):
-        return np.hstack([t * X, np.tile(last, (len(X), 1))])
+def by_label(W, X, Y):
+    return log_expit((2 * Y - 1) * (X @ W))
 
-    def right_dose(X, y, n_actions, sign=-1):
-        t = 2 * y / (n_actions - 1) - 1
-        return dose(X, t, sign * t * t)
 
-    def cases():
-        shapes = [(5, 4, 6, 7), (1, 3, 0, 2), (4, 1, 2, 5)]
-        return [[rng.integers(-99, 99, (n, d)) / 10, y, k] for n, d, y, k in shapes]
+def problem(rng, n, d, L):
+    """W, X, Y, losses, propensities, with weights from about 0.3 to 3."""
+    W, X = rng.integers(-9, 10, (d, L)) / 10, rng.integers(-15, 16, (n, d)) / 10
+    Y = 1.0 * rng.integers(0, 2, (n, L))
+    p = np.exp(by_label(W, X, Y).sum(axis=1) + rng.uniform(-1.2, 1.2, n)).clip(1e-4, 0.9)
+    return [W, X, Y, rng.integers(-100, 50, n) / 100, p.round(4)]
 
-    X = [[0.5, 2.0], [-1.0, 3.0]]
-    visible = {"two contexts, y=1 and 4 actions": [X, 1, 4], "the same, with y=3": [X, 3, 4]}
+
+def log_prob(rng):
+    many = problem(rng, 2, 2, 100)[:3]
     return function_tests(
-        "separate_features",
-        lambda X, y, k: np.kron(np.eye(k)[y], X),
-        visible=visible,
+        "log_prob",
+        lambda *args: by_label(*args).sum(axis=1),
+        visible={"four rows": [W, *LOG[:2]], "huge scores": [np.multiply(W, 1000), *LOG[:2]]},
         mistakes={
-            "The columns are grouped by feature. Group them by action.": (
-                lambda X, y, k: np.kron(X, np.eye(k)[y])
+            "These are probabilities, not their logarithms.": (
+                lambda *args: np.exp(by_label(*args).sum(axis=1))
             ),
-            "This counts the actions from 1.": lambda X, y, k: np.kron(np.eye(k)[y - 1], X),
-            "This ignores the action.": lambda X, y, k: np.tile(X, k),
-            "This rounds the contexts: is the array one of integers?": (
-                lambda X, y, k: np.kron(np.eye(k)[y], np.trunc(X))
+            "These are the scores: Z(x) is missing.": lambda W, X, Y: (Y * (X @ W)).sum(axis=1),
+            "This ignores the labels that are off.": (
+                lambda W, X, Y: (Y * by_label(W, X, Y)).sum(axis=1)
             ),
+            "This Z sums over the labels, as if just one could be on.": (
+                lambda W, X, Y: (Y * (X @ W)).sum(axis=1) - logsumexp(X @ W, axis=1)
+            ),
+            "This gives each label's part. Combine them.": by_label,
         },
-        hidden={"separate_features is wrong for other shapes.": cases()},
-    ) + function_tests(
-        "dose_features",
-        right_dose,
-        visible=visible,
-        mistakes={
-            "This uses the action's number as the dose.": lambda X, y, k: dose(X, y, -y * y),
-            "The last feature has the wrong sign.": partial(right_dose, sign=1),
-            "The last action does not get the highest dose.": (
-                lambda X, y, k: right_dose(X, y, k + 1)
-            ),
-            "This assumes 7 actions. Use n_actions.": lambda X, y, k: right_dose(X, y, 7),
+        hidden={
+            "Wrong for other shapes.": [problem(rng, 1, 3, 5)[:3], many],
+            "Wrong, or not finite, for very large scores.": [[900 * many[0], *many[1:]]],
         },
-        hidden={"dose_features is wrong for other shapes.": cases()},
     )
 
 
-def problem(rng, n, n_actions=4, n_features=3):
-    """w, Phi, actions, losses, propensities."""
-    Phi = rng.integers(-20, 21, (n, n_actions, n_features)) / 10
-    return [rng.integers(3, 12, n_features) / 10, Phi, *random_log(rng, n, n_actions)]
+def chain(rng):
+    def listed(scores, c, pairs=lambda Y: Y[:, 1:] * Y[:, :-1], total=logsumexp):
+        Y = np.array(list(product([0, 1], repeat=scores.shape[1])))
+        return total(scores @ Y.T + c * pairs(Y).sum(axis=1), axis=1)
 
+    def right(scores, c):
+        """The definition where that is affordable, and otherwise from the last label backwards."""
+        if scores.shape[1] < 10:
+            return listed(scores, c)
+        rest = np.zeros((len(scores), 2))
+        for s in scores.T[::-1]:
+            rest = np.logaddexp(rest[:, :1], (s + rest[:, 1])[:, None] + [0, c])
+        return rest[:, 0]
 
-# Four rows with 3 actions and 2 features. The last row's weight is above the clip of 3.
-SMALL = [
-    [0.8, -0.5],
-    [
-        [[1, 0], [0, 1], [0.5, 0.5]],
-        [[0, 2], [1, 1], [-1, 0]],
-        [[0, 0], [2, 1], [1, -1]],
-        [[2, 0], [0, 1], [1, 1]],
-    ],
-    [0, 2, 1, 0],
-    [-1.0, -0.5, -0.2, -0.7],
-    [0.5, 0.25, 0.3, 0.1],
-]
+    def scores(n, L, scale=0.1):
+        return rng.integers(-20, 21, (n, L)) * scale
 
-
-def log_policy(rng):
-    w, Phi = problem(rng, 9, 5)[:2]
+    few = [[0.5, -1.0, 0.2, 1.5], [0.0, 0.3, -0.7, 0.4]]
     return function_tests(
-        "log_policy",
-        lambda w, Phi: log_softmax(Phi @ w, axis=1),
-        visible={"four contexts": SMALL[:2], "scores of about 1,000": [[800.0, -500.0], SMALL[1]]},
+        "chain_log_z",
+        right,
+        visible={
+            "four labels, with coupling=0": [few, 0.0],
+            "four labels, with coupling=1.5": [few, 1.5],
+            "scores of about 1,000": [np.multiply(few, 1000), -2.0],
+        },
         mistakes={
-            "These are probabilities, not their logarithms.": lambda w, Phi: softmax(Phi @ w, 1),
-            "These are the scores: Z(x) is missing.": lambda w, Phi: Phi @ w,
-            "This normalises over the patients.": lambda w, Phi: log_softmax(Phi @ w, axis=0),
-            "This has one Z for the whole table.": lambda w, Phi: log_softmax(Phi @ w),
+            "This is Z, not its logarithm.": lambda s, c: np.exp(listed(s, c)),
+            "This is the best vector's score, not a sum over all.": partial(listed, total=np.max),
+            "This ignores the coupling.": lambda s, c: listed(s, 0),
+            "This gives the bonus to neighbours that are both off, too.": partial(
+                listed, pairs=lambda Y: Y[:, 1:] == Y[:, :-1]
+            ),
+            "The first label has no neighbour before it.": partial(
+                listed, pairs=lambda Y: Y * np.insert(Y[:, :-1], 0, 1, axis=1)
+            ),
+            "The last label is not a neighbour of the first.": partial(
+                listed, pairs=lambda Y: Y * np.roll(Y, 1, axis=1)
+            ),
         },
         hidden={
-            "Wrong for other shapes.": [[w, Phi], problem(rng, 1, 2, 6)[:2]],
-            "Wrong, or not finite, for very large or very small scores.": [
-                [900 * w, Phi],
-                [w, Phi - 2000],
+            "Wrong for other numbers of labels.": [[scores(3, 1), 2.0], [scores(2, 7), -0.8]],
+            "Wrong, or not finite, for 100 labels.": [
+                [scores(2, 100), 0.7],
+                [scores(1, 100, 50), 30.0],
             ],
         },
     )
 
 
-def value_and_gradient(w, Phi, y, delta, p, first, second, M, expectation=1):
-    log_pi, rows = log_softmax(Phi @ w, axis=1), np.arange(len(y))
-    value, pull = Objective(variance_penalty=first, clip=M)(log_pi[rows, y], delta, p)
-    g = Phi[rows, y] - expectation * (np.exp(log_pi)[:, :, None] * Phi).sum(axis=1)
-    return value + second * (w @ w), pull @ g + 2 * second * w
+def coefficients(u0, penalty, ddof=1):
+    """Read off the library's majoriser, which is a parabola in the loss of a row of weight 1."""
+    n, one = len(u0), np.ones(1)
+    u0 = u0.mean() + (u0 - u0.mean()) * np.sqrt((n - 1) / (n - ddof))
+    G = Objective(variance_penalty=penalty).majorize(np.zeros(n), u0, np.ones(n))
+    below, c, above = (G(0 * one, u * one, one)[0] for u in (-1, 0, 1))
+    return np.array([(above - below) / 2, (above + below) / 2 - c, c])
 
 
-def variant(part, loss=1, first=1, second=1, clip=None, propensities=True, expectation=1):
-    """The objective (part 0) or its gradient (part 1), with some ingredient scaled or missing."""
+def majoriser(rng):
+    def with_c(c):
+        return lambda u, k: [*coefficients(u, k)[:2], c(coefficients(u, k), u)]
 
-    def function(w, Phi, y, delta, p, a, b, M):
-        p, settings = p if propensities else p**0, (a * first, b * second, clip or M, expectation)
-        return value_and_gradient(w, Phi, y, loss * delta, p, *settings)[part]
-
-    return function
-
-
-def training_cases(rng):
-    visible = {
-        "four rows, with no penalties and nothing clipped": [*SMALL, 0, 0, 100],
-        "four rows, with clip=3": [*SMALL, 0, 0, 3],
-        "four rows, with a variance penalty": [*SMALL, 2, 0, 100],
-        "four rows, with an L2 penalty": [*SMALL, 0, 0.1, 100],
-    }
-    hidden = {
-        "Wrong on other logs, with no penalties.": [[*problem(rng, 15), 0, 0, 1000]],
-        "Wrong with both penalties and a clip.": [[*problem(rng, 20, 3, 5), 1.5, 0.03, 1.25]],
-    }
-    return visible, hidden
-
-
-def shared_mistakes(part):
-    return {
-        "This treats the loss as a reward.": variant(part, loss=-1),
-        "This leaves out the propensities.": variant(part, propensities=False),
-        "This sums over the rows, instead of averaging.": variant(part, loss=4),
-        "This divides by n twice.": variant(part, loss=1 / 4),
-        "This ignores `clip`.": variant(part, clip=1e9),
-        "The variance penalty is missing.": variant(part, first=0),
-        "The variance penalty has n for n - 1.": variant(part, first=np.sqrt(3 / 4)),
-        "This penalises the spread of one term, not that of their mean.": variant(part, first=2),
-        "The L2 penalty is missing.": variant(part, second=0),
-        "The L2 penalty is half what it should be.": variant(part, second=0.5),
-    }
-
-
-def objective(rng):
-    visible, hidden = training_cases(rng)
-    mistakes = shared_mistakes(0) | {
-        "This clips the propensity, not the weight.": (
-            lambda w, Phi, y, d, p, a, b, M: variant(0)(w, Phi, y, d, p.clip(1 / M), a, b, 1e9)
-        ),
-        "The norm of w is not squared.": variant(0, second=1 / np.linalg.norm(SMALL[0])),
-    }
+    u0, right = [-2.0, 0.0, -0.5, 0.25, -1.0], coefficients
     return function_tests(
-        "objective", variant(0), visible=visible, mistakes=mistakes, hidden=hidden
-    )
-
-
-def gradient(rng):
-    def through_the_clip(w, Phi, y, delta, p, a, b, M):
-        pi = softmax(Phi @ w, axis=1)[np.arange(len(y)), y]
-        return variant(1)(w, Phi, y, delta, np.maximum(p, pi / M), a, b, 1e9)
-
-    visible, hidden = training_cases(rng)
-    w, Phi, y, delta, p = problem(rng, 6)
-    hidden["Wrong, or NaN, where the variance is 0."] = [[w, Phi, y, 0 * delta, p, 1, 0.2, 10]]
-    mistakes = shared_mistakes(1) | {
-        "This treats Z(x) as if it did not depend on w.": variant(1, expectation=0),
-        "This lets a clipped row pull on w. Does its term change with w?": through_the_clip,
-    }
-    spread = "This penalises the spread of one term, not that of their mean."
-    mistakes["The variance penalty's part is too large: check its 2s and its n."] = mistakes.pop(
-        spread
-    )
-    return function_tests(
-        "gradient",
-        variant(1),
-        visible=visible,
-        mistakes=mistakes,
-        hidden=hidden,
-        options="sparing='objective'",
-    )
-
-
-def choose_penalties(rng):
-    def choose(Phi, y, delta, p, grid, n_train, rows=None, caution=1, own=0, pick=np.argmin):
-        rows = rows or slice(n_train, None)
-        held, verdicts = (Phi[rows], y[rows], delta[rows], p[rows]), []
-        for a, b in grid:
-            w = 2 * np.sin(np.arange(1, 4) * (1 + a + 7 * b))
-            settings = (a, b) if own else (caution, 0)
-            verdicts.append(value_and_gradient(w, *held, *settings, None)[0])
-        return grid[pick(verdicts)]
-
-    mistakes = {
-        "This seems to judge on the training rows.": partial(choose, rows=slice(6)),
-        "This seems to leave the standard error out of the verdict.": partial(choose, caution=0),
-        "This seems to judge each pair by its own penalties, so no two alike.": partial(
-            choose, own=1
-        ),
-        "This seems to treat the loss as a reward.": partial(choose, pick=np.argmax),
-    }
-    grid = np.array([(a, b) for a in (0, 0.5, 1, 2) for b in (0.001, 0.03, 0.2)])
-
-    def telling_case():
-        """A log on which each mistake chooses a different pair."""
-        while True:
-            case = [*problem(rng, 14, 3)[1:], grid, 6]
-            if len({tuple(f(*case)) for f in [choose, *mistakes.values()]}) > len(mistakes):
-                return case
-
-    return function_tests(
-        "choose_penalties",
-        choose,
-        visible={"14 rows": telling_case(), "14 other rows": telling_case()},
-        mistakes=mistakes,
+        "majoriser",
+        right,
+        visible={"five terms": [u0, 2.0], "five terms, with no penalty": [u0, 0.0]},
+        mistakes={
+            "The variance divides by n, which is NumPy's default.": partial(right, ddof=0),
+            "G also holds the mean of u itself.": lambda u, k: right(u, k) - [1, 0, 0],
+            "The penalty is not divided by the root of n.": lambda u, k: right(
+                u, k * len(u) ** 0.5
+            ),
+            "These suit a sum over the rows, not a mean.": lambda u, k: right(u, k) / len(u),
+            "a and b are right. c lacks the part in s0 / 2.": with_c(
+                lambda abc, u: abc[1] * u.mean() ** 2
+            ),
+            "a and b are right. c lacks the part in m0 squared.": with_c(
+                lambda abc, u: abc[2] - abc[1] * u.mean() ** 2
+            ),
+            "The cross term of the square has the wrong sign.": lambda u, k: right(-u, k),
+        },
         hidden={
-            "Wrong on other logs.": [telling_case() for _ in range(3)],
-            "Wrong for other grids or splits.": [
-                [*problem(rng, 20, 3)[1:], grid[::-2], n_train] for n_train in (5, 10, 15)
+            "Wrong on longer logs.": [[rng.integers(-300, 50, 30) / 100, 0.5]],
+            "Wrong on two rows, or on positive terms.": [
+                [[-1.0, rng.integers(1, 9) / 10], 3.0],
+                [rng.integers(0, 900, 12) / 100, 8.0],
             ],
         },
-        setup=STAND_IN,
-        options="prepare=prepare",
+    )
+
+
+def terms(W, X, Y, delta, p, M):
+    return delta * np.minimum(M, np.exp(by_label(W, X, Y).sum(axis=1)) / p)
+
+
+def gradient(W, X, Y, delta, p, a, b, M, normaliser=1, stop=True):
+    u = terms(W, X, Y, delta, p, M)
+    moves = (u == terms(W, X, Y, delta, p, np.inf)) | (not stop)
+    rows = np.einsum(
+        "i,id,il->idl", (a * u + 2 * b * u**2) * moves, X, Y - normaliser * expit(X @ W)
+    )
+    return rows.mean(axis=0)
+
+
+def batch_gradient(rng):
+    def changed(change):
+        """The gradient after a change to (propensities, a, b, clip)."""
+        return lambda *args: gradient(*args[:4], *change(*args[4:]))
+
+    return function_tests(
+        "batch_gradient",
+        gradient,
+        visible={
+            "four rows, with a=1, b=0 and nothing clipped": [W, *LOG, 1.0, 0.0, 100],
+            "four rows, with a=1.5 and b=0.4": [W, *LOG, 1.5, 0.4, 100],
+            "four rows, with clip=3": [W, *LOG, 1.5, 0.4, 3],
+        },
+        mistakes={
+            "This sums over the rows, instead of averaging.": lambda *args: 4 * gradient(*args),
+            "This leaves out the propensities.": changed(lambda p, a, b, M: (1, a, b, M)),
+            "This treats Z(x) as if it did not depend on W.": partial(gradient, normaliser=0),
+            "The part in b is missing.": changed(lambda p, a, b, M: (p, a, 0, M)),
+            "The part in b is half what it should be.": changed(
+                lambda p, a, b, M: (p, a, b / 2, M)
+            ),
+            "This ignores `clip`.": changed(lambda p, a, b, M: (p, a, b, np.inf)),
+            "This lets a clipped row pull on W. Does its term change with W?": partial(
+                gradient, stop=False
+            ),
+        },
+        hidden={
+            "Wrong on other minibatches.": [[*problem(rng, 12, 3, 4), 0.8, 0.3, 1000]],
+            "Wrong with a clip.": [[*problem(rng, 15, 2, 5), 1.2, 0.7, 1.2345]],
+            "Wrong on a single row.": [[*problem(rng, 1, 4, 2), -0.5, 2.0, 1000]],
+        },
+        options="sparing='log_prob'",
+    )
+
+
+def train(rng):
+    def right(W, X, Y, delta, p, batches, penalty, M, rate, epochs, renew="epoch", cap=True):
+        log = X, Y, delta, p
+        for step, rows in enumerate(np.tile(batches, (epochs, 1))):
+            batch = [column[rows] for column in log]
+            if (
+                step == 0
+                or renew in ("step", "batch")
+                or (renew, step % len(batches)) == ("epoch", 0)
+            ):
+                u0 = terms(W, *(batch if renew == "batch" else log), M if cap else np.inf)
+                a, b, _ = coefficients(u0, penalty)
+            W = W - rate * gradient(W, *batch, a, b, M)
+        return W
+
+    def case(n, size, *settings):
+        return [*problem(rng, n, 3, 3), rng.permutation(n).reshape(-1, size), *settings]
+
+    small = [W, *LOG, [[2, 0], [1, 3]]]
+    return function_tests(
+        "train",
+        right,
+        visible={
+            "one epoch, with no penalty": [*small, 0.0, 100, 0.1, 1],
+            "three epochs, with a penalty and a clip": [*small, 1.0, 3, 0.3, 3],
+        },
+        mistakes={
+            "This climbs the gradient.": lambda *args: right(*args[:8], -args[8], args[9]),
+            "This stops after one epoch.": lambda *args: right(*args[:9], 1),
+            "The majoriser is never renewed.": partial(right, renew="never"),
+            "The majoriser is renewed at every step, each a pass over the whole log.": partial(
+                right, renew="step"
+            ),
+            "The majoriser is made from the minibatch, not from the whole log.": partial(
+                right, renew="batch"
+            ),
+            "The majoriser is made from terms that are not clipped.": partial(right, cap=False),
+        },
+        hidden={
+            "Wrong on other logs.": [case(12, 4, 2.0, 1000, 0.1, 2)],
+            "Wrong with a clip, or on minibatches of one row.": [case(8, 1, 0.5, 1.2345, 0.05, 3)],
+        },
     )

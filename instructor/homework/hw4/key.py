@@ -1,15 +1,16 @@
 """Homework 4: the data, the right answers, the likely mistakes, and the challenge's truth."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
-from course_tools.homework.keys import Key, Test, function_tests, number_test, random_log
+from course_tools.homework.keys import challenge, function_tests, number_test, random_log
 from course_utils import BanditLog, estimators
 
 LOG_ROWS, TRUTH_ROWS = 8000, 5000
-TIERS = [(0.20, 4), (0.45, 5), (0.60, 5), (0.70, 5), (0.80, 5)]  # (share of the gap, points)
+TIERS = {0.1: 6, 0.25: 6, 0.55: 3, 0.7: 3, 0.82: 3, 0.92: 3}  # share of the gap: points
 
 IN_BATCHES = """
 import numpy as np
@@ -23,8 +24,8 @@ def make_key(seed):
     rng = np.random.default_rng(seed)
     text, by_hand = pencil(rng)
     tests = {"q1": by_hand, "q2": snips(rng), "q3": batches(rng), "q5": score_gradient(rng)}
-    last = challenge(rng)
-    return Key(tests | last.tests, text | last.text, last.files, last.hidden_files)
+    last = challenge("q7", *help_desk(rng), TIERS)
+    return replace(last, tests=tests | last.tests, text=text | last.text, revision=2)
 
 
 def pencil(rng):
@@ -105,27 +106,31 @@ def snips(rng):
 
 def batches(rng):
     def per_batch(d, rho, cuts):
-        return [library_snips(d[rows], rho[rows])[0] for rows in np.split(np.arange(len(d)), cuts)]
+        return [library_snips(d[rows], rho[rows]) for rows in np.split(np.arange(len(d)), cuts)]
+
+    def own_centres(d, rho, cuts):
+        totals = [part.sum() for part in np.split(rho, cuts)]
+        spread = np.linalg.norm(np.transpose(per_batch(d, rho, cuts))[1] * totals)
+        return library_snips(d, rho)[0], spread / rho.sum()
 
     delta, rho = weighted(rng, 12)
     rho[3:6] = 0
     log = [[1.0, 0.0, 1.0, 1.0, 0.0, 0.5], [2.0, 0.5, 0.25, 1.5, 4.0, 1.0]]
     return function_tests(
         "snips_of_batches",
-        lambda d, rho, cuts: library_snips(d, rho)[0],
-        visible={"two batches": [*log, [2]], "three batches": [log[0][::-1], log[1], [1, 3]]},
+        lambda d, rho, cuts: library_snips(d, rho),
+        parts=["the estimate", "the standard error"],
+        visible={"two batches": [*log, [2]], "three batches": [log[0][::-1], log[1], [2, 4]]},
         mistakes={
             "This averages a per-batch SNIPS, which is not the SNIPS of the whole log.": (
-                lambda *args: np.mean(per_batch(*args))
+                lambda *args: np.mean(per_batch(*args), axis=0)
             ),
-            "This weights each batch's own SNIPS by its size. That is still a per-batch SNIPS.": (
-                lambda d, rho, cuts: np.average(
-                    per_batch(d, rho, cuts), weights=np.diff([0, *cuts, len(d)])
-                )
-            ),
+            "The standard error centres each batch on its own SNIPS, not the log's.": own_centres,
             "This uses only the last batch.": lambda *args: per_batch(*args)[-1],
             "This uses only the first batch.": lambda *args: per_batch(*args)[0],
-            "This divides by n, as IPS does.": lambda d, rho, cuts: np.mean(d * rho),
+            "The standard error is 0. Did you loop over the batches twice?": (
+                lambda d, rho, cuts: library_snips(d, rho) * [1, 0]
+            ),
         },
         hidden={
             "Wrong on batches of unequal sizes.": [[*weighted(rng, 30), [1, 4, 20]]],
@@ -137,91 +142,71 @@ def batches(rng):
 
 
 def score_gradient(rng):
-    def right(scores, y, delta, p, b, others=1, normaliser=1, weight=True):
+    def right(scores, y, delta, p, f, model=1, subtract=1, normaliser=1):
         proba, rows = softmax(scores, axis=1), np.arange(len(y))
-        G = -proba * others * normaliser
-        G[rows, y] = 1 - proba[rows, y] * normaliser
-        return G * ((delta - b) * (proba[rows, y] if weight else 1) / p / len(y))[:, None]
+        u = (delta - subtract * f[rows, y]) * proba[rows, y] / p
+        correction = u[:, None] * (np.eye(f.shape[1])[y] - normaliser * proba)
+        direct = proba * (f - normaliser * (proba * f).sum(axis=1)[:, None])
+        return (correction + model * direct) / len(y)
 
-    def case(n, n_actions, b, scale=0.1):
+    def case(n, n_actions):
         y, delta, p = random_log(rng, n, n_actions)
-        return [rng.integers(-20, 21, (n, n_actions)) * scale, y, delta + 1, p, b]
+        scores, f = rng.integers(-20, 21, (2, n, n_actions)) / 10
+        return [scores, y, delta + 1, p, f]
 
-    scores = [[1.0, 0.0, -1.0], [0.5, 2.0, 0.0]]
+    scores, f = [[1.0, 0.0, -1.0], [0.5, 2.0, 0.0]], [[0.3, 0.9, 0.5], [0.1, 0.4, 0.8]]
     log = [scores, [0, 2], [1.0, 0.25], [0.5, 0.2]]
     return function_tests(
         "score_gradient",
         right,
         visible={
-            "two rows, with translation=0": [*log, 0],
-            "two rows, translation=0.8": [*log, 0.8],
+            "two rows, with a baseline of 0.8 throughout": [*log, np.full((2, 3), 0.8)],
+            "two rows, with a baseline that varies": [*log, f],
         },
         mistakes={
             "This is the gradient of a sum over the rows, not of their mean.": (
                 lambda *args: right(*args) * len(args[1])
             ),
-            "This leaves out the propensities.": lambda s, y, d, p, b: right(s, y, d, 1, b),
-            "This differentiates log(pi), but the weight holds pi itself.": partial(
-                right, weight=False
-            ),
-            "The other actions' scores affect the logged action's probability too.": (
-                partial(right, others=0)
-            ),
+            "This leaves out the propensities.": lambda s, y, d, p, f: right(s, y, d, 1, f),
             "This treats the softmax's denominator as a constant.": partial(right, normaliser=0),
-            "This ignores the translation.": lambda s, y, d, p, b: right(s, y, d, p, 0),
-            "The translation has the wrong sign.": lambda s, y, d, p, b: right(s, y, d, p, -b),
+            "This does not take the baseline off the logged loss.": partial(right, subtract=0),
+            "The baseline is added to the logged loss.": partial(right, subtract=-1),
+            "The sum over all the actions depends on the scores too.": partial(right, model=0),
         },
         hidden={
-            "Wrong on larger batches.": [case(12, 5, 0.6), case(4, 4, -1)],
+            "Wrong on larger batches.": [case(12, 5), case(4, 4)],
             "Wrong on one row, or on very large scores.": [
-                case(1, 3, 1.5),
-                [np.add(scores, 1000), *log[1:], rng.integers(3, 8) / 10],
+                case(1, 3),
+                [np.add(scores, 1000), *log[1:], f],
             ],
         },
     )
 
 
-def challenge(rng):
-    # A seed rotates the features and renames the actions, so each edition is as hard as the last.
-    rotation, order = np.eye(6), rng.permutation(5)
-    for v in rng.normal(size=(6, 6)):
-        rotation -= np.outer(rotation @ v, 2 * v / (v @ v))
+def help_desk(rng):
+    """The challenge's log and truth. Each part of this world rewards one idea of the course."""
+    # A seed only renames and shifts things, so each edition is as hard as the last.
+    columns, signs = rng.permutation(4), rng.choice([-1, 1], 4)
+    order, catalogue, busiest = rng.permutation(8), rng.permutation(12), rng.integers(24)
 
     def requests(n):
-        X = rng.normal(size=(n, 6)).round(2) + 0.0
-        a, b, c, d, e, _ = (X @ rotation).T
-        twist = 1.5 * np.tanh(3 * b * c)  # no straight boundary can follow this
-        merit = np.column_stack([0.8 * a - 0.2, twist, 0.7 * np.cos(2 * a), -twist, -0.8 * a - 0.3])
-        losses = expit((0.9 + np.sin(2 * d) + 0.6 * e)[:, None] - 1.5 * merit)
-        habit = np.column_stack([0.3 + 0.7 * a, 0.7 * c, 0.4 + 0 * a, 0.7 * e, -0.5 * a])
-        return X, (0.9 * softmax(habit, axis=1) + 0.02)[:, order], losses[:, order]
+        text, hour, kind = rng.normal(size=(n, 4)).round(2), *rng.integers(0, [[24], [12]], (2, n))
+        (a, b, c, d), angle = text.T, 2 * np.pi * (hour - busiest) / 24
+        twist, daily = 1.5 * np.tanh(b * c), 1.2 * np.cos(angle)
+        # Features: the hour is a circle, and the catalogue's order means nothing.
+        merit = np.column_stack([a, -a, twist, daily, -twist, -daily])
+        merit += np.cos(2 * np.pi * (kind[:, None] / 12 + np.array([0, 2, 4, 1, 3, 5]) / 6))
+        # The translation: requests differ far more than actions do.
+        usual = 55 + 10 * np.sin(2 * d) + 7 * (np.tanh(b) + np.sin(angle) + np.cos(2.4 * kind))
+        # Caution: two actions are poor, noisy and seldom tried, so they look good by luck.
+        losses = usual[:, None] - 3 * np.column_stack([merit, np.full((n, 2), -1)])
+        habit = softmax(0.8 * np.column_stack([a, d, c, np.full(n, 0.6), -c, -a]), axis=1)
+        logger = np.column_stack([0.864 * habit + 0.02, np.full((n, 2), 0.008)])
+        X = np.column_stack([(text * signs)[:, columns], hour, catalogue[kind]])
+        return X, logger[:, order], losses[:, order]
 
     (X, logger, losses), rows = requests(LOG_ROWS), np.arange(LOG_ROWS)
     y = (rng.random((LOG_ROWS, 1)) > logger.cumsum(axis=1)[:, :-1]).sum(axis=1)
-    delta, p = rng.random(LOG_ROWS) < losses[rows, y], logger[rows, y]
-    log = csv("x1,x2,x3,x4,x5,x6,action,loss,propensity", np.column_stack([X, y, delta, p]))
-
-    new, logger, losses = requests(TRUTH_ROWS)
-    logger_risk, best_risk = (logger * losses).sum(axis=1).mean(), losses.min(axis=1).mean()
-    truth = csv("x1,x2,x3,x4,x5,x6,loss0,loss1,loss2,loss3,loss4", np.column_stack([new, losses]))
-    start = "import numpy as np\nfrom course_tools.homework.expect import expect_policy\n"
-    tests = [Test(f"{start}expect_policy(env, 'my_policy', {X[:7].tolist()}, 5)", points=0)]
-    for share, points in TIERS:
-        limit = logger_risk - share * (logger_risk - best_risk)
-        body = (
-            f"{start}truth = np.loadtxt('challenge_truth.csv', delimiter=',', skiprows=1)\n"
-            f"expect_policy(env, 'my_policy', truth[:, :6], 5, truth[:, 6:], {limit:.4f})"
-        )
-        tests.append(Test(body, f"The policy does not close {share:.0%} of the gap.", points))
-    tiers = [
-        f"| Share of the gap closed | {' | '.join(f'{share:.0%}' for share, _ in TIERS)} |",
-        "| --- " * (len(TIERS) + 1) + "|",
-        f"| Points | {' | '.join(f'+{points}' for _, points in TIERS)} |",
-    ]
-    text = {"rows": f"{LOG_ROWS:,}", "tiers": "\n".join(tiers)}
-    text |= {"logger_risk": f"{logger_risk:.3f}", "best_risk": f"{best_risk:.3f}"}
-    return Key({"q7": tests}, text, {"challenge_log.csv": log}, {"challenge_truth.csv": truth})
-
-
-def csv(header, table):
-    return "\n".join([header, *(",".join(f"{v:g}" for v in row) for row in table.round(4))]) + "\n"
+    minutes = rng.normal(losses[rows, y], np.where(order[y] < 6, 4, 7)).clip(1).round(1)
+    log = dict(zip(["x1", "x2", "x3", "x4", "hour", "product"], X.T, strict=True))
+    return log | {"action": y, "loss": minutes, "propensity": logger[rows, y]}, requests(TRUTH_ROWS)

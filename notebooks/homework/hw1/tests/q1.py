@@ -6,7 +6,7 @@ from otter.test_files import test_case
 OK_FORMAT = False
 
 name = "q1"
-points = 9
+points = 8
 
 @test_case(points=None, hidden=False)
 def test_1(env):

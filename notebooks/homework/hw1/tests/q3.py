@@ -6,10 +6,10 @@ from otter.test_files import test_case
 OK_FORMAT = False
 
 name = "q3"
-points = 10
+points = 9
 
 @test_case(points=2, hidden=False)
 def test_1(env):
     from course_tools.homework.expect import expect_function
-    cases = [{'args': [[1.0, 0.0, 1.0, 1.0, 0.0], [2.0, 0.5, 0.0, 1.5, 4.0]], 'right': [0.7, 0.43588989], 'about': 'five rows', 'parts': ['the estimate', 'the standard error'], 'mistakes': [['This ignores the weights.', [0.6, 0.24494897]], ['This treats the loss as a reward.', [-0.7, 0.43588989]], ['This turns the loss into a reward.', [0.9, 0.78102497]], ['This divides by n twice.', [0.14, 0.08717798]], ['The estimate divides by n twice.', [0.14, 0.43588989]], ['The estimate divides by the sum of the weights.', [0.4375, 0.43588989]], ['This leaves out the rows with weight 0. They count too.', [0.875, 0.5153882]], ["The variance divides by n, which is NumPy's default, and is biased.", [0.7, 0.38987177]], ['This is the spread of one term, not of their mean.', [0.7, 0.97467943]], ['The standard error shrinks too fast with n.', [0.7, 0.19493589]], ['This returns a variance where a standard error is wanted.', [0.7, 0.19]], ['This uses the spread of the losses, not of the terms.', [0.7, 0.24494897]]]}, {'args': [[-1.0, -0.5, 0.0], [0.5, 3.0, 1.0]], 'right': [-0.66666667, 0.44095855], 'about': 'three rows with negative losses', 'parts': ['the estimate', 'the standard error'], 'mistakes': []}]
-    expect_function(env, 'ips', cases)
+    cases = [{'args': [[[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.0, 0.1, 0.9], [0.5, 0.3, 0.2]], [0, 2, 2, 1], [[[0.8, 0.18, 0.02], [0.8, 0.18, 0.02], [0.5, 0.4, 0.1], [0.5, 0.4, 0.1]], [[0.2, 0.3, 0.5], [0.2, 0.3, 0.5], [0.2, 0.3, 0.5], [0.2, 0.3, 0.5]]], [0, 0, 1, 0]], 'right': [1.07692308, 2.14285714, 4.5, 0.8], 'about': 'two doctors, who wrote three rows and one', 'parts': [], 'mistakes': [["This divides each row by its own doctor's propensity.", [0.875, 15.0, 1.8, 0.75]], ['This counts the doctors equally, however many rows they wrote.', [1.4, 1.15384615, 3.0, 0.85714286]], ["The doctors' shares do not add up to 1.", [0.26923077, 0.53571429, 1.125, 0.2]], ['This averages the weights. It is the propensities that mix.', [1.53125, 11.4, 7.2, 0.8125]]]}, {'args': [[[0.7, 0.2, 0.1], [0.1, 0.6, 0.3], [0.0, 0.1, 0.9], [0.5, 0.3, 0.2]], [1, 2, 2, 0], [[[0.8, 0.18, 0.02], [0.8, 0.18, 0.02], [0.5, 0.4, 0.1], [0.5, 0.4, 0.1]], [[0.2, 0.3, 0.5], [0.2, 0.3, 0.5], [0.2, 0.3, 0.5], [0.2, 0.3, 0.5]]], [1, 0, 0, 1]], 'right': [0.83333333, 1.15384615, 3.0, 1.42857143], 'about': 'two doctors, who wrote two rows each', 'parts': [], 'mistakes': []}]
+    expect_function(env, 'pooled_weights', cases)

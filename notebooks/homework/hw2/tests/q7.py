@@ -6,10 +6,10 @@ from otter.test_files import test_case
 OK_FORMAT = False
 
 name = "q7"
-points = 8
+points = 10
 
 @test_case(points=2, hidden=False)
 def test_1(env):
     from course_tools.homework.expect import expect_function
-    cases = [{'args': [[-0.6, -0.7, -0.9], [0.25, 2.0, 16.0], 200, [3, 117, 1143], 2, 0], 'right': [-0.52928932, -0.5, -0.33431458], 'about': 'penalties of 2 and 0', 'parts': [], 'mistakes': [['This rewards uncertainty, as if the loss were a reward.', [-0.67071068, -0.9, -1.46568542]], ['This penalises the variance, not the standard error.', [-0.5975, -0.68, -0.74]], ['This penalises the spread of one term, not that of their mean.', [0.4, 2.12842712, 7.1]], ['This divides by n twice.', [-0.595, -0.68585786, -0.86]], ['The two penalties are swapped.', [-0.45176962, -0.39138458, -0.52472912]]]}, {'args': [[-0.6, -0.7, -0.9], [0.25, 2.0, 16.0], 200, [3, 117, 1143], 1, 0.5], 'right': [-0.52758707, -0.52284614, -0.52333957], 'about': 'penalties of 1 and 0.5', 'parts': [], 'mistakes': [['The capacity term is missing.', [-0.56464466, -0.6, -0.61715729]], ['This charges every policy for the same class, so it cannot move the winner.', [-0.47082694, -0.50618228, -0.52333957]]]}]
-    expect_function(env, 'crm_scores', cases)
+    cases = [{'args': [[-0.6, -1.0, -0.7, -0.85, -0.2, -0.9], [0.1, 0.5, 0.27, 0.2, 0.02, 0.6]], 'right': [0.5, 2.5, 5.0], 'about': 'six policies', 'parts': [], 'mistakes': [['This lists every tie, not only those for first place.', [0.125, 0.5, 0.58823529, 0.6, 0.60606061, 1.0, 1.20689655, 1.30434783, 1.66666667, 2.0, 2.5, 3.61111111, 5.0]], ['This stops at the first turning point.', [0.5]], ['The points are in falling order.', [5.0, 2.5, 0.5]], ['0 is not a turning point.', [0, 0.5, 2.5, 5.0]], ['This penalises the variance, not the standard error.', [0.71428571, 8.33333333, 41.66666667]]]}, {'args': [[-0.9, -0.5], [0.3, 0.1]], 'right': [2.0], 'about': 'two policies', 'parts': [], 'mistakes': []}]
+    expect_function(env, 'turning_points', cases)

@@ -6,10 +6,10 @@ from otter.test_files import test_case
 OK_FORMAT = False
 
 name = "q3"
-points = 8
+points = 12
 
 @test_case(points=2, hidden=False)
 def test_1(env):
     from course_tools.homework.expect import expect_function
-    cases = [{'args': [[0.8, -0.5], [[[1, 0], [0, 1], [0.5, 0.5]], [[0, 2], [1, 1], [-1, 0]], [[0, 0], [2, 1], [1, -1]], [[2, 0], [0, 1], [1, 1]]]], 'right': [[-0.58476966, -1.88476966, -1.23476966], [-1.77337474, -0.47337474, -1.57337474], [-2.03776797, -0.93776797, -0.73776797], [-0.33288597, -2.43288597, -1.63288597]], 'about': 'four contexts', 'parts': [], 'mistakes': [['These are probabilities, not their logarithms.', [[0.5572342, 0.15186404, 0.29090176], [0.16975913, 0.6228966, 0.20734427], [0.13031926, 0.3915007, 0.47818004], [0.71685193, 0.08778313, 0.19536494]]], ['These are the scores: Z(x) is missing.', [[0.8, -0.5, 0.15], [-1.0, 0.3, -0.8], [0.0, 1.1, 1.3], [1.6, -0.5, 0.3]]], ['This normalises over the patients.', [[-1.34551632, -2.21687178, -1.74165287], [-3.14551632, -1.41687178, -2.69165287], [-2.14551632, -0.61687178, -0.59165287], [-0.54551632, -2.21687178, -1.59165287]]], ['This has one Z for the whole table.', [[-2.23225018, -3.53225018, -2.88225018], [-4.03225018, -2.73225018, -3.83225018], [-3.03225018, -1.93225018, -1.73225018], [-1.43225018, -3.53225018, -2.73225018]]]]}, {'args': [[800.0, -500.0], [[[1, 0], [0, 1], [0.5, 0.5]], [[0, 2], [1, 1], [-1, 0]], [[0, 0], [2, 1], [1, -1]], [[2, 0], [0, 1], [1, 1]]]], 'right': [[0.0, -1300.0, -650.0], [-1300.0, 0.0, -1100.0], [-1300.0, -200.0, 0.0], [0.0, -2100.0, -1300.0]], 'about': 'scores of about 1,000', 'parts': [], 'mistakes': []}]
-    expect_function(env, 'log_policy', cases)
+    cases = [{'args': [[[0.5, -1.0, 0.2, 1.5], [0.0, 0.3, -0.7, 0.4]], 0.0], 'right': [3.78689082, 2.86370373], 'about': 'four labels, with coupling=0', 'parts': [], 'mistakes': [['This is Z, not its logarithm.', [44.11901281, 17.52631957]], ["This is the best vector's score, not a sum over all.", [2.2, 0.7]]]}, {'args': [[[0.5, -1.0, 0.2, 1.5], [0.0, 0.3, -0.7, 0.4]], 1.5], 'right': [6.12218579, 5.0602245], 'about': 'four labels, with coupling=1.5', 'parts': [], 'mistakes': [['This ignores the coupling.', [3.78689082, 2.86370373]], ['This gives the bonus to neighbours that are both off, too.', [6.66952089, 5.82436533]], ['The first label has no neighbour before it.', [7.48403869, 6.38412084]], ['The last label is not a neighbour of the first.', [7.44154932, 6.25231524]]]}, {'args': [[[500.0, -1000.0, 200.0, 1500.0], [0.0, 300.0, -700.0, 400.0]], -2.0], 'right': [2198.0, 700.12692801], 'about': 'scores of about 1,000', 'parts': [], 'mistakes': []}]
+    expect_function(env, 'chain_log_z', cases)

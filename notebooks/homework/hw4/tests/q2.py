@@ -6,7 +6,7 @@ from otter.test_files import test_case
 OK_FORMAT = False
 
 name = "q2"
-points = 8
+points = 6
 
 @test_case(points=2, hidden=False)
 def test_1(env):

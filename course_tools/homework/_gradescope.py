@@ -1,0 +1,48 @@
+"""The autograder that a bundle runs on Gradescope: the same grading, in Gradescope's format."""
+
+import json
+import shutil
+import threading
+from pathlib import Path
+from typing import Any
+
+from ._bundle import Bundle
+from ._exports import Student, files_in
+from ._reports import Report, remarks
+from ._running import Limits, Outcome, run_submission
+from ._submissions import choose
+from ._written import written_answers
+
+LIMITS = Limits(seconds=120, megabytes=2000)
+
+
+def main(root: Path = Path("/autograder")) -> None:
+    bundle = Bundle.read(Path(shutil.make_archive(str(root / "bundle"), "zip", root / "source")))
+    submission = choose(Student("", files=files_in(root / "submission")), bundle)
+    if refusal := submission.refusal(bundle):
+        report = Report(submission, Outcome(*refusal), {}, {})
+    else:
+        outcome = run_submission(submission.code, bundle, LIMITS, threading.Event())
+        answers = written_answers(submission.notebook, bundle.manifest)
+        report = Report(submission, outcome, answers, {})
+        print(outcome.traceback)  # only the staff see this
+
+    # A single test that is "hidden" would keep the total from the student for good.
+    tests = [_unscored("Your submission", [reason for _, reason in report.problems])]
+    for question in bundle.questions(written=False):
+        title = f"Question {question['name'][1:]}, {question['title']}"
+        verdict = report.outcome.questions.get(question["name"], {"visible": ["Not tested."]})
+        scored = {
+            "name": title,
+            "score": report.score(question),
+            "max_score": question["points"],
+            "output": "\n".join(remarks(report, question)),
+            "visibility": "after_published",
+        }
+        tests += [_unscored(f"{title}: visible checks", verdict["visible"]), scored]
+    (root / "results" / "results.json").write_text(json.dumps({"tests": tests}), encoding="utf-8")
+
+
+def _unscored(name: str, problems: list[str]) -> dict[str, Any]:
+    status, output = "failed" if problems else "passed", "\n".join(problems) or "Nothing to mend."
+    return {"name": name, "status": status, "output": output, "visibility": "visible"}
