@@ -16,21 +16,27 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
           cache: pip
       - run: python start.py test
+      - name: Grade homework
+        shell: bash
+        run: |
+          python start.py install homework
+          .venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}/python -m pytest -q \
+            tests/homework/test_grade_command.py tests/released/test_released_files.py
 
   full:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: .ci/run

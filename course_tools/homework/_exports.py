@@ -48,9 +48,11 @@ def read_students(path: Path) -> list[Student]:
         if files and len(files[0].parts) == 1:
             raise ValueError(f"{path}: {files[0].problem} Download it again.")
         files = _below(files)
-        holders = {file.parts[:2] for file in files if file.parts[-1].endswith(".ipynb")}
-        if len({file.parts[0] for file in files}) == 1 and len(holders) > 1:
-            files = _below(files)  # a folder that was zipped whole
+    inner = files  # a class that was zipped or copied whole, into a folder of its own
+    while len({file.parts[0] for file in inner}) == 1 and not identify(inner[0].parts[0]).ids:
+        inner = _below(inner)
+    if len({file.parts[0] for file in inner if file.parts[-1].endswith(".ipynb")}) > 1:
+        files = inner
     if not files:
         raise ValueError(f"{path} is empty. Put one notebook, folder or zip a student in it.")
     students: dict[str, Student] = {}

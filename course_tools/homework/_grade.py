@@ -54,9 +54,7 @@ def grade(
     outcomes = refused | _run_all(accepted, runs, jobs, rerun)
     answers = {s.file: written_answers(s.notebook, bundle.manifest) for s in accepted}
     marks = read_marks(out / "marks.csv", bundle)  # the instructor may have marked meanwhile
-    now = {old: s.file for s in submissions for old in (s.student.key, *s.student.aliases)}
-    now |= {s.file: s.file for s in submissions}
-    rename_marks(marks, lambda file: now.get(file) or now.get(identify(file).key, file))
+    rename_marks(marks, lambda file: _heirs(file, submissions))
     update_marks(marks, answers, bundle)
     reports = [
         Report(
@@ -79,6 +77,14 @@ def _name(students: list[Student], roster: dict[str, str]) -> None:
         student.name = roster.get(student.ids.get("canvas", ""), student.name)
     if unnamed := sum(s.ids["canvas"] not in roster for s in students if "canvas" in s.ids):
         print(f"For the full names of {unnamed} from Canvas, give its gradebook with --roster.")
+
+
+def _heirs(file: str, submissions: list[Submission]) -> list[str]:
+    """What the submission that marks.csv calls `file` is called now."""
+    if any(s.file == file for s in submissions):
+        return []
+    key = identify(file).key
+    return [s.file for s in submissions if key == s.student.key or file in s.student.aliases]
 
 
 def _write_reports(reports: list[Report], bundle: Bundle, out: Path) -> None:

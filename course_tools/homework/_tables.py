@@ -4,7 +4,7 @@ import csv
 import io
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -48,12 +48,7 @@ def read_roster(path: Path) -> dict[str, str]:
 def read_marks(path: Path, bundle: Bundle) -> Marks:
     points = {question["name"]: question["points"] for question in bundle.questions(written=True)}
     marks: Marks = {}
-    for where, row in _rows(path, _COLUMNS) if path.exists() else []:
-        if set(row) != set(_COLUMNS):
-            raise ValueError(
-                f"{path} must have just these columns: {', '.join(_COLUMNS)}. "
-                "Grading rewrites the file, so keep any others elsewhere."
-            )
+    for where, row in _rows(path, _COLUMNS, only=True) if path.exists() else []:
         if row["version"].isdecimal():
             check_version({"version": int(row["version"])}, VERSION, path)
         question, file = row["question"], unicodedata.normalize("NFC", _uncell(row["file"]))
@@ -67,12 +62,14 @@ def read_marks(path: Path, bundle: Bundle) -> Marks:
     return marks
 
 
-def rename_marks(marks: Marks, new_name: Callable[[str], str]) -> None:
+def rename_marks(marks: Marks, heirs: Callable[[str], list[str]]) -> None:
     """Move marks to the file that their student has now, unless it has a mark of its own."""
-    for question, file in sorted(marks, reverse=True):
-        new = question, new_name(file)
-        if new not in marks or (marks[new].mark is None and not marks[new].comment):
-            marks[new] = marks.pop((question, file))
+    for (question, file), row in sorted(marks.items(), reverse=True):
+        for new in heirs(file):  # several, if a group handed it in
+            held = marks.get((question, new))
+            if new != file and (not held or (held.mark is None and not held.comment)):
+                marks[question, new] = replace(row)
+                marks.pop((question, file), None)
 
 
 def update_marks(marks: Marks, answers: dict[str, dict[str, Answer]], bundle: Bundle) -> None:
@@ -94,7 +91,9 @@ def write_marks(path: Path, marks: Marks) -> None:
     write_table(path, [_COLUMNS, *rows])
 
 
-def _rows(path: Path, columns: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(
+    path: Path, columns: list[str], only: bool = False
+) -> Iterator[tuple[str, dict[str, str]]]:
     """The rows below the line that names these columns, each with its place for a message."""
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for delimiter in ",;\t":
@@ -108,6 +107,11 @@ def _rows(path: Path, columns: list[str]) -> Iterator[tuple[str, dict[str, str]]
             elif any(row):
                 yield where, {name: (row[k:] or [""])[0] for k, name in enumerate(names) if name}
         if set(columns) <= set(names):
+            if only and sorted(filter(None, names)) != sorted(columns):
+                raise ValueError(
+                    f"{path} must have just these columns: {', '.join(columns)}. "
+                    "Grading rewrites the file, so keep any others elsewhere."
+                )
             return
     raise ValueError(f"{path} must be a CSV file with the columns {', '.join(columns)}.")
 

@@ -11,9 +11,10 @@ from urllib.parse import unquote
 Cell = dict[str, Any]
 
 PLACEHOLDER = "_Replace this line with your answer._"
+TOP = "the top"  # where a student's name goes: before the first question
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _ANSWER = re.compile(r"^[\s#*]*Answer to question (\d+)\b[.:*]*", re.IGNORECASE | re.MULTILINE)
-_SECTION = re.compile(r"^(?:### Question (\d+):|## Part \w+\b|## Hand in$)", re.MULTILINE)
+_SECTION = re.compile(r"^(?:### Question (\d+):|#{2,3} ([^:\n]+))", re.MULTILINE)
 _LINKED = re.compile(r"""!\[[^]]*]\(<?([^)">]+)|<img [^>]*src=["']?([^"'>]+)|]\(([^):]+\.pdf)\)""")
 
 
@@ -60,7 +61,7 @@ def linked_files(cell: Cell) -> list[str]:
 def written_answers(notebook: dict[str, Any], index: dict[str, Any]) -> dict[str, Answer]:
     """An answer is all that the student added under its question, or under its own heading."""
     found, headed = _by_question(notebook, index)
-    stray = [name for name, _ in stray_text(notebook, index) if name != "the top"]
+    stray = [name for name, _ in stray_text(notebook, index) if name != TOP]
     answers = {}
     for name in (question["name"] for question in index["questions"] if question["written"]):
         cells, problem = _own(found.get(name, []), index), ""
@@ -95,17 +96,20 @@ def _by_question(
 ) -> tuple[dict[str, list[Cell]], set[str]]:
     """The cells under each question or part, and the questions whose answer cells were seen."""
     found: dict[str, list[Cell]] = {}
-    section, answering, headed = "the top", list[str](), set[str]()
+    section, answering, headed = TOP, list[str](), set[str]()
     for cell in notebook["cells"]:
         text, identifier = source(cell), str(cell.get("id"))
         names = [f"q{number}" for number in _ANSWER.findall(text)]
         if not names and re.fullmatch(r"answer-q\d+", identifier):
             names = [identifier.removeprefix("answer-")]
-        starts = [] if cell["cell_type"] == "code" else list(_SECTION.finditer(text))
-        if starts:
-            section = f"q{starts[-1][1]}" if starts[-1][1] else repr(starts[-1][0].strip("# "))
+        given = is_given(cell, index)
+        ours = given and section != TOP
+        starts = _SECTION.findall(text) if cell["cell_type"] != "code" else []
+        # A heading of the student's own, such as "## Part a", does not end the question.
+        if starts := [f"q{q}" if q else repr(title) for q, title in starts if q or ours]:
+            section = starts[-1]
         # An answer that was moved takes along the cells that the student added below it.
-        answering = names or ([] if starts or is_given(cell, index) else answering)
+        answering = names or ([] if starts or given else answering)
         headed.update(names)
         for name in dict.fromkeys(answering or [section]):
             found.setdefault(name, []).append(cell)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from . import _otter
 from ._paths import check_version
-from ._written import stray_text, written_answers
+from ._written import TOP, stray_text, written_answers
 
 __all__ = ["Grader"]
 
@@ -68,7 +68,7 @@ class Grader:
             else:
                 print(f"{name}: not attempted (or not saved yet).")
         for place, cell in stray_text(saved, self._index) if saved else []:
-            if place != "the top":
+            if place != TOP:
                 start = " ".join(cell["source"].split())[:40]
                 print(f"Your text under {place} ({start!r}) is not part of any written answer.")
 

@@ -5,9 +5,11 @@ Answers are run in this process against the test files of the real grading bundl
 
 import json
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+import textwrap
 import zipfile
 from pathlib import Path
 
@@ -20,18 +22,18 @@ from course_tools.homework._otter import _verdict
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-HOMEWORK = ["hw1", "hw2", "hw3", "hw4"]
-TRAINING = (
-    "best = min(networks, key=lambda net: snips(challenge.losses, weights(net, challenge))[0])"
-)
-BEST = "best(contexts)"
+SOURCES = ROOT / "instructor" / "homework"
+HOMEWORK = ["hw1", "hw2", "hw3", "hw4", "project"]
+TRAINING = "leaderboard_name = "
 IPS = "return u.mean(), u.std(ddof=1) / np.sqrt(len(u))"
 CLIP = "return rho if clip is None else np.minimum(clip, rho)"
-FITS = "return np.column_stack([np.polyval(fit, x_new) for fit in fits])"
-LOG_POLICY = "return scores - special.logsumexp(scores, axis=1, keepdims=True)"
-GRADIENT = "return d_u.mean(axis=0) + variance_penalty * d_std_error + 2 * l2_penalty * w"
+LOG_PROB = "return (Y * scores - np.logaddexp(0, scores)).sum(axis=1)"
+GRADIENT = "slope = (a + 2 * b * u) * u * (rho < clip)"
 MOMENTS = "return u.mean(axis=1), u.var(axis=1, ddof=1)"
-BATCHES = "weighted_loss = weight = 0.0"
+BATCHES = "sums = np.zeros(5)"
+CHOICE = "np.eye(8)[np.argmin(predicted + margins, axis=1)]"
+CHAIN = "off, on = np.logaddexp(off, on), s + np.logaddexp(off, on + coupling)"
+SHARES = "np.bincount(authors, minlength=len(doctors)) / len(authors)"
 
 # (homework, question, a piece of the solution, what the student wrote instead, part of the hint)
 WRONG = [
@@ -47,112 +49,96 @@ WRONG = [
         "hw1", "q2", "np.minimum(clip, rho)",
         "rho * propensities / np.maximum(propensities, 1 / clip)", "clips the propensity",
     ),
-    ("hw1", "q3", "ddof=1", "ddof=0", "variance divides by n"),
-    ("hw1", "q3", "u = losses * rho", "u = -losses * rho", "treats the loss as a reward"),
-    ("hw1", "q3", "u = losses * rho", "u = losses * rho / len(rho)", "divides by n twice"),
-    ("hw1", "q3", "return u.mean(),", "return u.sum() / rho.sum(),", "sum of the weights"),
-    ("hw1", "q3", "u = losses * rho", "losses *= rho; u = losses", "changes an array"),
-    ("hw1", "q3", IPS, "return 0.7, 0.43588989", "Tried on three rows"),
-    ("hw1", "q3", IPS, "return u.mean(), 0.1", "Right: the estimate. Wrong: the standard error"),
-    ("hw1", "q3", IPS, "raise SystemExit", "raised SystemExit"),
-    ("hw1", "q6", "x[actions == y], losses[actions == y]", "x, losses", "one curve"),
-    ("hw1", "q6", "x[actions == y], losses[actions == y]", "x, losses * (actions == y)", "unknown"),
-    ("hw1", "q7", "(proba * predicted).sum(axis=1)", "(proba * predicted)", "over the actions"),
-    ("hw1", "q8", "estimates.argmin()", "estimates.argmax()", "as a reward"),
+    ("hw1", "q2", "ddof=1", "ddof=0", "variance divides by n"),
+    ("hw1", "q2", "u = losses * rho", "u = -losses * rho", "treats the loss as a reward"),
+    ("hw1", "q2", "u = losses * rho", "u = losses * rho / len(rho)", "divides by n twice"),
+    ("hw1", "q2", "return u.mean(),", "return u.sum() / rho.sum(),", "sum of the weights"),
+    ("hw1", "q2", "u = losses * rho", "losses *= rho; u = losses", "changes an array"),
+    ("hw1", "q2", IPS, "return 0.7, 0.43588989", "Tried on three rows"),
+    ("hw1", "q2", IPS, "return u.mean(), 0.1", "Right: the estimate. Wrong: the standard error"),
+    ("hw1", "q2", IPS, "raise SystemExit", "raised SystemExit"),
+    ("hw1", "q2", CLIP, "if clip: return np.minimum(clip, rho)", "`return`? Tried on four rows"),
+    ("hw1", "q3", SHARES, "np.ones(len(doctors)) / len(doctors)", "counts the doctors equally"),
+    ("hw1", "q3", ", minlength=len(doctors)", "", "wrote no rows"),
+    ("hw1", "q6", "losses[actions == y]", "1 - losses[actions == y]", "Wrong: the predictions"),
+    ("hw1", "q6", "(len(seen) - degree - 1)", "len(seen)", "divides by the number of rows"),
+    ("hw1", "q6", "variance * np.sum(", "variance + variance * np.sum(", "new patient's loss"),
+    ("hw1", "q7", "predicted * rare", "predicted * rare[logged][:, None]", "a whole patient"),
+    ("hw1", "q7", "predicted * rare", "predicted", "rare pairs only"),
+    ("hw1", "q8", "terms[np.argsort(x)]", "terms", "does not sort"),
+    ("hw1", "q8", "max_thresholds + 1, 3", "max_thresholds + 2, 3", "one threshold too many"),
     ("hw1", "q8", "(losses / propensities)", "losses", "leaves out the propensities"),
-    ("hw1", "q8", "estimates.argmin()", "np.flatnonzero(estimates == estimates.min())[-1]", "tie"),
     ("hw2", "q1", "ddof=1", "ddof=0", "variance divides by n"),
     ("hw2", "q1", "np.minimum(clip, 1 / propensities)", "1 / propensities", "ignores `clip`"),
     ("hw2", "q2", "hand_variance_term = ", "hand_variance_term = 1.1 * ", "That is not it"),
-    ("hw2", "q4", "2 * n_policies / eta", "2 / eta", "for one policy"),
-    ("hw2", "q4", "(3 * (n - 1))", "(3 * n)", "n for n - 1"),
-    ("hw2", "q7", "means + variance_penalty", "means - variance_penalty", "as if the loss"),
-    ("hw2", "q7", "np.sqrt(variances / n)", "variances / n", "not the standard error"),
+    ("hw2", "q4", "len(table) * len(clips)", "len(clips)", "for one policy"),
+    ("hw2", "q4", "len(table) * len(clips)", "len(table)", "pay for choosing the clip"),
+    ("hw2", "q7", "points.append(ties.min())", "return [ties.min()]", "stops at the first"),
+    ("hw2", "q7", "np.argmin(means), []", "np.argmin(means), [0]", "0 is not a turning point"),
     ("hw2", "q8", "(held_means + held_errors)", "train_means", "training rows"),
     ("hw2", "q8", "(held_means + held_errors)", "held_means", "standard error out"),
-    ("hw3", "q2", "-(t**2)", "t**2", "wrong sign"),
-    ("hw3", "q2", "np.linspace(-1, 1, n_actions)[y]", "DOSES[y]", "assumes 7 actions"),
-    ("hw3", "q3", LOG_POLICY, "return np.log(special.softmax(scores, axis=1))", "NaN or infinity"),
-    ("hw3", "q3", "scores, axis=1, keepdims", "scores, axis=0, keepdims", "over the patients"),
-    ("hw3", "q4", "l2_penalty * (w @ w)", "l2_penalty * np.linalg.norm(w)", "not squared"),
-    ("hw3", "q4", "actions]) / propensities", "actions])", "leaves out the propensities"),
-    ("hw3", "q6", "(u * (rho < clip))", "u", "clipped row"),
-    ("hw3", "q6", ' - np.einsum("iy,iyf->if", proba, Phi)', "", "Z(x)"),
-    ("hw3", "q6", "2 * l2_penalty * w", "l2_penalty * w", "half"),
-    ("hw3", "q6", " if std_error > 0 else 0", "", "variance is 0"),
-    (
-        "hw3", "q6", GRADIENT,
-        "return optimize.approx_fprime(w, objective, 1e-8, Phi, actions, losses, propensities,"
-        " variance_penalty, l2_penalty, clip)", "Finite differences",
-    ),
-    ("hw3", "q8", "[column[:n_train] for", "[column for", "first n_train rows"),
-    ("hw3", "q8", "*held, 1, 0, np.inf", "*train, 1, 0, np.inf", "training rows"),
-    ("hw3", "q8", "*held, 1, 0, np.inf", "*held, *pair, np.inf", "its own penalties"),
+    ("hw3", "q1", "hand_term = ", "hand_term = -1 * ", "as a reward"),
+    ("hw3", "q2", "np.logaddexp(0, scores)", "np.log(1 + np.exp(scores))", "NaN or infinity"),
+    ("hw3", "q2", LOG_PROB, "return (Y * special.log_expit(scores)).sum(1)", "that are off"),
+    ("hw3", "q3", "on + coupling", "on", "ignores the coupling"),
+    ("hw3", "q3", "np.logaddexp(off, on + c", "np.maximum(off, on + c", "wrong values"),
+    ("hw3", "q5", "ddof=1)\n    b", "ddof=0)\n    b", "divides by n"),
+    ("hw3", "q5", "b * m0**2 + ", "", "lacks the part in m0"),
+    ("hw3", "q6", " * (rho < clip)", "", "clipped row"),
+    ("hw3", "q6", "(Y - special.expit(X @ W))", "Y", "Z(x)"),
+    ("hw3", "q6", "(a + 2 * b * u)", "(a + b * u)", "half"),
+    ("hw3", "q6", GRADIENT, f"[log_prob(W + 1e-6, X, Y) for _ in W]; {GRADIENT}", "Finite diff"),
+    ("hw3", "q7", "W = W - rate", "W -= rate", "changes an array"),
+    ("hw3", "q7", "np.minimum(clip, np.exp(log", "np.minimum(1e9, np.exp(log", "not clipped"),
     ("hw4", "q1", "hand_snips = ", "hand_snips = 1 - ", "as a reward"),
     ("hw4", "q2", "(losses - value) * rho", "losses * rho", "does not centre"),
     ("hw4", "q2", "losses @ rho / rho.sum()", "np.mean(losses * rho)", "as IPS does"),
-    ("hw4", "q3", BATCHES, "return np.mean([snips(*batch)[0] for batch in batches])", "per-batch"),
-    ("hw4", "q3", "+= losses @ rho", "+= snips(losses, rho)[0] * rho.sum()", "all 0"),
-    ("hw4", "q5", "(losses - translation)", "losses", "ignores the translation"),
-    ("hw4", "q5", "(chosen - proba)", "(proba - chosen)", "as a reward"),
-    ("hw4", "q5", "(chosen - proba) / len(u)", "(chosen - proba)", "a sum over the rows"),
-    ("hw4", "q7", BEST, "np.tile([1, 0, 0, 0, 0], (len(contexts), 1))", "of the gap"),
-    ("hw4", "q7", "np.eye(5)[proba.argmax(axis=1)]", "np.zeros(len(contexts))", "np.eye(5)"),
-    ("hw4", "q7", "np.eye(5)[proba.argmax(axis=1)]", "np.zeros((len(contexts), 5))", "sum 1"),
+    ("hw4", "q3", BATCHES, "return np.mean([snips(*batch) for batch in batches], 0)", "per-batch"),
+    ("hw4", "q3", "max(squares, 0)", "sum(r @ r for _, r in batches)", "twice"),
+    ("hw4", "q5", "(losses - baseline[logged])", "losses", "take the baseline off"),
+    ("hw4", "q5", "baseline.astype(float)", "0 * baseline", "sum over all the actions"),
+    ("hw4", "q5", "baseline.astype(float)", "baseline", "changes an array"),
+    ("hw4", "q7", CHOICE, "np.eye(8)[np.argmax(predicted, axis=1)]", "of the gap"),
+    ("hw4", "q7", CHOICE, "np.zeros(len(contexts))", "np.eye(8)"),
+    ("hw4", "q7", CHOICE, "np.zeros((len(contexts), 8))", "sum 1"),
 ]  # fmt: skip
 
 # (homework, question, a piece of the solution, another right way)
 RIGHT = [
     ("hw1", "q1", "hand_ips = ", "hand_ips = np.array([-0.0004]) + "),
     ("hw1", "q2", CLIP, "return [r if clip is None else min(r, clip) for r in rho]"),
-    ("hw1", "q3", IPS, "from scipy import stats; return [sum(u) / len(u), stats.sem(u)]"),
-    ("hw1", "q3", IPS, "import pandas as pd; return pd.Series(u).agg(['mean', 'sem'])"),
-    ("hw1", "q3", "u = losses * rho", "u = np.float32(losses * rho)"),
-    (
-        "hw1", "q6", FITS,
-        "return np.vander(x_new, degree + 1) @ np.transpose([np.linalg.lstsq(np.vander("
-        "x[actions == y], degree + 1), losses[actions == y])[0] for y in range(3)])",
-    ),
-    ("hw1", "q7", "(proba * predicted).sum(axis=1)", "np.diag(proba @ predicted.T)"),
-    (
-        "hw1", "q8", "(table == actions) @ (losses / propensities) / len(actions)",
-        "np.array([ips(losses, weights(np.eye(3)[h], actions, propensities))[0] for h in table])",
-    ),
+    ("hw1", "q2", IPS, "from scipy import stats; return [sum(u) / len(u), stats.sem(u)]"),
+    ("hw1", "q2", IPS, "import pandas as pd; return pd.Series(u).agg(['mean', 'sem'])"),
+    ("hw1", "q2", "u = losses * rho", "u = np.float32(losses * rho)"),
+    ("hw1", "q3", SHARES, "np.eye(len(doctors))[authors].mean(axis=0)"),
+    ("hw1", "q6", "inverse @ (V.T @ seen)", "np.polyfit(x[actions == y], seen, degree)"),
+    ("hw1", "q7", "ratios > threshold", "proba >= threshold * logger"),
     ("hw2", "q1", MOMENTS, "return np.stack([u.mean(1), np.diag(np.cov(u))])"),
-    ("hw2", "q4", "np.log(2 * n_policies / eta)", "np.log(2) + np.log(n_policies) - np.log(eta)"),
+    ("hw2", "q4", "np.log(2 * len(table) *", "np.log(2) + np.log(len(table) *"),
+    ("hw2", "q7", "return points", "return np.array(points)"),
     (
         "hw2", "q8", "return grid[np.argmin((held_means + held_errors)[nominees])]",
         "return min(zip(grid, nominees), key=lambda g: held_means[g[1]] + held_errors[g[1]])[0]",
     ),
-    ("hw3", "q3", LOG_POLICY, "return scores - np.logaddexp.reduce(scores, axis=1)[:, None]"),
-    (
-        "hw3", "q6", "std_error = np.sqrt(u.var(ddof=1) / n)",
-        "std_error = objective(w, Phi, actions, losses, propensities, 1, 0, clip)"
-        " - objective(w, Phi, actions, losses, propensities, 0, 0, clip)",
-    ),
-    ("hw3", "q8", "*train, *pair", "*train, variance_penalty=pair[0], l2_penalty=pair[1]"),
-    ("hw4", "q3", BATCHES, "return snips(*map(np.concatenate, zip(*batches)))[0]"),
+    ("hw3", "q2", LOG_PROB, "return special.log_expit(np.where(Y, scores, -scores)).sum(1)"),
+    ("hw3", "q3", CHAIN, "off, on = np.logaddexp([off, off + s], [on, on + s + coupling])"),
+    ("hw3", "q6", "X.T @ (slope[:, None] *", "(X.T * slope) @ ("),
     ("hw4", "q5", "special.softmax(scores, axis=1)", "np.exp(special.log_softmax(scores, 1))"),
 ]  # fmt: skip
 
 # Right answers that are borrowed: by an import, under another name, or through a helper.
 BORROWED = [
     (
-        "hw1", "q3", IPS,
-        "from course_utils import BanditLog, estimators; "
-        "e = estimators.ips(BanditLog(None, 0 * rho, losses, 0 * rho + 1e-3), rho * 1e-3); "
-        "return e.value, e.std_error",
-    ),
-    (
-        "hw2", "q4", "L = np.log(2 * n_policies / eta)",
+        "hw2", "q4", "n, bounds = len(actions), []",
         "from course_utils.bounds import bernstein_bound as mine; "
-        "return mine(0, variances, n, clip=clip, n_policies=n_policies, eta=eta).value",
+        "return np.min([mine(*moments(table, actions, losses, propensities, M), len(actions), "
+        "clip=M, n_policies=len(table) * len(clips), eta=eta).value for M in clips], axis=0)",
     ),
     (
-        "hw3", "q4", "n = len(actions)",
-        "from course_utils.objectives import Objective as J; "
-        "return J(False, variance_penalty, clip)(log_policy(w, Phi)[range(len(actions)), actions],"
-        " losses, propensities)[0] + l2_penalty * w @ w",
+        "hw4", "q2", "value = losses @ rho / rho.sum()",
+        "from course_utils import estimators; "
+        "e = estimators.snips(BanditLog(None, 0 * rho, losses, 0 * rho + 1e-3), rho * 1e-3); "
+        "return e.value, e.std_error",
     ),
 ]  # fmt: skip
 
@@ -161,19 +147,19 @@ BORROWED = [
 def grade_answer(edition, run_cells, monkeypatch):
     """The (verdict, points possible) of a question, when the solution has `new` for `old`."""
 
-    def grade(homework, question, old, new):
+    def grade(homework, question, old, new, seed=0):
         from otter.test_files import ExceptionTestFile
 
         found = []
 
         def edit(source):
             found.append(old in source)
-            slow = "grader." in source
-            return "" if slow else source.replace(TRAINING, "best = np.abs").replace(old, new)
+            slow = "grader." in source or (TRAINING in source and old not in source)
+            return "" if slow else source.replace(old, new)
 
-        env = run_cells(edition(0) / "solutions" / homework, edit)
+        env = run_cells(edition(seed) / "solutions" / homework, edit)
         assert any(found), "the solution has changed: update this case"
-        bundle = edition(0) / "bundles" / homework
+        bundle = edition(seed) / "bundles" / homework
         monkeypatch.chdir(bundle / "files" if (bundle / "files").exists() else bundle)
         result = ExceptionTestFile.from_file(str(bundle / "tests" / f"{question}.py"))
         result.run(env)
@@ -187,7 +173,7 @@ def test_a_wrong_answer_loses_points_and_is_told_why(
     grade_answer, homework, question, old, new, hint
 ):
     verdict, possible = grade_answer(homework, question, old, new)
-    assert verdict["score"] <= possible - 2
+    assert verdict["score"] <= possible - 2 and verdict["state"] == "failed"
     assert hint in " ".join(verdict["hints"])
 
 
@@ -205,15 +191,100 @@ def test_calling_the_library_earns_nothing(grade_answer, case):
 
 
 def test_pasting_every_visible_value_earns_only_the_visible_points(grade_answer):
-    pasted = "return {5: (0.7, 0.43588989), 3: (-0.66666667, 0.44095855)}.get(len(u), (0, 0))"
-    verdict, possible = grade_answer("hw1", "q3", IPS, pasted)
+    line = "return 1 - 2 * b * m0, b, b * m0**2 + variance_penalty * s0 / (2 * np.sqrt(n))"
+    verdict, possible = grade_answer("hw3", "q5", line, f"{line} if n == 5 else (1, 0, 0)")
     assert (verdict["score"], possible) == (2, 10)
 
 
-def test_the_challenge_allows_the_library_and_a_linear_policy_earns_only_part(grade_answer):
-    linear = "__import__('course_utils').ModelTheWorld().fit(challenge).predict_proba(contexts)"
-    verdict, possible = grade_answer("hw4", "q7", BEST, linear)
-    assert 0 < verdict["score"] < possible
+def test_the_challenges_allow_the_library_and_its_plain_loss_model_earns_only_part(grade_answer):
+    plain = "__import__('course_utils').ModelTheWorld().fit({}).predict_proba(contexts)"
+    verdict, possible = grade_answer("hw4", "q7", CHOICE, plain.format("challenge"))
+    assert 0 < verdict["score"] <= possible / 2
+    choice = "np.eye(30)[log_odds.argmin(axis=1)]"
+    verdict, possible = grade_answer("project", "q1", choice, plain.format("shop"))
+    assert verdict["score"] <= possible / 2
+
+
+def test_each_idea_climbs_the_challenges_ladder():
+    """The guide's table has eight editions. Two are affordable here, so the claims are wider."""
+    script = runpy.run_path(str(SOURCES / "hw4" / "ladder.py"))
+    shares = np.array([list(script["ladder"](seed).values()) for seed in (0, 1)])
+    points = np.vectorize(script["points"])(shares).mean(axis=0)
+    assert (np.diff(shares.mean(axis=0)) > 0).all(), shares
+    assert 9 <= points[0] <= 15 and points[-1] == 24, shares
+
+
+def test_the_guide_lists_the_points_that_the_sources_add_up_to(edition):
+    guide = (SOURCES / "README.md").read_text(encoding="utf-8")
+    for name in HOMEWORK:
+        questions = json.loads((edition(0) / f"bundles/{name}/homework.json").read_bytes())
+        points = [
+            [q["points"] for q in questions["questions"] if q["written"] == w] for w in (0, 1)
+        ]
+        assert re.search(
+            rf"\({name}/source.md\).*\| {sum(points[0])} \| {sum(points[1])} \|", guide
+        )
+        for question in filter(lambda q: q["written"], questions["questions"]):
+            parts = re.findall(r"(\d+) points\.\*\* (.*)", question["rubric"])
+            assert sum(int(total) for total, _ in parts) == question["points"]
+            for total, line in parts:
+                assert sum(map(int, re.findall(r"\[(\d)\]", line))) in (0, int(total)), line
+
+
+def test_the_guides_new_question_builds_and_the_total_follows(tmp_path, run_cells, capsys):
+    from course_tools.homework import _build
+    from course_tools.homework._sources import read_source
+
+    pytest.importorskip("otter")
+    guide = (SOURCES / "README.md").read_text(encoding="utf-8").partition("### Add a question")[2]
+    question = re.search(r"````markdown\n(.*?)````", guide, re.DOTALL)[1]
+    tests = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[-1]
+    shutil.copytree(SOURCES / "shared", tmp_path / "shared")
+    folder = shutil.copytree(SOURCES / "hw1", tmp_path / "hw1")
+    source, key = ((folder / name).read_text("utf-8") for name in ("source.md", "key.py"))
+    source = source.replace("<<hand_in>>", f"{question}\n<<hand_in>>")
+    (folder / "source.md").write_text(source, "utf-8")
+    with pytest.raises(ValueError, match="no tests for q10"):
+        read_source(folder, 0)
+    key = key.replace("    return Key(", textwrap.indent(tests, "    ") + "    return Key(")
+    (folder / "key.py").write_text(key, "utf-8")
+    _build.save([_build._assign(read_source(folder, 0), {})], tmp_path / "out")
+    assert b"105 points" in (tmp_path / "out/solutions/hw1/hw1.ipynb").read_bytes()
+    run_cells(tmp_path / "out/solutions/hw1", lambda s: "" if "grader.ready" in s else s)
+    assert "q10: passes" in capsys.readouterr().out
+    (folder / "source.md").write_text(source.replace("Question 10:", "Question 2:"), "utf-8")
+    with pytest.raises(ValueError, match="two questions numbered 2"):
+        read_source(folder, 0)
+
+
+def test_no_line_of_a_solution_beyond_a_warm_up_is_in_a_lesson():
+    def lines(code):
+        return {
+            squeezed for line in code.splitlines() if len(squeezed := "".join(line.split())) > 30
+        }
+
+    lessons = set()
+    for path in ROOT.glob("notebooks/[0-9][0-9]_*.ipynb"):
+        for cell in json.loads(path.read_bytes())["cells"]:
+            lessons |= lines("".join(cell["source"]))
+    for path in SOURCES.glob("hw*/source.md"):
+        for question in path.read_text(encoding="utf-8").split("### Question")[1:]:
+            code = "".join(re.findall(r"# BEGIN SOLUTION(.*?)# END", question, re.DOTALL))
+            copied = {line for line in lines(code) & lessons if not line.startswith("from")}
+            assert "Warm-up" in question.partition("\n")[0] or not copied
+
+
+def test_a_student_is_warned_before_handing_in(edition, run_cells, tmp_path, capsys):
+    folder = shutil.copytree(edition(0) / "handouts/hw1", tmp_path / "hw1")
+    notebook = json.loads((folder / "hw1.ipynb").read_bytes())
+    cells = notebook["cells"]
+    next(cell for cell in cells if cell["id"] == "answer-q4")["source"] = "![](scan.jpg)"
+    cells.append({"cell_type": "markdown", "id": "mine", "source": "Clipping lowers it."})
+    (folder / "hw1.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
+    run_cells(folder)
+    said = capsys.readouterr().out
+    assert "q4: mend this before you hand in. The answer points to scan.jpg" in said
+    assert "Your text under 'Hand in' ('Clipping lowers it.')" in said
 
 
 @pytest.mark.parametrize("homework", HOMEWORK)
@@ -270,7 +341,7 @@ def test_building_again_keeps_a_notebook_that_was_worked_in(edition, tmp_path, c
         assert (tmp_path / name).read_bytes() == (edition(1) / name).read_bytes()
 
 
-@pytest.mark.parametrize("homework", HOMEWORK)
+@pytest.mark.parametrize("homework", HOMEWORK[:4])
 def test_another_seed_gives_other_data_and_answers(edition, run_cells, homework):
     def answers(seed):
         folder = edition(seed) / "solutions" / homework
@@ -289,7 +360,7 @@ def test_another_seed_gives_other_data_and_answers(edition, run_cells, homework)
 
 def solution_lines():
     """The longer lines of every code solution, model answer and rubric."""
-    for path in (ROOT / "instructor" / "homework").glob("hw*/source.md"):
+    for path in SOURCES.glob("*/source.md"):
         text = path.read_text(encoding="utf-8")
         secret = r"# BEGIN SOLUTION(.*?)# END SOLUTION|#### Solution(.*?)(?=\n#{2,3} |<<hand_in>>)"
         given = re.sub(secret, "", text, flags=re.DOTALL)
@@ -300,7 +371,7 @@ def solution_lines():
 
 def test_handouts_hold_no_solution_hidden_test_or_truth(edition):
     texts = []
-    for path in (edition(0) / "handouts").glob("hw?/**/*.*"):
+    for path in (edition(0) / "handouts").glob("*/**/*.*"):
         assert "truth" not in path.name
         texts.append(path.read_text(encoding="utf-8"))
         if path.suffix == ".ipynb":
@@ -341,10 +412,13 @@ def claims_hw1(env):
     assert true["straight line"][15000] > 0.37 > 0.32 > max(true.cubic[15000], true.ERM[15000])
     gap = true.ERM - claimed.ERM
     assert gap[200] > 0.1 and abs(gap[15000]) < 0.02
+    assert true["cautious cubic"][200] < true.cubic[200]
+    assert env["claims"].is_monotonic_decreasing and env["claims"][20] < 0
 
 
 def claims_hw2(env):
-    fixed, chosen, uniform = env["kept"].to_numpy().T
+    fixed, chosen, uniform, best_clip = env["kept"].to_numpy().T
+    assert (best_clip == 1).all() and env["mean_slack"].iloc[:, 3].max() < 1
     assert fixed[2:].mean() > chosen[2:].mean() + 0.15 and (uniform == 1).all()
     slack = env["mean_slack"].iloc[:, 2]
     assert slack.min() > 1 and 8 < slack[200] / slack[2000] < 10.5
@@ -356,16 +430,15 @@ def claims_hw2(env):
 
 
 def claims_hw3(env):
-    raw, shifted = env["maps"].loc["Trained on δ"], env["maps"].loc["Trained on δ - 1"]
-    logger = env["LEVELS"]["logger"]
-    assert raw["mean weight"].to_numpy().mean() < 0.6 < 1 < shifted["mean weight"].to_numpy().mean()
-    assert (raw["true risk"].to_numpy() > logger).mean() > 0.5
-    assert shifted["true risk"].dose.mean() < shifted["true risk"].separate.mean() < logger
-    opinions, chosen = env["opinions"], np.mean(env["chosen"])
-    assert opinions["training IPS"].idxmin() == (1e-6, 0) and opinions["training IPS"].min() < 0
-    true = opinions["true risk"]
-    assert true[1e-6, 8] < true[1e-6, 0] and true[1e-6, 64] > env["failure_new"].mean()
-    assert chosen < min(true[1e-6, 0], true.min() + 0.05, logger - 0.1)
+    J, risk = env["by_size"]["J"], env["by_size"]["true risk"]
+    assert np.ptp(J.majoriser) < 0.003 and J.lazy.is_monotonic_decreasing
+    assert J.majoriser[2] + 0.03 < J.lazy[2] < J["no penalty"][2]
+    assert abs(J.lazy[32] - J.majoriser[32]) < 0.01
+    assert (risk["no penalty"] < risk.majoriser).all()
+    logger, from_zero, from_logger, uniform, learned = env["by_labels"].T.to_numpy()
+    assert from_zero[0] < logger[0] and from_zero[-1] > logger[-1] > from_logger[-1]
+    assert (logger - from_logger)[0] > 2 * (logger - from_logger)[-1]
+    assert min(uniform[0], learned[0]) > 150 and max(uniform[-1], learned[-1]) < 25
 
 
 def claims_hw4(env):
@@ -376,7 +449,7 @@ def claims_hw4(env):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("homework", HOMEWORK)
+@pytest.mark.parametrize("homework", HOMEWORK[:4])
 def test_the_experiments_show_what_the_model_answers_say(edition, run_cells, homework, seed):
     folder = edition(seed) / "solutions" / homework
     env = run_cells(folder, lambda s: "" if TRAINING in s or "grader.check" in s else s)

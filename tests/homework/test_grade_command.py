@@ -1,8 +1,11 @@
-"""`blbf homework grade` from end to end, with Otter and real kernels."""
+"""`blbf homework grade` from end to end, with Otter and real processes."""
 
 import csv
 import json
+import os
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import psutil
@@ -12,7 +15,7 @@ from course_tools.cli import main
 
 pytestmark = pytest.mark.slow
 
-AUTOMATIC_POINTS = {"hw1": "54", "hw2": "53", "hw3": "60", "hw4": "58"}
+AUTOMATIC_POINTS = {"hw1": "54", "hw2": "53", "hw3": "60", "hw4": "58", "project": "30"}
 ESSAY = r"By symmetry, $\frac{a}{b}$. <script>alert(1)</script>"
 
 
@@ -43,7 +46,7 @@ def variant(original, path, *changes):
     return notebook
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("homework", AUTOMATIC_POINTS)
 def test_solutions_get_every_automatic_point_and_the_handout_none(
     edition, tmp_path, homework, seed
@@ -56,7 +59,7 @@ def test_solutions_get_every_automatic_point_and_the_handout_none(
     rows = grade(folder, built / "bundles" / f"{homework}.zip")
     solution = rows["solution"]
     assert (solution["status"], solution["code"]) == ("graded", AUTOMATIC_POINTS[homework])
-    assert bool(solution["challenge_risk"]) == (homework == "hw4")
+    assert bool(solution["challenge_risk"]) == (homework in ("hw4", "project"))
     if seed == 0:
         assert [rows["untouched"][key] for key in ("status", "total", "unmarked")] == [
             "graded",
@@ -80,12 +83,12 @@ def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
     folder, out, check = tmp_path / "class", tmp_path / "class-grades", 'grader.check("q3")'
     blank = "_Replace this line with your answer._"
     good = folder / "=Zoë Müller.ipynb"
-    tie = "estimates.argmin()", "np.flatnonzero(estimates == estimates.min())[-1]"
-    variant(solution, good, tie, (blank, ESSAY), ("grader.check_all()", "ips = None"))
-    variant(solution, folder / "dies.ipynb", (check, "import os; os._exit(1)"))
-    hog = "hoard = []\nwhile len(hoard) < 30: hoard.append(np.ones(5_000_000))\nwhile True: pass"
+    no_rows = ", minlength=len(doctors)", ""
+    variant(solution, good, no_rows, (blank, ESSAY), ("grader.check_all()", "ips = None"))
+    variant(solution, folder / "dies.ipynb", (check, "import os; os.abort()"))
+    hog = "hoard = []\nwhile True: hoard += [np.ones(5_000_000)] if len(hoard) < 30 else []"
     variant(solution, folder / "hog" / "inner" / "hw1.ipynb", (check, hog))
-    changes = [("def erm(", "def my_erm("), ("**Answer to question 5.**", "Mine:")]
+    changes = [("def switch(", "def my_switch("), ("**Answer to question 5.**", "Mine:")]
     renamed = variant(solution, folder / "renamed.ipynb", *changes)
     for number, cell in enumerate(renamed["cells"]):
         cell["id"] = f"other-{number}"
@@ -99,24 +102,24 @@ def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
 
     rows = grade(folder, bundle, "--memory", "1000")
     assert {name: (row["status"], row["code"]) for name, row in rows.items()} == {
-        "'=Zoë Müller": ("graded", "50"),  # rebinding `ips` after its check costs nothing
-        "dies": ("crashed", "17"),
-        "hog": ("memory", "17"),
-        "renamed": ("renamed", "44"),
+        "'=Zoë Müller": ("graded", "50.5"),  # rebinding `ips` after its check costs nothing
+        "dies": ("crashed", "54"),
+        "hog": ("memory", "54"),
+        "renamed": ("renamed", "45"),
         "typo": ("errors", "54"),  # q3 is tested at the end instead
         "other homework": ("wrong homework", "0"),
         "last term": ("wrong homework", "0"),
         "essay": ("unreadable", "0"),
     }
-    assert "`erm` is not defined" in rows["renamed"]["reason"]
-    assert "'Answer to question 5' was renamed or deleted" in rows["renamed"]["reason"]
+    assert "`switch` is not defined" in rows["renamed"]["reason"]
     assert "ZeroDivisionError" in rows["typo"]["reason"]
-    assert "got past q2" in rows["dies"]["reason"]
+    assert "(os.abort()) ended Python" in rows["dies"]["reason"]
+    assert "Fatal Python error" in (out / "crashes/dies.txt").read_text(encoding="utf-8")
     assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
     assert "5/5" in capsys.readouterr().err
 
     feedback = (out / "feedback" / "=Zoë Müller.txt").read_text(encoding="utf-8")
-    assert "Question 8, Model the bias: 6 of 10\n  Wrong when policies tie" in feedback
+    assert "one log: 5.5 of 9\n  Wrong when a doctor wrote no rows" in feedback
     with zipfile.ZipFile(bundle) as archive:
         tests = [archive.read(name).decode() for name in archive.namelist() if "tests/q" in name]
     said = "".join(path.read_text(encoding="utf-8") for path in out.glob("feedback/*"))
@@ -125,6 +128,7 @@ def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
     ]
     page = (out / "written.html").read_text(encoding="utf-8")
     assert page.count("By symmetry") == 3 and r"\(\frac{a}{b}\)" in page
+    assert "Mine:" in page
     assert "<script>alert" not in page and "<h3>Rubric</h3>" in page
 
     # Marks are merged, and survive a regrade in which the student has rewritten an answer.
@@ -135,54 +139,140 @@ def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
     with (out / "marks.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([marks[0], *(row.values() for row in marks)])
     row = grade(folder, bundle, "--memory", "1000")["'=Zoë Müller"]
-    assert (row["total"], row["unmarked"], row["status"]) == ("62.5", "2", "graded")
+    assert (row["total"], row["unmarked"], row["status"]) == ("63", "2", "graded")
     assert "Running" not in capsys.readouterr().err
     assert "Good, but see (c)." in (out / "feedback/=Zoë Müller.txt").read_text(encoding="utf-8")
     variant(solution, good, (blank, "On second thoughts, no."))
     row = grade(folder, bundle, "--memory", "1000")["'=Zoë Müller"]
     assert (row["total"], row["status"]) == ("66.5", "changed")
+    assert "changed since they were marked: 1" in capsys.readouterr().out
 
     other = ["homework", "grade", str(folder), "--bundle", str(bundle.with_stem("hw2"))]
     assert main(other) == 2
     assert "holds the grades of another homework" in capsys.readouterr().err
 
 
-def test_an_endless_loop_is_stopped_and_leaves_no_process(edition, tmp_path, monkeypatch):
+@pytest.fixture
+def endless(tmp_path, monkeypatch):
+    """A line that loops. However busy the machine, the time runs out only while it does."""
     from course_tools.homework import _running
 
-    # However busy the machine, the time runs out just after the loop begins.
-    pid_file = tmp_path / "pid"
-    clock = _running.time.monotonic
-    late = type("Clock", (), {"monotonic": lambda: clock() + 1000 * pid_file.exists()})
-    monkeypatch.setattr(_running, "time", late)
-    loop = (
-        f"import os, pathlib; draft = pathlib.Path({str(tmp_path / 'draft')!r})\n"
-        "draft.write_text(str(os.getpid())); draft.rename(draft.with_name('pid'))\n"
-        "while True: pass"
-    )
-    folder = tmp_path / "class"
+    pids, clock = tmp_path / "pids", _running.time.monotonic
+    pids.mkdir()
+
+    def monotonic():
+        looping = any(psutil.pid_exists(int(path.name)) for path in pids.iterdir())
+        now[0] += 1000 * looping
+        return now[0]
+
+    now = [clock()]
+    monkeypatch.setattr(_running, "time", type("Clock", (), {"monotonic": monotonic}))
+    yield f"while True: __import__('pathlib').Path({str(pids)!r}, str(os.getpid())).touch()"
+    left = [p for p in psutil.process_iter() if (pids / str(p.pid)).exists()]
+    assert any(pids.iterdir()) and not psutil.wait_procs(left, timeout=60)[1]
+
+
+def test_an_endless_loop_costs_only_its_own_question(edition, tmp_path, endless):
+    inside = "    shares = np.bincount", f"    {endless}\n    shares = np.bincount"
+    outside = "def switch(", f"{endless}\ndef switch("
+    first = "import numpy as np", "import os\nimport numpy as np"
+    solution = edition(0) / "solutions/hw1/hw1.ipynb"
+    variant(solution, tmp_path / "class/a.ipynb", first, inside, outside)
+    row = grade(tmp_path / "class", edition(0) / "bundles/hw1.zip")["a"]
+    assert (row["status"], row["code"], row["q3"]) == ("timeout", "45", "0")
+    assert "The check of q3 was stopped at the time limit of 900 s" in row["reason"]
+
+
+def test_on_gradescope_scores_wait_for_publishing_and_no_test_is_quoted(edition, tmp_path, endless):
+    from course_tools.homework import _gradescope
+
+    source = shutil.copytree(edition(0) / "bundles/hw1", tmp_path / "autograder/source")
+    assert "_gradescope import main" in (source / "run_otter.py").read_text(encoding="utf-8")
+    (tmp_path / "autograder/results").mkdir()
     variant(
-        edition(0) / "solutions/hw1/hw1.ipynb", folder / "a.ipynb", ('grader.check("q6")', loop)
+        edition(0) / "solutions/hw1/hw1.ipynb",
+        tmp_path / "autograder/submission/my work/hw1.ipynb",
+        ("    rare = ratios", f"    import os\n    {endless}\n    rare = ratios"),
+        (", minlength=len(doctors)", ""),
+        ("_Replace this line with your answer._", "![](scan.jpg)"),
     )
-    row = grade(folder, edition(0) / "bundles/hw1.zip")["a"]
-    assert (row["status"], row["code"]) == ("timeout", "27")
-    assert "time limit of 900 s" in row["reason"]
-    kernels = [p for p in psutil.process_iter() if p.pid == int(pid_file.read_text())]
-    _, alive = psutil.wait_procs(kernels, timeout=10)
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    _gradescope.main(tmp_path / "autograder")
+    tests = json.loads((tmp_path / "autograder/results/results.json").read_bytes())["tests"]
+    scored, early = ([test for test in tests if ("score" in test) == kind] for kind in (1, 0))
+    assert [test["score"] for test in scored] == [8, 8, 5.5, 10, 0, 10]
+    assert {test["visibility"] for test in scored} == {"after_published"}
+    assert {test["visibility"] for test in early} == {"visible"}
+    assert "scan.jpg" in early[0]["output"] and "endless loop" in early[0]["output"]
+    assert early[3]["status"] == "passed" and "wrote no rows" not in json.dumps(early)
+    assert scored[2]["output"] == "Wrong when a doctor wrote no rows."
+    assert not [word for word in ("expect_", "cases", "args") if word in json.dumps(tests)]
+
+
+def test_a_students_own_computer_costs_nothing_and_changes_nothing(edition, tmp_path):
+    """In a console that knows only cp1252, as on Windows."""
+    ran = tmp_path / "ran"
+    # Whatever would start pip starts this stand-in, which leaves a trace.
+    (tmp_path / "pip").mkdir()
+    for name in "__init__.py", "__main__.py":
+        (tmp_path / "pip" / name).write_text(f"open({str(ran)!r}, 'w')", encoding="utf-8")
+    stray = """from google.colab import drive
+drive.mount("/content/drive")
+import os, subprocess, sys
+os.chdir("/Users/zoë/δ")
+os.chdir("..")
+%matplotlib inline
+%pip --version
+!{sys.executable} -m pip --version
+subprocess.run([sys.executable, "-m", "pip", "--version"])
+os.system(f"{sys.executable} -m pip --version")
+import pip
+print("δ\u200f"); input()
+import numpy as np"""
+    variant(
+        edition(0) / "solutions/hw4/hw4.ipynb",
+        tmp_path / "class/Łucja.ipynb",
+        ("import numpy as np", stray),
+        ('"challenge_log.csv"', r'r"C:\Users\zoe\hw4\challenge_log.csv"'),
+        ('"anonymous"', '"<b>Owl</b>"'),
+        ("    value = losses @ rho / rho.sum()", "    value = 0"),  # mended further down
+        ("grader.check_all()", "snips = lambda losses, rho: snips_of_batches([(losses, rho)])"),
+    )
+    command = ["grade", tmp_path / "class", "--bundle", edition(0) / "bundles/hw4.zip"]
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    subprocess.run(
+        [sys.executable, "-m", "course_tools", "homework", *command, "--timeout", "900"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0", "PYTHONPATH": path},
+        check=True,
+    )
+    [row] = read(tmp_path / "class-grades/grades.csv")
+    assert (row["student"], row["status"], row["code"]) == ("Łucja", "errors", "58")
+    assert not ran.exists()
+    board = (tmp_path / "class-grades/leaderboard.html").read_text(encoding="utf-8")
+    assert board.index("best possible") < board.index("&lt;b&gt;Owl") < board.index("the logger")
+    assert "Łucja" not in board
+
+
+def test_a_grader_that_cannot_start_keeps_its_traceback(edition, tmp_path, monkeypatch):
+    (tmp_path / "traitlets.py").write_text("raise OSError('a broken install')", encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    variant(edition(0) / "solutions/hw1/hw1.ipynb", tmp_path / "class/a.ipynb")
+    assert grade(tmp_path / "class", edition(0) / "bundles/hw1.zip")["a"]["status"] == "crashed"
+    said = (tmp_path / "class-grades/crashes/a.txt").read_text(encoding="utf-8")
+    assert "Traceback" in said and "a broken install" in said
+    assert len(read(tmp_path / "class-grades/canvas.csv")) == 1  # only "Points Possible"
 
 
 def test_the_bundle_is_found_by_the_edition_in_the_notebooks(edition, tmp_path, monkeypatch):
     from course_tools.homework import _grade
-    from course_tools.homework._submissions import read_submissions
+    from course_tools.homework._exports import read_students
 
     monkeypatch.setattr(_grade, "BUILDS", tmp_path)
-    submissions = read_submissions(edition(1) / "handouts/hw3/hw3.ipynb")
+    students = read_students(edition(1) / "handouts/hw3/hw3.ipynb")
     shutil.copytree(edition(0) / "bundles", tmp_path / "seed-0/bundles")
     with pytest.raises(ValueError, match="run `blbf homework build` with the --seed"):
-        _grade._find_bundle(submissions)
+        _grade._find_bundle(students)
     shutil.copytree(edition(1) / "bundles", tmp_path / "seed-1/bundles")
-    assert _grade._find_bundle(submissions).path == (tmp_path / "seed-1/bundles/hw3.zip").resolve()
+    assert _grade._find_bundle(students).path == (tmp_path / "seed-1/bundles/hw3.zip").resolve()
 
 
 def test_bad_arguments_get_a_plain_message(edition, tmp_path, capsys):
@@ -192,7 +282,7 @@ def test_bad_arguments_get_a_plain_message(edition, tmp_path, capsys):
     shutil.copy(handout, folder)
     for arguments, message in [
         (["grade", tmp_path / "nowhere"], "does not exist"),
-        (["grade", handout], "unpack it"),
+        (["grade", tmp_path / "class/hw1.zip", "--roster", handout], "must be a CSV file"),
         (["grade", folder, "--out", folder / "grades"], "among the submissions"),
         (["grade", folder, "--bundle", handout], "not a grading bundle"),
         (["grade", folder, "--bundle", bundle.with_stem("hw2")], "It is hw1"),

@@ -1,9 +1,6 @@
-"""Reading submissions, written answers and marks. None of this needs Otter."""
+"""Reading written answers and marks. None of this needs Otter."""
 
 import csv
-import json
-import unicodedata
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -11,28 +8,42 @@ import pytest
 from course_tools.cli import main
 from course_tools.homework import _paths
 from course_tools.homework._bundle import MANIFEST, Bundle, zipped
-from course_tools.homework._submissions import read_submissions
-from course_tools.homework._tables import Mark, read_marks, update_marks, write_marks, write_table
+from course_tools.homework._tables import (
+    Mark,
+    read_marks,
+    read_roster,
+    rename_marks,
+    update_marks,
+    write_marks,
+    write_table,
+)
 from course_tools.homework._written import (
     PLACEHOLDER,
     Answer,
     heading,
+    stray_text,
     text_digest,
     written_answers,
 )
 
+ASKED, BLANK = "### Question 1: Why? (10 points, written)", f"{heading('q1')}\n\n{PLACEHOLDER}"
+HANDOUT = {"ask": ASKED, "answer-q1": BLANK, "next": "## Part B"}
 INDEX = {
     "questions": [{"name": "q1", "points": 10, "written": True}],
-    "cells": {"answer-q1": "", "next": text_digest("## Part B")},
+    "cells": {name: text_digest(text) for name, text in HANDOUT.items()},
 }
 BUNDLE = Bundle(Path(), INDEX, "")
 HEADER = "question,file,out_of,mark,comment,answer_id,version\n"
-NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": ['Grader("hw1", edition="ab")']}]})
 
 
-def answer(*cells):
-    cells = [{"cell_type": "markdown", "id": name, "source": text} for name, text in cells]
-    return written_answers({"cells": cells}, INDEX)["q1"]
+def notebook(*cells, **more):
+    """A cell is its text, or its (id, text)."""
+    cells = [("", cell) if isinstance(cell, str) else cell for cell in cells]
+    return {"cells": [{"cell_type": "markdown", "id": a, "source": b, **more} for a, b in cells]}
+
+
+def answer(*cells, **more):
+    return written_answers(notebook(*cells, **more), INDEX)["q1"]
 
 
 @pytest.mark.parametrize(
@@ -43,6 +54,18 @@ def answer(*cells):
         ([("a", f"{heading('q1')} New ids."), ("b", "## Part B"), ("c", "Later")], ["New ids."]),
         ([("answer-q1", f"{heading('q1')}\n{PLACEHOLDER}"), ("mine", "Below.")], ["Below."]),
         ([("a", "## answer to question 1: Retyped.")], ["Retyped."]),
+        ([ASKED, "Above the cell.", BLANK, "## Part B"], ["Above the cell."]),
+        ([ASKED, f"{heading('q1')} (a)", BLANK, f"{heading('q1')} (c)"], ["(a)", "(c)"]),
+        ([ASKED, f"{heading('q1')} (a)", BLANK, "(c)", "## Part B", "No"], ["(a)", "(c)"]),
+        ([ASKED, "Mine: no heading, and a new id."], ["Mine: no heading, and a new id."]),
+        ([("ask", f"{ASKED} Typed in."), BLANK], [f"{ASKED} Typed in."]),
+        ([ASKED, "## Part B", f"{heading('q1')} Moved.", "More."], ["Moved.", "More."]),
+        (
+            [ASKED, BLANK, "## Part (a)", "One.", "## Part b", "Two."],
+            ["## Part (a)", "One.", "## Part b", "Two."],
+        ),
+        ([ASKED, BLANK, "### Question 1: part c", "Yes."], ["### Question 1: part c", "Yes."]),
+        (["Name: Zoë", ASKED, BLANK], []),
     ],
 )
 def test_a_written_answer_is_found_however_its_cells_were_changed(cells, expected):
@@ -54,34 +77,45 @@ def test_a_lost_answer_is_not_taken_for_a_blank_one_or_for_another():
     assert answer(("a", heading("q10") + " Text")).lost
 
 
-def test_each_kind_of_submission_is_read_or_given_a_reason(tmp_path):
-    files = {
-        "ann.ipynb": NOTEBOOK,
-        "ann.pdf": "%PDF",
-        "bo/deep/hw1.ipynb": NOTEBOOK,
-        "bo/.ipynb_checkpoints/hw1-checkpoint.ipynb": NOTEBOOK,
-        "cut.ipynb": NOTEBOOK[:30],
-        "list.ipynb": '{"cells": [1]}',
-        "two/a.ipynb": NOTEBOOK,
-        "two/b.ipynb": NOTEBOOK,
-        "broken.zip": "PK",
-        ".DS_Store": "",
-        unicodedata.normalize("NFD", "Zoë.ipynb"): "\ufeff" + NOTEBOOK,
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    with zipfile.ZipFile(tmp_path / "mac.zip", "w") as archive:
-        archive.writestr("hw1/hw1.ipynb", NOTEBOOK)
-        archive.writestr("__MACOSX/hw1/._hw1.ipynb", "")
-    found = {s.student: s for s in read_submissions(tmp_path)}
-    readable = {name for name, s in found.items() if s.identity == ("hw1", "ab")}
-    assert readable == {"ann.ipynb", "bo", "mac", "Zoë"}
-    reasons = {"two": "2 notebooks", "broken": "damaged"}
-    reasons |= dict.fromkeys(["ann.pdf", "cut", "list"], "not a Jupyter notebook")
-    assert set(found) == readable | set(reasons)
-    for name, reason in reasons.items():
-        assert reason in found[name].problem
+def test_a_blank_answer_waits_for_a_person_when_there_is_text_elsewhere():
+    cells = ASKED, BLANK, "## Part B", "In the wrong place."
+    assert answer(*cells).lost and "text under 'Part B'" in answer(*cells).problem
+    [(_, cell)] = stray_text(notebook(*cells), INDEX)
+    assert cell["source"] == "In the wrong place."
+
+
+@pytest.mark.parametrize(
+    "text, missing",
+    [
+        ("![](scan.jpg)", "scan.jpg"),
+        ('![mine](<C:\\Users\\zoe\\my scan.jpg> "Page 1")', "my scan.jpg"),
+        ('<img width=400 src="photos/a%20b.png">', "a b.png"),
+        ("![](attachment:gone.png)", "gone.png"),
+        ("See [my proof](proof.pdf).", "proof.pdf"),
+        ("![](attachment:pasted.png)", None),
+        ("![](data:image/png;base64,AAAA)", None),
+    ],
+)
+def test_a_picture_that_is_not_in_the_notebook_is_flagged(text, missing):
+    found = answer(("answer-q1", text), attachments={"pasted.png": {"image/png": "AAAA"}})
+    assert found.cells and (
+        f"points to {missing}," in found.problem if missing else not found.problem
+    )
+
+
+def test_a_roster_is_read_from_canvass_gradebook(tmp_path):
+    text = 'Student,ID,Section,hw1 (7)\n    Points Possible,,,100.00\n"Müller, Zoë",17,A,\n'
+    (tmp_path / "roster.csv").write_text(text, encoding="utf-8-sig")
+    assert read_roster(tmp_path / "roster.csv") == {"17": "Müller, Zoë"}
+    (tmp_path / "roster.csv").write_text("Name,Email\nZoë,z", encoding="utf-8")
+    with pytest.raises(ValueError, match="with the columns student, id"):
+        read_roster(tmp_path / "roster.csv")
+
+
+def test_a_moved_mark_never_replaces_another():
+    marks = {("q1", "old"): Mark(10, 5.0), ("q1", "new"): Mark(10, 7.0)}
+    rename_marks(marks, lambda file: ["new"])
+    assert {file: row.mark for (_, file), row in marks.items()} == {"old": 5, "new": 7}
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", "'t Hart", "Zoë, A", 'a "b"', " =a"])

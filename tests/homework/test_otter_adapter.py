@@ -4,7 +4,7 @@ import pytest
 
 from course_tools.homework import _otter
 
-otter = pytest.importorskip("otter")
+pytest.importorskip("otter")
 pytestmark = pytest.mark.slow
 
 TESTS = """
@@ -23,18 +23,11 @@ def test_unseen(x):
 """
 
 
-def test_otter_still_fits_the_adapter(tmp_path, monkeypatch):
+def test_otter_still_fits_the_adapter(tmp_path):
     path, advice = tmp_path / "q1.py", "Otter has changed: update course_tools/homework/_otter.py"
     path.write_text(TESTS, encoding="utf-8")
     assert [list(_otter.check(path, {"x": x}).values()) for x in (9, 1, 0)] == [
-        ["passed", 3, []],
-        ["failed", 1, ["Too small"]],
-        ["failed", 0, ["x must be positive"]],
+        ["passed", 3, [], []],
+        ["failed", 1, ["Too small"], []],
+        ["failed", 0, ["x must be positive"], ["x must be positive"]],
     ], advice
-
-    assert not _otter.is_grading()
-    for name in "_grading_mode", "_tests_dir_override":
-        monkeypatch.setattr(otter.Notebook, name, getattr(otter.Notebook, name))  # put back after
-    monkeypatch.setattr(otter.execute.Checker, "_track_results", False)
-    otter.Notebook.init_grading_mode(str(tmp_path))
-    assert _otter.is_grading(), advice

@@ -86,6 +86,24 @@ def test_homework_gets_the_same_grades(stored, options, capsys):
 
 
 @pytest.mark.slow
+def test_an_old_handout_finds_its_bundle_after_a_new_build_or_is_told_how(
+    stored, monkeypatch, capsys
+):
+    pytest.importorskip("otter")
+    from course_tools.homework import _build, _grade, _paths, _sources
+
+    monkeypatch.setattr(_grade, "BUILDS", stored / "build")
+    assert main(["homework", "grade", str(stored / "class")]) == 2
+    assert "build in a checkout of that version" in capsys.readouterr().err
+    (stored / "build/seed-5/bundles").mkdir(parents=True)
+    shutil.copy(stored / "bundle.zip", stored / "build/seed-5/bundles/hw1.zip")
+    today = _sources.read_source(_paths.sources_folder() / "hw1", 5)
+    _build.save([_build._assign(today, {})], stored / "build/seed-5")
+    assert main(["homework", "grade", str(stored / "class")]) == 0
+    assert b"zoe.ipynb,61.5," in (stored / "class-grades/grades.csv").read_bytes()
+
+
+@pytest.mark.slow
 def test_a_handout_checks_answers(stored, monkeypatch, capsys):
     pytest.importorskip("otter")
     shutil.unpack_archive(stored / "handout.zip", stored)
