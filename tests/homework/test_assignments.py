@@ -199,10 +199,10 @@ def test_pasting_every_visible_value_earns_only_the_visible_points(grade_answer)
 def test_the_challenges_allow_the_library_and_its_plain_loss_model_earns_only_part(grade_answer):
     plain = "__import__('course_utils').ModelTheWorld().fit({}).predict_proba(contexts)"
     verdict, possible = grade_answer("hw4", "q7", CHOICE, plain.format("challenge"))
-    assert 0 < verdict["score"] <= possible / 2
+    assert verdict["score"] <= possible / 2 and "of the gap" in verdict["hints"][0]
     choice = "np.eye(30)[log_odds.argmin(axis=1)]"
     verdict, possible = grade_answer("project", "q1", choice, plain.format("shop"))
-    assert verdict["score"] <= possible / 2
+    assert verdict["score"] <= possible / 2 and "of the gap" in verdict["hints"][0]
 
 
 def test_each_idea_climbs_the_challenges_ladder():

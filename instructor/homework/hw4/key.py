@@ -10,7 +10,7 @@ from course_tools.homework.keys import challenge, function_tests, number_test, r
 from course_utils import BanditLog, estimators
 
 LOG_ROWS, TRUTH_ROWS = 8000, 5000
-TIERS = {0.1: 6, 0.25: 6, 0.55: 3, 0.7: 3, 0.82: 3, 0.92: 3}  # share of the gap: points
+TIERS = {0.1: 6, 0.25: 6, 0.55: 3, 0.7: 3, 0.85: 3, 0.94: 3}  # share of the gap: points
 
 IN_BATCHES = """
 import numpy as np
@@ -207,6 +207,6 @@ def help_desk(rng):
 
     (X, logger, losses), rows = requests(LOG_ROWS), np.arange(LOG_ROWS)
     y = (rng.random((LOG_ROWS, 1)) > logger.cumsum(axis=1)[:, :-1]).sum(axis=1)
-    minutes = rng.normal(losses[rows, y], np.where(order[y] < 6, 4, 7)).clip(1).round(1)
+    minutes = rng.normal(losses[rows, y], np.where(order[y] < 6, 4, 5.5)).clip(1).round(1)
     log = dict(zip(["x1", "x2", "x3", "x4", "hour", "product"], X.T, strict=True))
     return log | {"action": y, "loss": minutes, "propensity": logger[rows, y]}, requests(TRUTH_ROWS)

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 from course_tools.homework.keys import challenge
 
 LOG_ROWS, TRIAL_ROWS, TRUTH_ROWS, OFFERS = 10_000, 1000, 4000, 30
-TIERS = {0.1: 8, 0.3: 6, 0.45: 6, 0.6: 5, 0.72: 5}  # share of the gap: points
+TIERS = {0.1: 6, 0.3: 6, 0.5: 6, 0.68: 6, 0.82: 6}  # share of the gap: points
 
 
 def make_key(seed):
