@@ -1,8 +1,8 @@
-"""How long `blbf homework grade` takes for 100 submissions: 25 for each of the four assignments.
+"""How long `blbf homework grade` takes for 25 submissions of each assignment and the project.
 
     python benchmarks/homework.py [--each 25] [--jobs 2]
 
-Every submission is a complete solution, so all the tests run and the challenge's networks train.
+Every submission is a complete solution, so all the tests run and the challenges' models train.
 Needs the `homework` extra and a checkout.
 """
 
@@ -49,7 +49,7 @@ def main() -> None:
     rows.append(("all", *(sum(row[column] for row in rows) for column in (1, 2, 3))))
     print(f"\n{args.jobs} jobs on {os.cpu_count()} cores; load {psutil.getloadavg()[2]:.1f}")
     for name, graded, wall, cpu in rows:
-        print(f"{name:<4}{graded:4} graded {wall:7.0f} s wall {cpu:7.0f} s CPU")
+        print(f"{name:<8}{graded:4} graded {wall:7.0f} s wall {cpu:7.0f} s CPU")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """The autograder that a bundle runs on Gradescope: the same grading, in Gradescope's format."""
 
 import json
-import shutil
 import threading
 from pathlib import Path
 from typing import Any
 
-from ._bundle import Bundle
+from ._bundle import MANIFEST, Bundle, zipped
 from ._exports import Student, files_in
 from ._reports import Report, remarks
 from ._running import Limits, Outcome, run_submission
@@ -17,7 +16,11 @@ LIMITS = Limits(seconds=120, megabytes=2000)
 
 
 def main(root: Path = Path("/autograder")) -> None:
-    bundle = Bundle.read(Path(shutil.make_archive(str(root / "bundle"), "zip", root / "source")))
+    source = root / "source"  # the bundle, unzipped among the installers that set it up
+    paths = [source / MANIFEST, *source.glob("tests/*.py"), *source.glob("files/*.*")]
+    files = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}
+    (root / "bundle.zip").write_bytes(zipped(files))
+    bundle = Bundle.read(root / "bundle.zip")
     submission = choose(Student("", files=files_in(root / "submission")), bundle)
     if refusal := submission.refusal(bundle):
         report = Report(submission, Outcome(*refusal), {}, {})

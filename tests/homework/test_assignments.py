@@ -212,6 +212,8 @@ def test_each_idea_climbs_the_challenges_ladder():
     points = np.vectorize(script["points"])(shares).mean(axis=0)
     assert (np.diff(shares.mean(axis=0)) > 0).all(), shares
     assert 9 <= points[0] <= 15 and points[-1] == 24, shares
+    stated = re.findall(r"\| (\d+)% \(", (SOURCES / "README.md").read_text(encoding="utf-8"))
+    assert shares.mean(axis=0) == pytest.approx(np.array(stated, float) / 100, abs=0.15)
 
 
 def test_the_guide_lists_the_points_that_the_sources_add_up_to(edition):
