@@ -74,7 +74,7 @@ def grade(
 def _name(students: list[Student], roster: dict[str, str]) -> None:
     """Canvas's file names hold only a squashed name, so the real one comes from its gradebook."""
     for student in students:
-        student.name = roster.get(student.ids.get("canvas", ""), student.name)
+        student.name = roster.get(student.ids.get("canvas", "")) or student.name
     if unnamed := sum(s.ids["canvas"] not in roster for s in students if "canvas" in s.ids):
         print(f"For the full names of {unnamed} from Canvas, give its gradebook with --roster.")
 
@@ -185,8 +185,8 @@ def _find_bundle(students: list[Student]) -> Bundle:
         f"No grading bundle has been built for {homework}, edition {edition}. In a checkout of the "
         "course, run `blbf homework build` with the --seed of the handout (none, for the "
         "published one). If that lists another edition, the handout is from another version of "
-        "the course: build in a checkout of that version (09f138e, if the edition has no 'r' in "
-        "it), and name its bundle here with --bundle."
+        "the course: build in a checkout of that version (09f138e, for hw1 to hw4 with no 'r' in "
+        "the edition), by `python start.py homework build`, and name its bundle with --bundle."
     )
 
 

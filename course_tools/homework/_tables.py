@@ -104,6 +104,8 @@ def _rows(
                 names = [cell.lower().replace(" ", "_") for cell in row]
             elif any(cell for k, cell in enumerate(row) if k >= len(names) or not names[k]):
                 raise ValueError(f"{where} has too many fields. Put text with commas in quotes.")
+            elif "\n" in "".join(row) and len(row) < len(columns):
+                raise ValueError(f"{where} runs into the rows below. Close its quotation mark.")
             elif any(row):
                 yield where, {name: (row[k:] or [""])[0] for k, name in enumerate(names) if name}
         if set(columns) <= set(names):

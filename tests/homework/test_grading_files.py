@@ -156,6 +156,7 @@ def test_marks_are_read_whatever_the_case_and_spacing(tmp_path):
         (HEADER + "q1,a,10,1,,v,1\nq1,a,10,2,,v,1", "row 3 is a second row"),
         (HEADER + "q2,a,10,1,,v,1", "not one of q1"),
         (HEADER + "q1,a,10,1,Good, but short,v,1", "too many fields"),
+        (HEADER + 'q1,a,10,1,"Good,v,1\nq1,b,10,2,,v,1', "row 2 runs into the rows below"),
         (HEADER + "q1,a,10,1,,v,2", "newer version"),
         (HEADER.replace("comment", "comment,my notes"), "just these columns"),
     ],
