@@ -75,7 +75,7 @@ def _draw(explorer: Explorer[Any], opening: Settings, jobs: list[tuple[Settings,
 
 def webp(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    picture.convert("RGB").save(buffer, "webp", quality=55, method=3)
+    picture.convert("RGB").save(buffer, "webp", quality=45, method=3)
     return buffer.getvalue()
 
 

@@ -26,7 +26,8 @@ def explorers_of(lesson: NotebookNode) -> Iterator[tuple[NotebookNode, Panel, st
             names: dict[str, Any] = {"__name__": "lesson"}
             with redirect_stdout(None):
                 exec("\n".join(needed), names)
-                yield cell, eval(call, names), "\n".join([*needed, call])
+                panel = eval(call, names)
+            yield cell, panel, "\n".join([*needed, call])
 
 
 def is_explorer(output: NotebookNode) -> bool:

@@ -24,6 +24,7 @@ ROWS = {
     "supervised",
     "ablation": "logger poem rescaled centred from_logger poem_default no_variance_penalty "
     "best_without_decoding best",
+    "dr": "logger poem_default poem_dr model_the_world",
     "curves": "logger ips poem poem_default model_the_world best",
     "penalty": " ".join(["logger", *sorted(TWINS, key=TWINS.__getitem__)]),
 }
