@@ -67,7 +67,7 @@ _RULE = [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]
 
 JUDGES["fading"] = same_as(
     lambda proba, t: (1 - 1 / t) * proba + 1 / (3 * t),
-    {f"round {t}": [_RULE, t] for t in (4, 2)},
+    {f"round {t}": [_RULE, t] for t in (5, 2)},
     {
         "Each row adds up to more than 1. The rule must give up the 1 / t that the die takes.": (
             lambda proba, t: proba + 1 / (3 * t)
@@ -77,6 +77,9 @@ JUDGES["fading"] = same_as(
         ),
         "That explores more as time goes on. The die's share is 1 / t.": (
             lambda proba, t: proba / t + (1 - 1 / t) / 3
+        ),
+        "1 / t is the die's whole share, so each treatment gets a third of it.": (
+            lambda proba, t: (1 - 3 / t) * proba + 1 / t
         ),
         "In Python, 1 / (3 * t) needs its brackets.": lambda proba, t: (1 - 1 / t) * proba + t / 3,
     },

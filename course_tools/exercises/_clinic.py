@@ -59,8 +59,11 @@ def _favourite(contexts: Array) -> Array:
 
 JUDGES["dice_doctor"] = same_as(
     lambda X, floor: (1 - 3 * floor) * _favourite(X) + floor,
-    {f"a floor of {floor}": [[[0.1], [0.6], [0.9], [0.4]], floor] for floor in (0.1, 0.02)},
+    {f"a floor of {floor}": [[[0.1], [0.6], [0.9], [0.4]], floor] for floor in (0.08, 0.02)},
     {
+        "Use the argument `floor`, and not the number 0.05.": (
+            lambda X, floor: 0.85 * _favourite(X) + 0.05
+        ),
         "Each row adds up to more than 1. What the others gain, the favourite must give up.": (
             lambda X, floor: _favourite(X) + floor
         ),
@@ -242,6 +245,12 @@ JUDGES["hoeffding"] = same_as(
     {"six rows and 117 policies": [_LOSSES, _P, _PI, 3, 0.05, 117]},
     {
         "Add the 1 back, since the terms are of δ - 1.": _hoeffding(_margin, add=0),
+        "The terms are of δ - 1, as everywhere in this lesson. Add the 1 back at the end.": (
+            lambda log, pi, clip, eta, size: (
+                np.mean(log.losses * np.minimum(clip, _rho(log, pi)))
+                + _margin(clip, np.log(size / eta), eta, len(log))
+            )
+        ),
         "Clip the weights, or the terms do not lie in [-M, 0].": _hoeffding(_margin, clipped=False),
         "That holds for one policy. For all at once, η becomes η / n_policies.": _hoeffding(
             lambda M, L, eta, n: _margin(M, np.log(1 / eta), eta, n)

@@ -153,6 +153,9 @@ JUDGES["tethered"] = _objective(
         "The slope of ρ with respect to log π is ρ itself, and the penalty's lacks it.": (
             _tethered_slopes(lambda rho, gap: 2 * gap)
         ),
+        "The mean weight is a mean too, so divide the penalty's slopes by n.": _tethered_slopes(
+            lambda rho, gap: 2 * gap * rho * len(rho)
+        ),
         "Both parts are means, so divide the slopes by n.": _tethered_slopes(
             lambda rho, gap: 2 * gap * rho, divide=False
         ),

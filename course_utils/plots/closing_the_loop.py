@@ -84,10 +84,11 @@ def plot_trade(figure: Figure, runs: Mapping[str, Mapping[float, ArrayLike]]) ->
         (x, y), error = values.mean(axis=1).T, values.std(axis=1).T / np.sqrt(values.shape[1])
         axes.errorbar(x, y, error[1], error[0], "o-", color=COLOURS["crm"], elinewidth=1)
         for i, floor in enumerate(by_floor):
-            shift = (-6, 8) if i % 2 == 0 else (4, -18)  # neighbours go on opposite sides
-            style = {"textcoords": "offset points", "size": 12, "ha": "left" if i % 2 else "right"}
-            axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, **style)
+            shift = (0, -28) if i % 2 else (0, 22)  # neighbours go on opposite sides
+            style = {"textcoords": "offset points", "size": 12, "ha": "center"}
+            leader = {"arrowstyle": "-", "color": COLOURS["logger"], "shrinkB": 5}
+            axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, arrowprops=leader, **style)
         axes.set(title=title, xlabel="risk that the patients suffered")
-        axes.margins(0.15)
+        axes.margins(0.15, 0.22)
         axes.locator_params(nbins=5, steps=[1, 5, 10])
     panels[0].set_ylabel("risk of the final rule")

@@ -164,9 +164,18 @@ def plot_regret(figure: Figure, cases: Mapping[str, ArrayLike]) -> None:
         for (doctor, rows), marker in zip(cases.items(), "os^D", strict=False):
             table = np.asarray(rows)
             for regrets, key, fill in (table[:, 2], "erm", "none"), (table[:, 3], "crm", "full"):
-                style = {"color": COLOURS[key], "fillstyle": fill, "ms": 8, "mew": 1.5}
+                style = {
+                    "color": COLOURS[key],
+                    "fillstyle": fill,
+                    "ms": 7 if key == "crm" else 12,
+                    "mew": 1.5,
+                }
                 axes.plot(table[:, side], regrets, marker, **style)
             axes.plot([], [], marker, color=COLOURS["logger"], label=doctor)
+        table = np.concatenate([np.asarray(rows) for rows in cases.values()])
+        errors, regrets = table[:, side], table[:, 3 - side]
+        ends = np.array([errors.min(), errors.max()])  # regret in proportion to the error
+        axes.plot(ends, ends * np.median(regrets / errors), ":", color=COLOURS["logger"], zorder=1)
         axes.set(xscale="log", yscale="log", xlabel=f"standard error of the {rule} rule")
         axes.set_xticks([0.01, 0.03, 0.1, 0.3], ["0.01", "0.03", "0.1", "0.3"])
         axes.set_yticks([0.003, 0.01, 0.03, 0.1], ["0.003", "0.01", "0.03", "0.1"])
@@ -174,5 +183,5 @@ def plot_regret(figure: Figure, cases: Mapping[str, ArrayLike]) -> None:
     panels[0].set(ylabel="mean regret", title="CRM pays for the best rule")
     panels[1].set_title("ERM pays for the noisiest")
     panels[1].plot([], [], "o", color=COLOURS["crm"], ms=8, label="CRM")
-    panels[1].plot([], [], "o", color=COLOURS["erm"], ms=8, fillstyle="none", label="ERM")
+    panels[1].plot([], [], "o", color=COLOURS["erm"], ms=12, fillstyle="none", label="ERM")
     figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=6)

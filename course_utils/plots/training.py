@@ -50,6 +50,7 @@ class TrainingPlot:
         ]
         self._logger = self._risk.axhline(0, color=COLOURS["logger"], ls=":", label="logger")
         self._weight.axhline(1, color=COLOURS["logger"], ls=":")
+        self._risk.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
         leave_room_for_minus(self._risk)
         figure.legend(loc="outside lower center", ncols=5, handlelength=2.2)
 

@@ -25,7 +25,7 @@ WRONG = {
     "dice_doctor": [
         ("1 - 2 * floor", "1 - floor", "two other treatments"),
         ("np.where(is_favourite, 1 - 2 * floor, floor)", "is_favourite + floor", "more than 1"),
-        ("2 * floor, floor", "2 * 0.1, 0.1", "Tried on a floor of 0.02"),
+        ("2 * floor, floor", "2 * 0.05, 0.05", "Use the argument"),
     ],
     "wary": [
         ("np.inf", "0", "look perfect"),

@@ -254,7 +254,7 @@ def test_08_one_row_fools_snips():
 
 @slow
 def test_08_the_weight_drains_away():
-    premise("08", "With $b = 0.6$ it stays near 1")
+    premise("08", "With $b = 0.6$ it strays least")
     runs, (estimates, risks, weights) = ends(explore_banditnet_steps, 24)
     opening = explore_banditnet_steps.data()
     assert np.median([run.logger_risk - run.risks.min() for run in runs]) < 0.05

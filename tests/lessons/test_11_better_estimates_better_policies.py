@@ -46,6 +46,12 @@ def test_the_explorers_answers():
         assert mse[DR] < mse[CLIP] < 0.8 * mse[IPS]
         for best in SNIPS, SHRINK:
             says("11", "with about 1/{} of IPS's error", mse[IPS] / mse[best])
+
+    def centred(log, pi):
+        return ips(log.with_losses(log.losses - log.losses.mean()), pi).value + log.losses.mean()
+
+    for mse in errors(estimator=centred):
+        assert mse[OWN] == pytest.approx(mse[SNIPS], rel=0.25)
     for mse in errors("Long logs"):
         assert mse[CLIP] > mse[SMOOTH] > mse[IPS]
     for mse in errors("Randomised trial"):
@@ -65,6 +71,7 @@ def test_the_logarithmic_bound_is_of_use_and_holds():
     for lowest in short.min(axis=1).mean(), explore_bound.data(bound="logarithmic").uniform.min():
         says("04", "lowest value is about {} on 1,000", lowest, within=0.015)
     says("11", "the bound is about {}, and no longer", short.min(axis=1).mean())
+    premise("11", "with 95% confidence")
     says("11", "below the doctor's own risk of {}.", doctor)
     assert np.mean(long.min(axis=1) < doctor) > 0.7 and (short >= RISKS).all()
 
@@ -123,6 +130,7 @@ def test_the_map_of_the_digits():
         for model in "linear", "5 neighbours":
             cold = cells[model, "cold, T = 0.25"]
             assert cold["POEM"] < cold["DR"] < cold["model"] - 0.15
+        assert 1.5 < cold["POEM"] / linear["POEM"] < 3
 
 
 @slow

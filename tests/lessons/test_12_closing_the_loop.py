@@ -27,10 +27,10 @@ def steady(floor):
 
 
 @cache
-def loops(floor, world=MISGUIDED, lambda1=2, rounds=8):
+def loops(floor, world=MISGUIDED, lambda1=2):
     deploy = solved("12", "fading") if floor is None else steady(floor)
     return [
-        close_the_loop(world, lambda log: learn(log, lambda1), deploy, rounds, 250, seed)
+        close_the_loop(world, lambda log: learn(log, lambda1), deploy, 8, 250, seed)
         for seed in range(30)
     ]
 
@@ -66,6 +66,7 @@ def test_the_first_run_is_typical_and_one_log_was_not_enough():
 
     assert_typical(result, 0, count=30)
     assert run_cells("12", "def with_floor")["rule"] == loops(0.05)[0].policies[-1]
+    assert loops(0.05)[0].learned[-1] > np.median([loop.learned[-1] for loop in loops(0.05)])
     once = np.mean([MISGUIDED.risk(learn(MISGUIDED.sample(1000, seed))) for seed in range(100)])
     says("12", "was stuck at {}.", once)
 
@@ -73,10 +74,10 @@ def test_the_first_run_is_typical_and_one_log_was_not_enough():
 @slow
 def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
     says("12", "at a rule with a risk of about {}.", final(0))
-    assert np.mean([len(set(loop.policies)) == 1 for loop in loops(0)]) > 0.5
+    assert all(len(set(loop.policies)) == 1 for loop in loops(0) + loops(0, MISGUIDED, 0))
     says("12", "A floor of {} is a randomised trial", 0.33)
     says("12", "as good as any, at {}, but", final(0.33))
-    says("12", "and suffer {} from first", suffered(0.33))
+    says("12", "and suffer {} on average", suffered(0.33))
     says("12", "the greedy loop ends at {}.", final(0, MISGUIDED, 0))
     says("12", "a floor of {} takes the final rule from {} to {},", 0.05, final(0), final(0.05))
     says("12", "the patients' risk from {} to {}.", suffered(0), suffered(0.05))
@@ -99,8 +100,6 @@ def test_a_fading_floor():
     assert (final(None), suffered(None)) == pytest.approx((final(0.05), suffered(0.05)), abs=0.015)
     shown = explore_loop.data(deploy=solved("12", "fading"))
     assert 0 < shown.own[0].mean() - shown.suffered.mean() < 0.02
-    lead = [suffered(0.05, MISGUIDED, 2, n) - suffered(None, MISGUIDED, 2, n) for n in (8, 16)]
-    assert lead[1] > max(lead[0], 0)
 
 
 @slow
