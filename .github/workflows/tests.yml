@@ -40,3 +40,15 @@ jobs:
         with:
           python-version: "3.13"
       - run: .ci/run
+
+  colab:  # its ipywidgets, which installing the course must leave alone
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.12"
+      - run: pip install ipywidgets==7.7.1 && pip install -e ".[test]"
+      - run: python -c "import ipywidgets; assert ipywidgets.__version__ == '7.7.1'"
+      - run: python -m pytest -q tests/explorers/test_shell.py tests/explorers/test_own_code.py

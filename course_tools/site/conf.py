@@ -92,7 +92,7 @@ def _add_files(app: Sphinx, error: Exception | None) -> None:
     script = Path(__file__).with_name("search.js").read_text(encoding="utf-8")
     script = f"const TAUGHT = {json.dumps(_taught(Path(app.srcdir)))};\n{script}"
     (static / "search.js").write_text(script, encoding="utf-8")
-    # The theme's 1.5 MB of icons would be half of a first load. course.css draws the few in use.
+    # The theme's 1.5 MB script of icons would double a first load, and its font has them too.
     (static / "scripts/fontawesome.js").write_text("", encoding="utf-8")
     Path(app.outdir, ".nojekyll").touch()  # or GitHub Pages would hide _static
 

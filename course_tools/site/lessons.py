@@ -26,7 +26,7 @@ _SOLVED = "This is the solution at work. To try your own code, "
 
 @dataclass(frozen=True)
 class Pages:
-    """Writes pages into Sphinx's `source`, and files that are published as they are into `extra`."""
+    """Writes pages into Sphinx's `source`, and files to be published unchanged into `extra`."""
 
     source: Path
     extra: Path
@@ -48,7 +48,7 @@ class Pages:
                 elif "image/png" in output.get("data", {}):
                     shown.append(self._picture(output))
             if cell.cell_type == "code":
-                # An explorer's words are of the unsolved exercise, and its picture is of the solved.
+                # An explorer's cell printed that its exercise was unsolved. Here it is solved.
                 texts = [output for output in outputs if "image/png" not in output.get("data", {})]
                 cell.outputs = [] if cell.id in live else texts
             cells += [cell, *(new_markdown_cell(f"<div>{each}</div>") for each in shown)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.resources import files
 from numbers import Real
@@ -28,7 +28,7 @@ _CSS, _SCRIPT = (
 )
 _STYLE = f'<style onload="{html.escape(_SCRIPT)}">{_CSS}</style>'  # a <script> would not be run
 _LISTING = '<pre class="blbf-code" tabindex="0" title="Ctrl+C or ⌘C copies this">{}</pre>'
-# Colab has ipywidgets 7.7, where a widget cannot give its own bundle and a tooltip has another name.
+# In Colab's ipywidgets 7.7, a widget cannot give its own bundle, and a tooltip has another name.
 _VIEW = "application/vnd.jupyter.widget-view+json"
 _TOOLTIP = "tooltip" if widgets.Checkbox.class_traits().get("tooltip") else "description_tooltip"
 _Settings = Mapping[str, Any]
@@ -191,7 +191,7 @@ def _show(widget: widgets.HTML, text: str) -> None:
     widget.layout.display = None if text else "none"
 
 
-def _stops(control: Control, wanted: list[_Settings]) -> list[Any]:
+def _stops(control: Control, wanted: Sequence[_Settings]) -> list[Any]:
     """The control's values, and any in-between ones that a call or a preset asks for."""
     stops = list(control.values)
     for value in (settings[control.name] for settings in wanted):

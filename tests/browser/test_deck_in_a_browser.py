@@ -145,20 +145,29 @@ def test_an_exported_sum_sign_touches_neither_neighbour(page, tmp_path):
     assert all(b["x"] - a["x"] - a["width"] >= 3 for a, b in pairwise(boxes))
 
 
-def test_the_exported_deck_shows_every_preset_and_prints_a_slide_a_page(page, tmp_path):
-    assert main(["slides", str(DECK), "--export", str(tmp_path)]) == 0
+def test_the_exported_deck_has_working_explorers_and_prints_a_slide_a_page(page, tmp_path, no_data):
+    assert main(["slides", str(DECK), "--export", str(tmp_path), "--frames", "few"]) == 0
     page.goto((tmp_path / "slides.html").as_uri())
     current = page.locator(".slide.current")
+
+    def picture():
+        return current.locator(".blbf-frames:not(.blbf-loading) img").get_attribute("src")
+
     for slide in SLIDES:
         assert current.get_by_role("heading").inner_text() == slide.title
         assert "$" not in current.inner_text()
-        pictures = set()
+        if any(cell.source.startswith("explore_") for cell in slide.cells):
+            pictures, presets = set(), current.locator(".blbf-preset").all()
+            for preset in presets:
+                preset.click()
+                pictures.add(picture())
+            assert len(pictures) == len(presets) >= 2
+            # A slider keeps the arrow keys, and a clicker's keys get past it.
+            slider, before = current.locator("input:enabled").first, picture()
+            slider.press("Home" if slider.input_value() != "0" else "End")
+            assert picture() != before
+            assert current.get_by_role("heading").inner_text() == slide.title
         for _ in range(1 + current.locator(".step").count()):
             assert page.evaluate(OVERFLOWING, ".slide.current *") == [], slide.title
-            shown = current.locator("figure:visible img").all()
-            assert len(shown) <= 1
-            pictures.update(image.get_attribute("src") for image in shown)
             page.keyboard.press("PageDown")
-        if any(cell.source.startswith("explore_") for cell in slide.cells):
-            assert len(pictures) >= 2
     assert page.pdf(prefer_css_page_size=True).count(b"/Type /Page\n") == len(SLIDES)

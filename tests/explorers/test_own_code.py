@@ -212,7 +212,7 @@ def test_presets_that_set_a_control_that_has_gone_go_too():
     panel = explore_ips(logger=even)
     buttons = [w.description for w in parts(panel.widget) if isinstance(w, widgets.Button)]
     assert buttons == ["New log", "Reset", "As code"]
-    assert [caption for caption, _ in explore_crm(logger=even).tour()][1].startswith("Timid")
+    assert list(explore_crm(logger=even)._explorer.presets) == ["Timid", "Simple rules only"]
 
 
 def test_as_code_names_the_variables_and_brings_back_the_picture(monkeypatch):

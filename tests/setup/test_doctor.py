@@ -170,3 +170,10 @@ def test_lesson_00_prints_nothing_that_varies(server, capsys):
 def test_a_folder_that_is_no_environment(tmp_path, capsys):
     assert main(["doctor", "--server", str(tmp_path / "nowhere")]) == 2
     assert "neither a Python environment" in capsys.readouterr().err
+
+
+def test_colab_is_not_told_to_replace_its_widgets(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "google.colab", object())
+    monkeypatch.setattr(doctor.doctor_probe, "describe", lambda: {"ipywidgets": "7.7.1"})
+    doctor.check_setup()
+    assert [line[:2] for line in capsys.readouterr().out.splitlines()] == ["ok", "ok"]

@@ -3,6 +3,7 @@
 import json
 import runpy
 import threading
+import zipfile
 from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -60,7 +61,10 @@ def built(tmp_path_factory):
     for package in site._NEEDS:
         pytest.importorskip(package, reason="the site extra is not installed")
     folder = tmp_path_factory.mktemp("site").resolve()
-    assert main(["site", str(folder), "--strict"]) == 0
+    options = ["--strict", "--frames", "few", "--repository", "https://github.com/owner/course.git"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLBF_CACHE", str(tmp_path_factory.mktemp("cache")))
+        assert main(["site", str(folder), *options]) == 0
     return folder
 
 
@@ -97,18 +101,43 @@ def test_each_lesson_keeps_its_pictures_and_folded_answers(built, pages, lesson)
         out.metadata["image/png"]["alt"] for out in outputs if "image/png" in out.get("data", {})
     ]
     article = pages[built / f"notebooks/{lesson.stem}.html"].article
-    assert [image["alt"] for image in article.select(".cell_output img")] == alts != []
-    assert article.select(".still a")
+    shown = [image["alt"] for image in article.select(".blbf-picture img")]
+    assert len(shown) == len(alts) > 0
+    assert all(a == b or "for your own" in a for a, b in zip(shown, alts, strict=True))
+    explorers = lesson.read_text(encoding="utf-8").count('"<Explorer ')
+    assert len(article.select(".blbf-frames .blbf-note a")) == explorers
+    for table in article.select(".blbf-frames script"):
+        files = json.loads(table.string)["files"][1:]
+        assert files and all((built / "notebooks" / file).is_file() for file in files)
+    download, binder, colab = (link["href"] for link in article.select(".take-away a"))
+    assert (built / "notebooks" / download).read_bytes() == lesson.read_bytes()
+    assert binder.startswith("https://mybinder.org/v2/gh/owner/course/")
+    assert colab.endswith(f"/github/owner/course/blob/HEAD/notebooks/{lesson.name}")
     folded = sum(cell.source.count("<details") for cell in cells)
     assert len(article.select("details > summary")) == folded > 0
-    assert not [text for text in article.strings if "$" in text and not text.find_parent("pre")]
+    assert not [
+        text for text in article.strings if "$" in text and not text.find_parent(["pre", "script"])
+    ]
 
 
 @pytest.mark.slow
-def test_the_reference_is_there_and_the_solutions_are_not(built, pages):
+def test_the_reference_and_the_handouts_are_there_and_the_solutions_are_not(built, pages):
     learners = pages[built / "reference/learners.html"]
     assert learners.find(id="course_utils.learners.POEM.fit")
-    assert not [path for path in built.rglob("*") if path.stem.startswith("hw")]
+    for name in "hw1", "hw2", "hw3", "hw4", "project":
+        page = built / f"notebooks/homework/{name}/{name}.html"
+        with zipfile.ZipFile(
+            page.parent / pages[page].select_one(".take-away a")["href"]
+        ) as handout:
+            assert {f"{name}/{name}.ipynb", f"{name}/tests/index.json"} <= set(handout.namelist())
+        assert "Rubric" not in [h.text.rstrip("#") for h in pages[page].select("h3, h4")]
+    assert not [path for path in built.rglob("*") if path.name in ("key.py", "source.md")]
+
+
+def test_an_address_that_is_not_on_github_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        main(["site", "--repository", "https://example.org/owner/course"])
+    assert "https://github.com/OWNER/NAME" in capsys.readouterr().err
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -131,7 +160,7 @@ def test_in_a_browser_at_phone_width(built):
         page.set_viewport_size({"width": 375, "height": 700})
         address = f"http://127.0.0.1:{server.server_port}"
 
-        names = ["index", "docs/notation", "reference/learners"]
+        names = ["index", "docs/notation", "reference/learners", "notebooks/homework/hw3/hw3"]
         for name in names + [f"notebooks/{lesson.stem}" for lesson in LESSONS]:
             page.goto(f"{address}/{name}.html")
             page.evaluate("async () => { await window.MathJax?.startup?.promise }")
@@ -140,11 +169,22 @@ def test_in_a_browser_at_phone_width(built):
             )
             formulas = page.locator("article .math").count()
             assert page.locator("article .math > mjx-container").count() == formulas, name
-            assert page.locator("[data-mjx-error], mjx-container [fill=red]").count() == 0, name
+            assert page.locator("mjx-merror, mjx-container [style*=red]").count() == 0, name
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
+
+        picture = page.locator(".blbf-picture img").first
+        picture.click()
+        assert picture.bounding_box()["width"] == 900
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
         page.locator(".primary-toggle:visible").click()
         page.locator("nav a[href$='reading.html']:visible").click()
         page.wait_for_url("**/docs/reading.html")
-        page.goto(f"{address}/search.html?q=unconfoundedness")
-        page.locator("ul.search a[href*='01_logged_bandit_feedback']").first.wait_for()
+        for word, lesson in ("unconfoundedness", "01"), ("SNIPS", "08"), ("winner's curse", "03"):
+            page.goto(f"{address}/search.html?q={word}", wait_until="networkidle")
+            first = page.locator("ul.search li:has(.context)").first
+            assert first.locator("a").get_attribute("href").startswith(f"notebooks/{lesson}_")
+            excerpts = " ".join(page.locator("ul.search .context").all_inner_texts())
+            assert word.lower()[:6] in first.locator(".context").inner_text().lower()
+            assert "\\" not in excerpts and '"state"' not in excerpts
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -11,6 +11,7 @@ from course_tools import _maths, rebuild, slides
 from course_tools.cli import main
 from course_tools.slides import export
 from course_utils.explorers._catalogue import all_explorers
+from course_utils.explorers.start_here import explore_averages
 
 DECK = rebuild.read(Path(__file__).parents[2] / slides.DECK)
 SLIDES = export.split(DECK)
@@ -48,7 +49,7 @@ def write_deck(path, *cells):
     return str(path)
 
 
-def test_export_writes_self_contained_slides_and_timed_notes(tmp_path):
+def test_export_writes_self_contained_slides_and_timed_notes(tmp_path, no_data):
     code = "from course_utils.explorers.start_here import explore_averages\nexplore_averages()"
     deck = write_deck(
         tmp_path / "deck.ipynb",
@@ -59,17 +60,14 @@ def test_export_writes_self_contained_slides_and_timed_notes(tmp_path):
         (new_code_cell(code), ""),
         (new_markdown_cell("**2 min.** More."), "notes"),
     )
-    assert main(["slides", deck, "--export", str(tmp_path / "out")]) == 0
+    assert main(["slides", deck, "--export", str(tmp_path / "out"), "--frames", "few"]) == 0
     page, notes = (
         (tmp_path / "out" / name).read_text(encoding="utf-8").replace(_maths.script(), "")
         for name in ("slides.html", "notes.html")
     )
     assert page.count("<section") == 2
-    assert re.findall("<figcaption>(.*?)<", page) == [
-        "Small log: log size n = 25",
-        "4 times the rows: log size n = 100",
-        "64 times: log size n = 1,600",
-    ]
+    assert re.findall('class="blbf-preset" disabled>(.*?)<', page) == list(explore_averages.presets)
+    assert page.count("data:image/webp") == 4 and 'type="range"' in page
     assert r"\(a_1 | b_2\)" in page and "<code>$5</code>" in page
     assert not re.search(r'secret|backstage|import |(src|href)="(?!data:)', page)
     assert "2 slides, 3.5 minutes" in notes and "<td>1:30</td>" in notes and "A secret." in notes
@@ -86,3 +84,14 @@ def test_a_bad_deck_is_refused_before_it_is_run(tmp_path, capsys, monkeypatch, s
     assert main(["slides", str(tmp_path / "deck.ipynb"), "--export", str(tmp_path / "out")]) == 2
     assert complaint in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+def test_an_explorer_that_fails_at_one_of_its_stops_is_named(tmp_path, capsys):
+    code = (
+        "from course_utils.explorers.logged_bandit_feedback import explore_outcomes\n"
+        "explore_outcomes(logger=lambda X, floor=0.1: X * [0, 0, 0] + floor / (3 * floor))"
+    )
+    deck = write_deck(tmp_path / "deck.ipynb", (new_code_cell(code), "slide"))
+    assert main(["slides", deck, "--export", str(tmp_path / "out")]) == 2
+    assert "explore_outcomes fails at" in capsys.readouterr().err

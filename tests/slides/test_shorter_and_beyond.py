@@ -89,6 +89,6 @@ def test_too_short_a_class_is_refused_with_the_remedy(deck, capsys):
 
 
 @pytest.mark.slow
-def test_the_second_deck_runs(tmp_path):
-    assert main(["slides", "beyond", "--export", str(tmp_path)]) == 0
-    assert (tmp_path / "slides.html").read_text("utf-8").count("<img") > 8
+def test_the_second_deck_runs(tmp_path, no_data):
+    assert main(["slides", "beyond", "--export", str(tmp_path), "--frames", "few"]) == 0
+    assert (tmp_path / "slides.html").read_text("utf-8").count('<div class="blbf-frames"') == 4

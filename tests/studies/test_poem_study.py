@@ -20,6 +20,7 @@ ROWS = [
     "poem_sgd",
     "norm_poem",
     "poem_default",
+    "poem_dr",
     "model_the_world",
     "best",
     "supervised",
