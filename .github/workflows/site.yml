@@ -24,13 +24,13 @@ jobs:
           python-version: "3.13"
           cache: pip
       - name: Keep the frames that have not changed
-        uses: actions/cache@vCACHE
+        uses: actions/cache@v6
         with:
           path: .cache/frames
           key: frames-${{ github.sha }}
           restore-keys: frames-
       - run: python start.py site --strict --repository "$GITHUB_REPOSITORY"
-      - uses: actions/upload-pages-artifact@vUPLOAD
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -45,4 +45,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@vDEPLOY
+        uses: actions/deploy-pages@v5

@@ -22,7 +22,6 @@ import course_utils
 from course_tools.frames.plan import Settings
 from course_utils._files import replacing
 from course_utils.datasets._catalogue import cache_folder
-from course_utils.explorers._code import import_line
 from course_utils.explorers.shell import Explorer
 from course_utils.plots._live import LiveFigure
 
@@ -81,9 +80,9 @@ def webp(picture: Image.Image) -> bytes:
 
 def _folder(explorer: Explorer[Any], own_code: str) -> Path | None:
     """Where this version of one of the course's explorers keeps its frames."""
-    module = (import_line(explorer.name, explorer) or "from elsewhere").split()[1]
+    module = getattr(explorer.compute, "__module__", "")
     original = getattr(sys.modules.get(module), explorer.name, None)
-    if not module.startswith("course_utils.") or not (original is explorer or own_code):
+    if not module.startswith("course_utils.explorers.") or not (original is explorer or own_code):
         return None
     sources = _drawing_code(_PACKAGE / "explorers" / f"{module.rpartition('.')[2]}.py", {})
     folder = cache_folder() / "frames" / explorer.name / _digest([_other_code(), sources])

@@ -67,7 +67,7 @@ def test_export_writes_self_contained_slides_and_timed_notes(tmp_path, no_data):
     )
     assert page.count("<section") == 2
     assert re.findall('class="blbf-preset" disabled>(.*?)<', page) == list(explore_averages.presets)
-    assert page.count("data:image/webp") == 4 and 'type="range"' in page
+    assert page.count("data:image/webp") == 5 and 'type="range"' in page
     assert r"\(a_1 | b_2\)" in page and "<code>$5</code>" in page
     assert not re.search(r'secret|backstage|import |(src|href)="(?!data:)', page)
     assert "2 slides, 3.5 minutes" in notes and "<td>1:30</td>" in notes and "A secret." in notes
