@@ -12,6 +12,7 @@ from course_tools.studies.poem_methods import METHODS
 from course_utils import BanditLog
 from course_utils.datasets import expected_loss, greedy_loss, load_dataset, make_log, train_logger
 from course_utils.estimators import importance_weights
+from course_utils.learners import quietly
 
 #: The paper's logging: four passes of a logger that saw 5% of the labels.
 USUAL = {"passes": 4, "logger_share": 0.05, "temperature": 1.0}
@@ -27,7 +28,8 @@ def run_cell(dataset: str, seed: int, method: str, **logging: float) -> dict[str
     elif method == "supervised":
         policy = _supervised(X, y, seed)
     else:
-        policy = METHODS[method](log, seed)
+        with quietly():  # the test set will judge it
+            policy = METHODS[method](log, seed)
     seconds = time.process_time() - started
     return {
         "expected_loss": expected_loss(policy, X_test, y_test),

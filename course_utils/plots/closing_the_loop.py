@@ -85,6 +85,7 @@ def plot_trade(figure: Figure, runs: Mapping[str, Mapping[float, ArrayLike]]) ->
         axes.errorbar(x, y, error[1], error[0], "o-", color=COLOURS["crm"], elinewidth=1)
         for i, floor in enumerate(by_floor):
             shift = (0, -28) if i % 2 else (0, 22)  # neighbours go on opposite sides
+            shift = (-40, 10) if y[i] > y.min() + 0.05 else shift  # and clear of the points below
             style = {"textcoords": "offset points", "size": 12, "ha": "center"}
             leader = {"arrowstyle": "-", "color": COLOURS["logger"], "shrinkB": 5}
             axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, arrowprops=leader, **style)

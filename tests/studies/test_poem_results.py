@@ -116,9 +116,17 @@ def test_the_docs_pages_tables():
 
     methods = list(GREEDY["scene"])
     rows = [sum((cell(result, method) for result in TABLES.values()), []) for method in methods]
+    robust = [load_result(f"poem_dr_{name}") for name in ("scene", "reuters")]
+    place = methods.index("model_the_world")
+    rows.insert(place, sum((cell(result, "poem_dr") for result in robust), []))
     table("docs/poem-study.md", "| Expected loss |", rows)
     rows = [[GREEDY[name][method] for name in DATASETS] for method in methods]
+    rows.insert(place, [result["greedy_loss"]["poem_dr"] for result in robust])
     table("docs/poem-study.md", "| Greedy loss |", rows)
+    for result in robust:
+        loss = result["expected_loss"]
+        assert loss["model_the_world"] < loss["poem_dr"] < loss["poem_default"]
+        assert loss["logger"] == EXPECTED[result["dataset"]]["logger"], "the same logs"
 
     ablations = [load_result(f"poem_ablation_{name}") for name in ("scene", "yeast", "reuters")]
     steps = list(ablations[0]["expected_loss"])[1:]
