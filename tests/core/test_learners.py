@@ -232,7 +232,7 @@ def test_the_held_out_score_is_not_fooled_by_a_few_lucky_rows(single):
         ({"l2_penalty": []}, r"l2_penalty is \[\]"),
         ({"translation": np.nan}, "translation is nan"),
         ({"solver": "adam"}, "solver is 'adam'. Choose 'lbfgs' or 'sgd'"),
-        ({"objective": "dr"}, "objective is 'dr'"),
+        ({"objective": "dm"}, "objective is 'dm'"),
         ({"clip": -1}, "clip is -1"),
         ({"temperature": 0}, "temperature is 0"),
         ({"solver": "sgd", "epochs": 0}, "epochs is 0"),

@@ -47,7 +47,11 @@ def test_it_learns_from_a_logger_that_ignores_the_context(settings):
 def test_it_has_the_numpy_learners_settings_and_attributes():
     ours = learner(translation=0.8, epochs=1).fit(LOG)
     theirs = course_utils.BanditNet(0, 1e-4, translation=0.8, epochs=1, start="zero").fit(LOG)
-    assert set(theirs.get_params()) - set(ours.get_params()) == {"hidden_layers", "objective"}
+    assert set(theirs.get_params()) - set(ours.get_params()) == {
+        "hidden_layers",
+        "objective",
+        "loss_model",
+    }
     assert {name for name in vars(theirs) if name.endswith("_")} <= set(vars(ours))
     assert list(inspect.signature(BanditNet).parameters)[:2] == ["variance_penalty", "l2_penalty"]
     for twin in clone(ours).fit(LOG), pickle.loads(pickle.dumps(ours)):
