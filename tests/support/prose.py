@@ -18,7 +18,8 @@ import numpy as np
 ROOT = Path(__file__).parents[2]
 NUMBER = r"(?:(?<![\w.)])[-−])?\d+(?:(?:,|\{,\})\d{3})*(?:\.\d+)?(?:\\?%)?"
 # Code, addresses and the versions of things are not results.
-NOT_PROSE = r"```.*?```|`[^`]*`|\]\([^)]*\)|https?://\S+|(?:Python|GPL|Apache|ipywidgets)[ -][\d.]+(?: to [\d.]+)?"
+NOT_PROSE = r"```.*?```|`[^`]*`|\]\([^)]*\)|https?://\S+"
+NOT_PROSE += r"|(?:Python|GPL|Apache|ipywidgets)[ -][\d.]+(?: to [\d.]+)?"
 
 
 def says(page, words, *values, within=0.0):
