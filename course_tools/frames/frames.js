@@ -79,7 +79,7 @@ function drive(root) {
   function stopPlaying() {
     clearInterval(playing);
     playing = null;
-    if (play) play.textContent = "Play";
+    if (play) play.textContent = "▶ Play";
   }
 
   inputs.forEach((input, i) => {

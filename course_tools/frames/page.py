@@ -46,7 +46,7 @@ def explorer_html(
         _button(name, f'data-frame="{drawn.index(explorer.settings(name))}" class="blbf-preset"')
         for name in explorer.presets
     ]
-    buttons += [_button("Play", f'data-play="{i}"') for i, c in enumerate(controls) if c.plays]
+    buttons += [_button("▶ Play", f'data-play="{i}"') for i, c in enumerate(controls) if c.plays]
     buttons += [_button("New log", "data-new-log")] * ("seed" in drawn[0])
     inputs = map(_input, controls, stops, state(drawn[0]))
     note = ""
