@@ -53,6 +53,11 @@ def one_hot(actions: Array, n_actions: int) -> Array:
     return proba
 
 
+def z_score(terms: Array) -> float:
+    """The mean, in standard errors."""
+    return float(terms.mean() * np.sqrt(len(terms)) / (terms.std() or 1))
+
+
 def as_numbers(values: Any, field: str, finite: bool = True) -> Array:
     """Return `values` as an array of numbers, without copying one that already is."""
     try:
@@ -108,6 +113,11 @@ def check_count(name: str, value: Any) -> None:
     """Require a setting to be 1, 2, 3, ..."""
     if not (isinstance(value, int | np.integer) and value >= 1):
         raise ValueError(f"{name} is {value!r}. Give a whole number, 1 or more.")
+
+
+def check_loss_model(loss_model: Any, objective: Any) -> None:
+    if loss_model is not None and objective != "dr":
+        raise ValueError('loss_model: only objective="dr" uses one. Set that, or leave it out.')
 
 
 def check_clip(clip: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import assumptions
-from ._checks import Array, check_number
+from ._checks import Array, check_number, z_score
 from ._targets import full_proba
 from .estimators import Estimate, doubly_robust, importance_weights, ips, snips
 from .health import misfit_propensities
@@ -120,7 +120,8 @@ def compare_with_logger(
     doubts = list(_doubts(log, rho, error, floor, known_before))
     if loss_range is None:
         doubts += assumptions.heavy_tail(log, [rho > 1, rho <= 1])
-    if not doubts and _z(np.append(rho, 0) - 1) > 1.5:  # too little to prove a fault, or to trust
+    # An excess that is too small to prove a fault is also too small to trust.
+    if not doubts and z_score(np.append(rho, 0) - 1) > 1.5:
         notes.append("The weights average over 1. The interval takes no credit for the excess.")
         rho = rho / rho.mean()
 
@@ -197,16 +198,11 @@ def _robust_terms(
     rho, modelled = importance_weights(log, proba), (proba * predicted).sum(axis=1)
     logged, mean = predicted[np.arange(len(log)), log.actions], log.losses.mean()
     # The weights should reproduce the model's own answer, unless the model has seen the future.
-    if abs(_z(modelled - mean - rho * (logged - mean))) > 2.5:
+    if abs(z_score(modelled - mean - rho * (logged - mean))) > 2.5:
         return None
     terms = modelled + rho * (log.losses - logged) - log.losses
     slack = rho * error / (log.propensities - error) * abs(log.losses - logged)
     return terms - slack, terms + slack
-
-
-def _z(terms: Array) -> float:
-    """The mean, in standard errors."""
-    return float(terms.mean() * np.sqrt(len(terms)) / (terms.std() or 1))
 
 
 def _cross_fit(log: BanditLog, regressor: Any, rng: np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._allowed import decide
-from .._checks import Array, check_choice, check_clip
+from .._checks import Array, check_choice, check_clip, check_loss_model
 from .._names import Names
 from ..log import BanditLog, check_log
 from ..policies import Policy
@@ -75,8 +75,7 @@ class PolicyLearner(HoldsPolicy, ABC):
         check_choice("solver", self.solver, "lbfgs", "sgd")
         check_choice("start", self.start, "logger", "zero")
         check_clip(None if self.clip == "auto" else self.clip)
-        if self.loss_model is not None and self.objective != "dr":
-            raise ValueError('loss_model: only objective="dr" uses one. Set that, or leave it out.')
+        check_loss_model(self.loss_model, self.objective)
         if not callable(self.objective):
             check_choice("objective", self.objective, "ips", "snips", "dr")
         elif np.ravel(self.variance_penalty).tolist() not in ([0], ["auto"]):

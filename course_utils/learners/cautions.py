@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from .._checks import Array, warn
+from .._checks import Array, warn, z_score
 from ..log import BanditLog
 from ..policies import Policy
 
@@ -86,8 +86,7 @@ def warn_if_flat(objective: object, log: BanditLog, *policies: Policy) -> None:
 def _difference(log: BanditLog, rho: Array) -> tuple[float, float]:
     """The policy's risk less the logger's, in standard errors, and the effective sample size."""
     terms = (rho - 1) * (log.losses - log.losses.mean())
-    z = terms.mean() * np.sqrt(len(log)) / (terms.std() or 1)
-    return z, rho.sum() ** 2 / (rho @ rho or 1)
+    return z_score(terms), rho.sum() ** 2 / (rho @ rho or 1)
 
 
 def _warn(message: str) -> None:

@@ -14,6 +14,7 @@ from .._checks import (
     as_contexts,
     check_choice,
     check_clip,
+    check_loss_model,
     check_number,
     one_hot,
     require,
@@ -78,8 +79,7 @@ class CRM(Learner):
         check_number("capacity_penalty", self.capacity_penalty, 0)
         check_clip(self.clip)
         check_choice("objective", self.objective, "ips", "dr")
-        if self.loss_model is not None and self.objective != "dr":
-            raise ValueError('loss_model: only objective="dr" uses one. Set that, or leave it out.')
+        check_loss_model(self.loss_model, self.objective)
 
         # A deterministic policy's term is u where it agrees with the logged action, otherwise 0.
         u = (log.losses - b) * np.minimum(1 / log.propensities, self.clip or np.inf)
