@@ -10,6 +10,7 @@ import ipywidgets as widgets
 import numpy as np
 import pytest
 from matplotlib.text import Text
+from panels import find, parts, picture
 
 from course_utils import CRM, ERM, POEM, IPSLearner
 from course_utils.estimators import ips, snips
@@ -49,18 +50,6 @@ def even(contexts):
 WARD = World(
     lambda n, rng: rng.beta(2, 3, (n, 1)), lambda X: np.hstack([X, 0.9 + 0 * X, 1 - X]), even
 )
-
-
-def parts(widget):
-    return [widget, *(part for child in getattr(widget, "children", ()) for part in parts(child))]
-
-
-def find(panel, label):
-    return next(w for w in parts(panel.widget) if getattr(w, "description", "") == label)
-
-
-def picture(panel):
-    return bytes(next(w for w in parts(panel.widget) if isinstance(w, widgets.Image)).value)
 
 
 def message(panel):

@@ -14,6 +14,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.artist import Artist
+from panels import find, picture
 from PIL import Image
 
 import course_utils
@@ -63,18 +64,6 @@ def toy(calls):
         alt="A bar.",
         size=(1.5, 1),
     )
-
-
-def parts(widget):
-    return [widget, *(part for child in getattr(widget, "children", ()) for part in parts(child))]
-
-
-def find(panel, label):
-    return next(w for w in parts(panel.widget) if getattr(w, "description", "") == label)
-
-
-def picture(panel):
-    return bytes(next(w for w in parts(panel.widget) if isinstance(w, widgets.Image)).value)
 
 
 def message(panel):
