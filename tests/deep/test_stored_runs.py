@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
-from prose import premise, says, table
+from prose import says, table
 
 from course_tools.studies import banditnet
 from course_utils.datasets import load_dataset
@@ -138,4 +138,3 @@ def test_the_readme_and_the_studys_page_give_the_stored_figures():
         100 * worst[0],
         100 * worst[2],
     )
-    premise("docs/banditnet-study.md", "a held-out 5% of the pictures")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from lesson_code import run_cells, solved
-from prose import premise, says
+from prose import says
 from sklearn.linear_model import LinearRegression
 from typical import assert_typical
 
@@ -73,7 +73,6 @@ def test_01_what_a_floor_buys_and_costs():
 
 def test_02_wariness_is_as_wise_as_the_doctor():
     wary = solved("02", "wary")
-    premise("02", "gives with probability 0.05 or more")
 
     def risks(world):
         fits = [ModelTheWorld(LinearRegression()).fit(log) for log in logs(world, 5000, 30)]
@@ -130,7 +129,6 @@ def test_03_dropping_against_clipping():
 def test_04_the_multiplier():
     z = solved("04", "multiplier")(0.05, len(H))
     says("04", "Its {} is", solved("04", "multiplier")(0.05, 1))
-    premise("04", "exceeds with probability 0.05")
     says("04", "The multiplier is {}, and no limit fails", z)
     fits = (ERM(H, translation=1).fit(log) for log in logs(CLINIC, count=400))
     assert all((fit.estimates_ + z * fit.std_errors_ >= RISKS).all() for fit in fits)
@@ -158,7 +156,6 @@ def test_05_the_shortlist():
 
 
 def test_05_a_doctor_who_breaks_overlap_on_purpose():
-    premise("05", "severity above 0.6 may be", "nobody below 0.6 may", "of at least 0.1.")
     world = CLINIC.with_logger(solved("05", "careful_doctor"))
     usual, mine = logs(CLINIC, count=100), logs(world, count=100)
     erm, crm = ERM(H, translation=1), CRM(H, 2, translation=1)
@@ -245,7 +242,6 @@ def test_07_heat():
 
 def test_08_one_row_fools_snips():
     log = BanditLog(None, [0] * 5, [1, 0, 0, 1, 1], [0.5, 0.5, 0.5, 0.2, 0.2])
-    premise("08", "Even 0.001 in place of the 1")
     for scale in (1, 0.001):
         estimate = snips(log, scale * solved("08", "fool_snips")(log.losses))
         assert (estimate.value, estimate.std_error) == (0, 0)
@@ -254,7 +250,6 @@ def test_08_one_row_fools_snips():
 
 @slow
 def test_08_the_weight_drains_away():
-    premise("08", "With $b = 0.6$ it strays least")
     runs, (estimates, risks, weights) = ends(explore_banditnet_steps, 24)
     opening = explore_banditnet_steps.data()
     assert np.median([run.logger_risk - run.risks.min() for run in runs]) < 0.05
@@ -299,4 +294,3 @@ def test_09_the_mean_weight_rejects_the_dodger_and_the_copycat():
         chosen = list(translations).index(solved("09", "choose_b")(translations, np.array(rho)))
         greedy = greedy_loss(lesson["logger"], *lesson["test"])
         assert errors[chosen] < greedy < min(errors[0], errors[-1]) - 0.1
-    premise("09", "We gave it $b = 0.8$")

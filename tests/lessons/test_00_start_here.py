@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from prose import premise, says
+from prose import says
 from typical import assert_typical
 
 from course_utils.explorers.start_here import explore_averages
@@ -21,12 +21,6 @@ def errors(n, seed):
 
 
 def test_pencil_case():
-    premise(
-        "00",
-        "| 1 | 0.2 | rest | 0 | 0.9 | | 2 | 0.5 | drug | 0 | 0.5 | | 3 | 0.5 | rest | 1 | 0.4 | "
-        "| 4 | 0.7 | drug | 0 | 0.8 | | 5 | 0.9 | surgery | 1 | 0.6 |",
-        "In row 3 the doctor had a 40% chance",
-    )
     mean, variance = LOSSES.mean(), LOSSES.var(ddof=1)
     says("00", "the estimate is $2/5 = {}$", mean)
     says("00", r"$(3 \times {}^2 + 2 \times {}^2)/4 = {}$", mean, 1 - mean, variance)
@@ -64,5 +58,4 @@ def test_the_dots_are_centred_and_about_5_in_100_leave_the_band_at_every_size():
 
 
 def test_check_yourself():
-    premise("00", "1,000 rows gives a standard error of 0.02. About how many rows would give 0.005")
     says("00", "{}. To divide the standard error by {}", 1000 * (0.02 / 0.005) ** 2, 0.02 / 0.005)

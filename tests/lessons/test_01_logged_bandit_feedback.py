@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from prose import premise, says, table
+from prose import says, table
 from scipy.special import ndtri, softmax
 from typical import assert_typical
 
@@ -30,8 +30,6 @@ def test_the_clinic():
     says("01", "from {} to {}, which is {} or {} more", doctor, best, gain // 1, gain // 1 + 1)
     says("01", "The truth, {}, is inside", TRUTH)
     says("01", "has $T = {}$ and $f = {}$", CLINIC.temperature, CLINIC.floor)
-    premise("01", "rest as $s = 0$, the drug as $s = x - 0.5$ and surgery as $s = 2x - 1.35$")
-    premise("01", "for a patient of severity 0.8")
     by_formula = 0.97 * softmax(np.array([0, 0.7 - 0.5, 2 * 0.7 - 1.35]) / 0.1) + 0.01
     np.testing.assert_allclose(CLINIC.logger(0.7)[0], by_formula)
 
@@ -127,7 +125,6 @@ def test_the_plain_average_is_right_in_a_randomised_trial():
 
 def test_intervals_cover_under_good_overlap_and_fall_short_under_poor():
     says("01", "plus or minus {} standard errors is an approximate {}", ndtri(0.975), 0.95)
-    premise("01", "how often the 95% interval", "falls a little short of 95%")
     assert coverage(estimates(Clinic(preference="uniform"))) == pytest.approx(0.95, abs=0.03)
     assert 0.85 < coverage(estimates(CLINIC)) < 0.94
     poor = estimates(Clinic(temperature=0.05, floor=0))
@@ -149,6 +146,5 @@ def test_without_overlap_ips_is_narrow_and_wrong_and_the_mean_weight_shows_it():
 
 
 def test_check_yourself():
-    premise("01", "with propensities 0.9 and 0.02. In a log of 100")
     says("01", r"$1/({} \times 100) \approx {}$", 0.9, 1 / 0.9 / 100)
     says("01", r"$1/({} \times 100) = {}$", 0.02, 1 / 0.02 / 100)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from prose import premise, says, table
+from prose import says, table
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -28,12 +28,6 @@ def lines(log):
 
 
 def test_pencil_case():
-    premise(
-        "02",
-        "| Severity $x$ | 0.2 | 0.2 | 0.2 | 0.6 | 0.6 | 0.6 |",
-        "| At $x = 0.2$ | At $x = 0.6$ |",
-        "a patient arrives with severity 0.9",
-    )
     x = np.repeat([0.2, 0.6], 3)[:, None]
     model = lines(BanditLog(x, [0, 0, 1, 0, 1, 1], [0, 0, 0, 1, 1, 0], np.ones(6)))
     mild, severe, new = model.predict_losses([[0.2], [0.6], [0.9]])

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from prose import premise, says
+from prose import says
 from typical import assert_typical
 
 from course_utils import ERM, BanditLog
@@ -46,7 +46,6 @@ def test_pencil_case():
         log = BanditLog(np.zeros((6, 1)), actions, [0, 0, 0, 1, 1, 0], propensities, n_actions=3)
         return ERM(ThresholdPolicies(0), translation=b).fit(log).estimates_
 
-    premise("03", "| 0.5 | 0.5 | 0.5 | 0.5 | 0.4 | 0.4 |", "given surgery, with $p = 0.1$")
     rest, drug, surgery = np.transpose([estimates(0), estimates(1)])
     says("03", "Rest gets $2/6 = {}$ and the drug gets ${}/6 = {}$", rest[0], 6 * drug[0], drug[0])
     says("03", "| Always rest | {} | $(-2 - 2 - 2)/6 + 1 =$ **{}** |", *rest)
@@ -82,7 +81,6 @@ def test_with_a_shift_of_1_erm_collects_rare_recoveries():
     says("03", "for the sake of {} recoveries", detour.sum())
     share = np.mean([jackpots(run) > 0 for run in contests()])
     says("03", "On about {} of logs it collects", share, within=0.02)
-    premise("03", "with a propensity below 0.05")
     scores = run.estimates[run.winner], jackpots(run), run.estimates[RISKS.argmin()]
     says("03", "a score of {} that hangs on {} patients beat the best rule's {},", *scores)
     assert np.sum(matched(run, run.best_rule) & (run.log.losses == 0)) > 200

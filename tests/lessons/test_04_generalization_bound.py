@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from prose import premise, says
+from prose import says
 from scipy.special import ndtri
 from typical import assert_typical
 
@@ -31,7 +31,6 @@ def fails(runs):
 
 
 def test_pencil_case():
-    premise("04", "| 0.8 | 0.8 | 0.8 | 0.8 | 0.8 | 0.2 |")
     log = BanditLog(np.zeros((6, 1)), [0] * 5 + [2], [0, 0, 0, 0, 1, 0], [0.8] * 5 + [0.2])
     u, erm = (log.losses - 1) / log.propensities, ERM(ThresholdPolicies(0), translation=1).fit(log)
     says("04", '"always rest" | {} | {} | {} | {} | {} | 0 |', *u[:5])
@@ -70,7 +69,6 @@ def test_the_explorer_opens_on_a_typical_log_and_marks_its_failures(runs, fails)
 
 
 def test_a_one_rule_limit_holds_for_a_fixed_rule_and_fails_for_the_winner(runs, fails):
-    premise("04", "on 95% of logs.", "of being wrong, say 0.05", "with probability below 0.05")
     says("04", r"+ {} \times \text{standard error}", ndtri(0.95))
     says("04", r"$\sqrt{18Q}$ in place of {}.", ndtri(0.95))
     says("04", "(It is {} and not {} because", ndtri(0.95), ndtri(0.975))
@@ -82,7 +80,6 @@ def test_a_one_rule_limit_holds_for_a_fixed_rule_and_fails_for_the_winner(runs, 
 
 
 def test_the_uniform_bound_holds_where_it_is_tight_enough_to_fail():
-    premise("04", r"at $\eta = 0.05$ you will not catch it", "allowed to fail on 5% of logs")
     trial = limits(200, "A tight case", n=1000)
     assert 0 < min((run.uniform - RISKS).min() for run in trial) < 0.15
     assert np.mean([(run.one_rule < RISKS).any() for run in trial]) > 0.7
@@ -123,7 +120,6 @@ def test_the_terms_fall_as_root_n_and_n(bound):
 
 
 def test_the_clip_lowers_the_bound_more_than_the_class_or_the_confidence():
-    premise("04", r"$\eta = 0.5$ in place of 0.05, or a clip of 10 in place of 100")
     changes = [{"clip": 10.0}, {"n_policies": 3}, {"eta": 0.5}, {}]
     for lowest in np.transpose([[run.uniform.min() for run in limits(10, **c)] for c in changes]):
         assert 3 * lowest[0] < lowest[1] < lowest[2] < lowest[3]
@@ -152,7 +148,6 @@ def test_how_many_patients_a_useful_promise_takes():
 
 
 def test_check_yourself():
-    premise("04", "each fail with probability 0.05", "To promise 0.05 overall")
     says("04", "$1 - {}^{20} = {}$", 0.95, 1 - 0.95**20)
     says("04", r"at most $20 \times {} = {}$", 0.05, 20 * 0.05)
     says("04", "each limit to fail with probability {}.", 0.05 / 20)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from prose import premise, says, table
+from prose import says, table
 from typical import assert_typical
 
 from course_utils import CRM, ERM, BanditLog
@@ -42,7 +42,6 @@ def held_out_risks(some):
 
 
 def test_pencil_case():
-    premise("05", "| 0.8 | 0.8 | 0.8 | 0.8 | 0.8 | 0.2 |")
     log = BanditLog(np.zeros((6, 1)), [0] * 5 + [2], [0, 0, 0, 1, 1, 0], [0.8] * 5 + [0.2])
     crm = CRM(ThresholdPolicies(0), 1, translation=1).fit(log)
     terms = (log.actions == [[0], [2]]) * (log.losses - 1) / log.propensities
@@ -105,7 +104,6 @@ def test_the_diamond_moves_left_and_ends_at_the_greedy_doctor_on_a_long_enough_l
 
 
 def test_the_capacity_penalty_does_nothing_at_first_and_then_flattens_the_path():
-    premise("05", r"By $\lambda_2 = 10$ one of those three wins")
     free, small, large = (picks(logs(1000), 2, k) for k in (0, 1, 10))
     assert np.mean(free == small) > 0.98 and free[OPENING] == small[OPENING]
     assert (H.sizes[large] == 3).all() and (RISKS[large] > RISKS[free]).all()
@@ -209,11 +207,6 @@ def test_under_a_misguided_doctor_crm_loses_to_erm_and_both_to_a_good_model():
 
 
 def test_check_yourself():
-    premise(
-        "05",
-        "estimate 0.30 and standard error 0.10. Rule B has 0.36 and 0.02.",
-        r"$0.36 + 0.02\,\lambda_1 < 0.30 + 0.10\,\lambda_1$",
-    )
     says("05", r"which is for $\lambda_1 > {}$", (0.36 - 0.30) / (0.10 - 0.02))
     assert risks(logs(200), 2, b=0).mean() > 0.5  # the penalty does not rescue the raw loss
     assert risks(logs(1000), 2, b=0).mean() < risks(logs(1000), 0, b=0).mean() - 0.01

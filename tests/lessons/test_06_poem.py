@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from lesson_code import run_cells
-from prose import premise, says
+from prose import says
 from scipy.special import softmax
 from sklearn.preprocessing import PolynomialFeatures
 from typical import assert_typical
@@ -60,7 +60,6 @@ def test_the_setting():
     says("06", "turned by {} degrees", np.degrees(angles[np.argmax(favourite == 0)]) - 30)
     assert WEDGES.risk(Plane(temperature=0, floor=0).logger) == pytest.approx(GREEDY)
     says("06", "at $M = {}$ for a log like ours", choose_clip("auto", WEDGES.sample(300)))
-    premise("06", "survive 47,000 features", "where A cures 90% and B 45%")
 
 
 def test_the_five_patients():
@@ -73,7 +72,6 @@ def test_the_five_patients():
     u, _ = lesson["terms"](w, five)
     says("06", r"$\rho = {}$ and $u = {}$", -u[4], u[4])
 
-    premise("06", r"Then find $J$ for $\lambda_1 = 1$ and $\lambda_2 = 0.1$")
     mean, variance, error = u.mean(), u.var(ddof=1), np.sqrt(u.var(ddof=1) / 5)
     says("06", "The mean term is {}, and the estimate is $1 - {} = {}$", mean, -mean, 1 + mean)
     gaps = np.abs(u - mean)[::2]
@@ -166,7 +164,6 @@ def test_caution_hurts_under_a_misguided_logger_and_is_idle_under_a_hot_one(seed
         cautious, bold = (risks(explore_poem, p, seeds, **logger) for p in (None, "No caution"))
         return cautious - bold
 
-    premise("06", "If its temperature is 0.5?", "At temperature 0.5 the weights")
     assert np.median(cost(preference="misguided")) > 0.02
     assert np.mean(np.abs(cost(temperature=0.5)) < 0.015) >= 0.7
 

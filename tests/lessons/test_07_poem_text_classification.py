@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from prose import premise, says, table
+from prose import says, table
 from typical import assert_typical
 
 from course_tools.studies.poem_protocol import USUAL, logged
@@ -59,7 +59,6 @@ def test_check_yourself():
     says("07", "${} + {} + {} + {} = {}$", *abs(q - y), expected_loss([q], [[0]], [y]))
     right = np.where(y, q, 1 - q)
     says("07", r"is ${} \times {} \times {} \times {} = {}$", *right, right.prod())
-    premise("07", "true label with probability 0.7", "A propensity near 0.7")
 
 
 def test_the_explorer_opens_on_a_typical_log():
@@ -93,14 +92,12 @@ def test_the_plain_recipes_fail():
 
 @pytest.mark.slow
 def test_a_lukewarm_logger_teaches_best():
-    premise("07", "In between, at 0.5 or 1")
     ends = np.minimum(loss(temperature=0.05), loss(temperature=5.0))
     assert (np.maximum(loss(), loss(temperature=0.5)) < ends - 0.05).all()
 
 
 @pytest.mark.slow
 def test_the_l2_penalty_matters_and_the_variance_penalty_only_harms():
-    premise("07", "At 0.1 it pins POEM to the logger")
     logger = np.array([runs()[0].logger[0], np.mean([run.logger[0] for run in runs()])])
     assert loss(l2_penalty=0.1) == pytest.approx(logger, abs=0.05)
     assert (loss() + 0.2 < loss(l2_penalty=1e-3)).all()

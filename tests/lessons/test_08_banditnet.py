@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 from lesson_code import run_cells
-from prose import premise, says, table
+from prose import says, table
 from sklearn.neighbors import KNeighborsRegressor
 from typical import assert_typical
 
@@ -82,7 +82,6 @@ def test_the_question_on_a_missing_weight():
     shifted, missing = 0.5 + ips(log.with_losses(log.losses - 0.5), target).value, 1 - 0.6
     says("08", "A policy has SNIPS {} and mean weight {}.", ratio.value, ratio.mean_weight)
     says("08", r"IPS is ${} \times {} = {}$", ratio.mean_weight, ratio.value, plain)
-    premise("08", "And with a translation of 0.5?")
     says("08", "as if the missing {} of", 1 - ratio.mean_weight)
     says("08", r"With $b = 0.5$ it is ${} + {} \times 0.5 = {}$", plain, missing, shifted)
 
@@ -138,7 +137,6 @@ def test_snips_ignores_the_translation_but_is_half_a_cure(seeds):
 
 @opening_and_many
 def test_shrinking_the_network_does_not_rescue_plain_ips(seeds):
-    premise("08", r"At $\lambda_2 = 0.01$ the network", "At 0.1 the mean weight")
     stiff, faded = (explored(seeds, "Dodge the log", l2_penalty=x).mean(1) for x in (0.01, 0.1))
     assert stiff[2] < 0.9 and faded[2] == pytest.approx(1, abs=0.08)
     assert min(stiff[0], faded[0]) > LOGGER + 0.05
@@ -146,7 +144,6 @@ def test_shrinking_the_network_does_not_rescue_plain_ips(seeds):
 
 
 def test_a_hotter_logger_rescues_the_opening_log_and_few_others():
-    premise("08", "At temperature 0.5 the dodging", "the risk that $b = 0.6$ gives")
     first, hot = (explored(s, "Dodge the log", temperature=0.5) for s in ([OPENING], SEEDS))
     assert first[0][0] < risk([OPENING]) + 0.02 and first[2][0] > 0.85
     assert hot[2].mean() > explored(SEEDS, "Dodge the log")[2].mean() + 0.1

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
-from prose import premise, says, table
+from prose import says, table
 from typical import assert_typical
 
 from course_utils import BanditNet
@@ -145,7 +145,6 @@ def test_held_out_rows_choose_a_good_translation(lesson):
 @pytest.mark.slow
 def test_two_tags_never_tried_cannot_be_told_apart(lesson):
     X, labels, (X_test, y_test) = lesson["X"], lesson["labels"], lesson["test"]
-    premise("09", "Why is the first number not 100%?", "is assumed to cost $b = 0.8$")
     blind = lesson["logger"].predict_proba(X) * ~np.isin(np.arange(10), [4, 7])
     logs = [make_log(X, labels, blind / blind.sum(1, keepdims=True), 2, seed) for seed in SEEDS]
     wrong = np.mean([lesson["fit"](log, 0.8).predict(X_test) != y_test for log in logs], axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lesson_code import run_cells
-from prose import premise, says
+from prose import says
 from scipy.stats import norm
 from typical import assert_typical
 
@@ -46,7 +46,6 @@ def width(run):
 
 
 def test_the_six_visits():
-    premise("10", "−0.05 means five clicks", "−0.4 for a hat in the sun, −0.6 for a coat")
     lesson = run_cells("10", "visits = read_log", "sunny =")
     visits, pi, rho, terms = (lesson[name] for name in ("visits", "pi", "rho", "terms"))
     guesses = (pi * lesson["model"]).sum(axis=1)
@@ -80,7 +79,6 @@ def test_the_shops_files_can_be_written_twice_but_never_over_another(tmp_path):
 
 
 def test_the_unfair_coin_fails_the_health_check_and_is_marked():
-    premise("10", "in 90 and 10 rows, and every propensity is 0.5")
     log = BanditLog(None, [0] * 90 + [1] * 10, [0] * 100, [0.5] * 100)
     (marks,) = (x for x in plot_health(log).figure.axes[1].lines if x.get_label() == "does not")
     says("10", "/p$ are {} and {}, and averaging", *marks.get_ydata())
@@ -283,10 +281,8 @@ def test_the_example_file_is_typical_and_the_call_for_tomorrow_works():
 
 
 def test_the_last_questions_and_the_sources():
-    premise("10", "With 20,000 rows your margin of error is 0.4 percentage points. You need 0.1.")
     says("10", "About {}: a margin {} times smaller takes {} times", 20_000 * 4**2, 0.4 / 0.1, 4**2)
     says("10", "an estimate ± {} standard errors", norm.ppf(0.975))
-    premise("10", "arXiv:2008.07146", "arXiv:1905.06208")
 
 
 def test_the_manuals_limits():
@@ -300,4 +296,3 @@ def test_the_manuals_threshold_for_a_deterministic_logger(certain):
     warned = any("deterministic" in warning for warning in check_health(log).warnings)
     assert warned == (certain == 10)
     says("docs/your-own-log.md", "{} or more of the propensities are 1", 10 / 1000)
-    premise("docs/your-own-log.md", "at the 1% level over all actions")

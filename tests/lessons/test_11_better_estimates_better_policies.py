@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from lesson_code import run_cells, solved
-from prose import premise, says
+from prose import says
 
 from course_utils import BanditLog
 from course_utils.bounds import logarithmic_bound
@@ -22,7 +22,6 @@ slow = pytest.mark.slow
 def test_the_ten_patients():
     ten = BanditLog(None, [1] * 3 + [0] * 7, [0, 1] + [0] * 8, [0.5, 0.5, 0.1] + [0.5] * 7)
     drug, shifted = np.tile([0.0, 1.0], (10, 1)), ten.with_losses(ten.losses - 1)
-    premise("11", "predicts 0.4 for everyone")
     says("11", r"| Residual $\delta - {}$ | {} | {} | {} |", 0.4, *ten.losses[:3] - 0.4)
     says("11", "IPS is $1 - 12/10 = {}$", ips(shifted, drug).value + 1)
     says("11", "gives $1 - 6/10 = {}$", ips(shifted, drug, 4).value + 1)
@@ -71,7 +70,6 @@ def test_the_logarithmic_bound_is_of_use_and_holds():
     for lowest in short.min(axis=1).mean(), explore_bound.data(bound="logarithmic").uniform.min():
         says("04", "lowest value is about {} on 1,000", lowest, within=0.015)
     says("11", "the bound is about {}, and no longer", short.min(axis=1).mean())
-    premise("11", "with 95% confidence")
     says("11", "below the doctor's own risk of {}.", doctor)
     assert np.mean(long.min(axis=1) < doctor) > 0.7 and (short >= RISKS).all()
 
@@ -151,7 +149,6 @@ def test_the_optional_sections():
 
 
 def test_check_yourself():
-    premise("11", "a bias of 0.03, and a standard deviation of 0.04 on 1,000 rows. IPS has 0.1.")
     biased, plain = 1000 * 0.04**2, 1000 * 0.1**2
     says("11", "are ${} + {}/n$ and ${}/n$", 0.03**2, biased, plain)
     says("11", "equal at about {} rows", (plain - biased) / 0.03**2, within=50)

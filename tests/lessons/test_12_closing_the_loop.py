@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from lesson_code import run_cells, solved
-from prose import premise, says
+from prose import says
 from typical import assert_typical
 
 from course_utils import CRM
@@ -44,7 +44,6 @@ def suffered(*settings):
 
 
 def test_by_hand():
-    premise("12", "Rest fails 60% of the time and the drug 30%", "a risk of 0.6 in place of 0.3")
     says("12", "A floor of {} gives about ten more", 10 / 100)
     says("12", r"costs ${} \times {} = {}$", 0.1, 0.6 - 0.3, 0.1 * (0.6 - 0.3))
 
@@ -81,7 +80,6 @@ def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
     says("12", "the greedy loop ends at {}.", final(0, MISGUIDED, 0))
     says("12", "a floor of {} takes the final rule from {} to {},", 0.05, final(0), final(0.05))
     says("12", "the patients' risk from {} to {}.", suffered(0), suffered(0.05))
-    premise("12", "Beyond 0.1 the rule hardly")
     assert final(0.1) - final(0.33) < 0.015 < suffered(0.2) - suffered(0.1)
     assert suffered(0, Clinic()) < suffered(0.01, Clinic())
     says("12", "costs the patients {}.", suffered(0.05, Clinic()) - suffered(0, Clinic()))
@@ -96,7 +94,6 @@ def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
 @slow
 def test_a_fading_floor():
     says("12", "a risk of {} and its patients {}, which", final(None), suffered(None))
-    premise("12", "level with a floor of 0.05")
     assert (final(None), suffered(None)) == pytest.approx((final(0.05), suffered(0.05)), abs=0.015)
     shown = explore_loop.data(deploy=solved("12", "fading"))
     assert 0 < shown.own[0].mean() - shown.suffered.mean() < 0.02

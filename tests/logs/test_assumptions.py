@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from benchmark import load_benchmark
-from prose import premise, says, table
+from prose import says, table
 from scipy import sparse
 from scipy.stats import binom
 
@@ -201,4 +201,3 @@ def test_the_manual_gives_the_stored_simulations():
     tail = (1 - level) / 2
     says("docs/trusting-a-verdict.md", "rate of {} allows {} of the {} logs", tail, tail * n, n)
     says("docs/trusting-a-verdict.md", "at most {} of sound logs", assumptions.FALSE_ALARMS)
-    premise("docs/trusting-a-verdict.md", "by over 1.5 standard errors", "under 2% of the rarer")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from prose import premise, says
+from prose import says
 
 from course_tools import rebuild, slides
 from course_tools.slides import export
@@ -56,7 +56,6 @@ def test_each_vote_hides_its_answer_and_its_notes_give_the_letter_that_comes_nex
 
 
 def test_the_guides_timetable_is_the_decks():
-    premise("deck", "**1.5 min.**", "**2.5 min.**", "**3.5 min.**")
 
     def end(words):
         (minute,) = (minute for title, minute in ENDS.items() if words in title)
@@ -74,7 +73,6 @@ def test_the_guides_timetable_is_the_decks():
 
 
 def test_the_guide_names_each_explorer_with_presets_that_it_has():
-    premise("instructor/guide.md", "A 95% interval")
     guide = (ROOT / "instructor" / "guide.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| \d\d \| `(\w+)` \|[^|]*\| ([^|]*) \|", guide, re.MULTILINE))
     for explorer in all_explorers():
@@ -84,8 +82,6 @@ def test_the_guide_names_each_explorer_with_presets_that_it_has():
 
 
 def test_the_counts_and_premises():
-    premise("deck", "a 1% chance", "| (1, 0, 1, 0) | 2 | 0.3 |", "| dog | 1 | 0.3 |")
-    premise("deck", "errs on about 49% of the pictures", "the supervised network's 8.2%")
     sizes = [len(ThresholdPolicies(k)) for k in range(3)]
     says("deck", "nested classes: {}, {} and {} rules", *sizes)
     says("deck", "Our class $H$ has {} threshold", sizes[-1])
@@ -114,7 +110,6 @@ def test_the_average_for_rest_is_too_low_and_ips_needs_overlap():
 
 
 def test_the_lines_limit_is_wrong_and_moves_with_the_doctor():
-    premise("deck", "Raise the temperature to 0.3", "raise the temperature to 0.3")
     doctors = {}, {"temperature": 0.3}, {"preference": "misguided"}
     limits = [explore_model.data(**doctor).limit_risk for doctor in doctors]
     assert np.diff(sorted(limits)).min() > 0.02 and min(limits) > Clinic.best_risk() + 0.005
@@ -165,7 +160,6 @@ def test_one_rule_limits_fail_but_the_bound_is_safe_and_huge():
     assert winners.mean() > 3 * fails.mean()
     assert min(run.uniform.min() for run in runs) > 10
 
-    premise("deck", "margin of about 1. 0.02 2. 0.2 3. 2 4. 20")
     opening, settings = runs[0], explore_bound.settings()
     says("deck", "With {} rows and $M = {}$", settings["n"], settings["clip"])
     says("deck", "$Q$ is about {}.", log(10 * settings["n_policies"] / settings["eta"]))

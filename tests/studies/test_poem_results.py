@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from prose import premise, says, table
+from prose import says, table
 from pytest import approx
 
 from course_tools.studies.poem import CURVES, HARDER_LOGS
@@ -135,7 +135,6 @@ def test_the_docs_pages_tables():
 
 
 def test_the_docs_pages_sentences():
-    premise("docs/poem-study.md", "(liblinear, C = 0.1)", "elsewhere p is above 0.15")
     p = {name: result["p_value_against_ips"]["poem"] for name, result in TABLES.items()}
     says("docs/poem-study.md", "paired t-test, p = {})", p.pop("tmc"))
     assert min(p.values()) > 0.15

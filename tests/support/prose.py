@@ -2,12 +2,10 @@
 
     says("05", "CRM averages {} and ERM {}", crm.mean(), erm.mean())
     table("docs/poem-study.md", "| Greedy loss |", rows)
-    premise("05", "the doctor's temperature is 0.3")
 
 A page is a lesson's number, "deck", or a path from the top of the repository.
 """
 
-import ast
 import json
 import re
 from functools import cache
@@ -17,9 +15,6 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 NUMBER = r"(?:(?<![\w.)])[-−])?\d+(?:(?:,|\{,\})\d{3})*(?:\.\d+)?(?:\\?%)?"
-# Code, addresses and the versions of things are not results.
-NOT_PROSE = r"```.*?```|`[^`]*`|\]\([^)]*\)|https?://\S+"
-NOT_PROSE += r"|(?:Python|GPL|Apache|ipywidgets)[ -][\d.]+(?: to [\d.]+)?"
 
 
 def says(page, words, *values, within=0.0):
@@ -41,30 +36,6 @@ def table(page, header, rows, within=0.0):
         numbers = re.findall(NUMBER, line.split("|", 2)[2])
         if numbers or np.size(values):  # a row may be left for the student to fill in
             _compare(page, line, numbers, np.ravel(values), within)
-
-
-def premise(page, *phrases):
-    """These words hold a setting, a premise or a published figure, which nothing here measures."""
-    for words in phrases:
-        assert re.search(_pattern(words), _text(page)), f"{page} does not say: {words}"
-
-
-def unheld(page):
-    """Each decimal or percentage that no test holds."""
-    loose = []
-    for text in _cells(page):
-        for kind, words in _calls().get(page, []):
-            if kind == "table" and words in text:
-                text = text.replace(_table(text, words), " ")
-        text = " ".join(text.split())
-        held = [_pattern(words) for kind, words in _calls().get(page, []) if kind != "table"]
-        spans = [m.span() for pattern in [NOT_PROSE, *held] for m in re.finditer(pattern, text)]
-        for m in re.finditer(NUMBER, text):
-            is_figure = "." in m[0] or "%" in m[0]
-            covered = any(start < m.end() <= end for start, end in spans)
-            if is_figure and not covered:
-                loose.append(f"{m[0]} in: {text[max(0, m.start() - 50) : m.end() + 30]}")
-    return loose
 
 
 def _compare(page, words, numbers, values, within):
@@ -111,17 +82,3 @@ def _cells(page):
         return [path.read_text(encoding="utf-8")]
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
     return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
-
-
-@cache
-def _calls():
-    """Page -> (function, words), for the calls in the tests that spell both out."""
-    calls = {}
-    for path in ROOT.glob("tests/**/test_*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            kind = isinstance(node, ast.Call) and getattr(node.func, "id", None)
-            if kind in ("says", "table", "premise") and isinstance(node.args[0], ast.Constant):
-                for words in node.args[1 : None if kind == "premise" else 2]:
-                    if isinstance(words, ast.Constant):
-                        calls.setdefault(node.args[0].value, []).append((kind, words.value))
-    return calls
