@@ -1,25 +1,19 @@
 """Counterfactual learning from logged bandit feedback. Losses everywhere: lower is better."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from .learners import CRM, ERM, POEM, BanditNet, IPSLearner, ModelTheWorld
 from .log import BanditLog
 
-__all__ = [
-    "CRM",
-    "ERM",
-    "POEM",
-    "BanditLog",
-    "BanditNet",
-    "IPSLearner",
-    "ModelTheWorld",
-    "read_log",
-]
+if TYPE_CHECKING:
+    from .formats import read_log
+    from .learners import CRM, ERM, POEM, BanditNet, IPSLearner, ModelTheWorld
+
+__all__ = "CRM", "ERM", "POEM", "BanditLog", "BanditNet", "IPSLearner", "ModelTheWorld", "read_log"
 
 
 def __getattr__(name: str) -> Any:
-    if name == "read_log":  # loaded on first use: the learners do not need the file readers
-        from .formats import read_log
-
-        return read_log
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """Load the learners and the readers on first use, so that the rest needs only NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".formats" if name == "read_log" else ".learners", __name__), name)

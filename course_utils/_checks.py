@@ -3,14 +3,15 @@
 import inspect
 import warnings
 from collections.abc import Collection
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
 Contexts: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix, one context a row
+_NEUTRAL = (None, 0, np.inf, "auto")
 
 
 def require(ok: Array, values: Array, field: str, remedy: str) -> None:
@@ -40,24 +41,6 @@ def logarithm_hint(proba: Array) -> str:
     return " These look like logarithms: if so, give np.exp of them." if logarithms else ""
 
 
-def row_blocks(n: int, width: int, cells: int) -> list[slice]:
-    """The rows of an (n, width) table, in blocks of about this many cells."""
-    step = max(1, cells // width)
-    return [slice(start, start + step) for start in range(0, max(n, 1), step)]
-
-
-def one_hot(actions: Array, n_actions: int) -> Array:
-    """np.eye(n_actions)[actions], without the n_actions² cells of the identity matrix."""
-    proba = np.zeros((len(actions), n_actions))
-    proba[np.arange(len(actions)), actions] = 1
-    return proba
-
-
-def z_score(terms: Array) -> float:
-    """The mean, in standard errors."""
-    return float(terms.mean() * np.sqrt(len(terms)) / (terms.std() or 1))
-
-
 def as_numbers(values: Any, field: str, finite: bool = True) -> Array:
     """Return `values` as an array of numbers, without copying one that already is."""
     try:
@@ -80,7 +63,7 @@ def as_numbers(values: Any, field: str, finite: bool = True) -> Array:
 
 def as_contexts(contexts: Any) -> Contexts:
     """Return contexts with one row each. Sparse stays sparse; a flat list is one feature."""
-    if not sparse.issparse(contexts):
+    if not hasattr(contexts, "tocsr"):
         array = as_numbers(contexts, "contexts")
         return array[:, None] if array.ndim == 1 else array
     matrix = contexts.tocsr()
@@ -90,16 +73,21 @@ def as_contexts(contexts: Any) -> Contexts:
     return matrix
 
 
-def as_features(contexts: Any, n_features: int | None = None) -> Contexts:
-    """Return contexts as a float matrix (pictures are flattened) of the expected width."""
-    X = as_contexts(contexts)
-    X = X.reshape(X.shape[0], np.prod(X.shape[1:])).astype(float, copy=False)
-    if n_features is not None and X.shape[1] != n_features:
+def as_column(values: Any, field: str, n: int, finite: bool = True) -> Array:
+    """One float for each of a log's n rows."""
+    column = as_numbers(values, field, finite).astype(float)
+    check_length(len(column), field, n)
+    if column.size != n:
+        raise ValueError(f"{field}: shape {column.shape}. Give one number a row, shape ({n},).")
+    return column.ravel()
+
+
+def check_length(length: int, field: str, n: int) -> None:
+    if length != n:
         raise ValueError(
-            f"contexts: got {X.shape[1]} features a row, but the log had {n_features}. "
-            f"Give an array of shape (rows, {n_features})."
+            f"{field}: {length} rows, but actions has {n}, so row {min(length, n)} is incomplete. "
+            "Give every field the same length."
         )
-    return X
 
 
 def check_number(name: str, value: Any, low: float = -np.inf, high: float = np.inf) -> None:
@@ -115,9 +103,12 @@ def check_count(name: str, value: Any) -> None:
         raise ValueError(f"{name} is {value!r}. Give a whole number, 1 or more.")
 
 
-def check_loss_model(loss_model: Any, objective: Any) -> None:
-    if loss_model is not None and objective != "dr":
-        raise ValueError('loss_model: only objective="dr" uses one. Set that, or leave it out.')
+def refuse_unused(reason: str, **settings: Any) -> None:
+    """Refuse a setting that would have no effect, unless its value asks for none."""
+    for name, value in settings.items():
+        values = value if isinstance(value, list | tuple | np.ndarray) else [value]
+        if not all(isinstance(v, Real | str | None) and v in _NEUTRAL for v in values):
+            raise ValueError(f"{name} is {value!r}, which would be ignored: {reason}.")
 
 
 def check_clip(clip: Any) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from ._checks import Array, Contexts, listing, warn
 
@@ -40,6 +39,11 @@ class Names:
     actions: tuple[Any, ...] | None = None  # for label vectors, the labels
     encoder: Encoder | None = None
 
+    @classmethod
+    def of(cls, contexts: Any, actions: Any) -> "Names":
+        """The column names of these two, where they are DataFrames."""
+        return cls(_headers(contexts), _headers(actions) if hasattr(actions, "columns") else None)
+
     def __repr__(self) -> str:
         features, actions = listing(self.features or ()), listing(self.actions or ())
         return f"Names(features=({features}), actions=({actions}))"
@@ -58,7 +62,7 @@ class Names:
         if hasattr(rows, "to_frame"):  # a Series: one column, or one row of a DataFrame
             is_row = rows.name not in self.features and _all_text(rows.index)
             rows = [dict(rows)] if is_row else rows.to_frame()
-        columns = column_names(rows)
+        columns = _headers(rows)
         records = isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping | str)
         if not (columns or records or isinstance(rows, Mapping | str)):
             return rows
@@ -93,9 +97,8 @@ class Names:
                 raise ValueError(f"contexts: the policy has never met {listing(new)}. {_LIKE}")
         self._require(given, zero)
         source = places(self.features, given)
-        (found,) = np.nonzero(source >= 0)
-        pick = np.ones(len(found)), (source[found], found)
-        return X @ sparse.csr_array(pick, shape=(X.shape[1], len(source)))
+        X, present = X[:, np.maximum(source, 0)], source >= 0
+        return X * present if isinstance(X, np.ndarray) else X.multiply(present).tocsr()
 
     def action_places(self, theirs: "Names") -> Array | None:
         """Our number for each of another log's actions (-1: we lack it), or None if they agree."""
@@ -139,7 +142,7 @@ class Names:
 
 def names_of(policy: Any) -> Names:
     """The names that a log, a policy or a fitted learner carries."""
-    found = getattr(policy, "names", None) or getattr(policy, "names_", None)
+    found = getattr(policy, "names", None)
     return found if isinstance(found, Names) else Names()
 
 
@@ -149,7 +152,7 @@ def column_key(name: object) -> str:
     return "_".join(text.casefold().replace("-", " ").split())
 
 
-def column_names(table: Any) -> tuple[str, ...] | None:
+def _headers(table: Any) -> tuple[str, ...] | None:
     """A DataFrame's column names. As in scikit-learn, 0, 1, 2, ... do not count as names."""
     columns = getattr(table, "columns", [getattr(table, "name", None)])
     return tuple(columns) if _all_text(columns) else None

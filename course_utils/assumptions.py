@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from ._checks import Array, as_features
+from ._arrays import as_features, dense
+from ._checks import Array
 from .log import BanditLog
-from .policies.tails import dense
-
-__all__ = ["following_columns", "heavy_tail", "rounding_error"]
 
 FALSE_ALARMS = 0.001  # the chance that true propensities and honest columns fail a test of weights
 _STAKES = (0.005, 0.03, 0.15, 0.6)
@@ -74,7 +72,7 @@ def following_columns(
     inverse = 1 / np.maximum(log.propensities if p is None else p, 1e-100)[rows]
     values, counts = np.unique(losses, return_counts=True)
     usual = losses == values[counts.argmax()]
-    names, enough = column_names(log), np.log(max(1, X.shape[1]) / FALSE_ALARMS)
+    names, enough = source_columns(log), np.log(max(1, X.shape[1]) / FALSE_ALARMS)
     filled = np.ravel((X != 0).sum(axis=0))
     for j in sorted(np.argsort(-filled, kind="stable")[:_MOST_COLUMNS].tolist()):
         if filled[j] < 10 or known & {str(j), names[j].strip("'").casefold()}:
@@ -95,7 +93,7 @@ def following_columns(
         )
 
 
-def column_names(log: BanditLog) -> Sequence[str]:
+def source_columns(log: BanditLog) -> Sequence[str]:
     """Each feature's column in the user's file, in quotes, or else its number."""
     if names := log.names.features:
         return ["'{}'".format(str(name).partition("=")[0]) for name in names]

@@ -12,8 +12,6 @@ import numpy as np
 
 from ._checks import Array, as_numbers, check_number, require
 
-__all__ = ["Bound", "bernstein_bound", "generalization_bound", "logarithmic_bound"]
-
 
 @dataclass(frozen=True)
 class Bound:

@@ -9,15 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from . import assumptions
-from ._checks import Array, check_number, z_score
-from ._targets import full_proba
+from ._arrays import z_score
+from ._checks import Array, check_number
+from .edge.targets import full_proba
 from .estimators import Estimate, doubly_robust, importance_weights, ips, snips
 from .health import misfit_propensities
-from .learners import ModelTheWorld
-from .learners.cautions import quietly
+from .learners import cross_fit
 from .log import BanditLog, check_log
-
-__all__ = ["Comparison", "compare_with_logger"]
 
 _DRAWS = 4000
 
@@ -108,7 +106,7 @@ def compare_with_logger(
     proba = full_proba(log, target)
     if proba.shape[1] > log.n_actions:
         raise ValueError(f"log: the policy has {proba.shape[1]} actions. Give the log n_actions.")
-    predicted = np.clip(_cross_fit(log, regressor, rng), least, greatest)
+    predicted = np.clip(cross_fit(log, regressor, rng, folds=2), least, greatest)
     estimates = (
         ips(log, proba, level=level),
         snips(log, proba, level=level),
@@ -203,17 +201,6 @@ def _robust_terms(
     terms = modelled + rho * (log.losses - logged) - log.losses
     slack = rho * error / (log.propensities - error) * abs(log.losses - logged)
     return terms - slack, terms + slack
-
-
-def _cross_fit(log: BanditLog, regressor: Any, rng: np.random.Generator) -> Array:
-    """Predict each half of the rows from the other, so that no row's error is understated."""
-    predicted = np.empty((len(log), log.n_actions))
-    first = rng.permutation(len(log)) % 2 == 0
-    for half in (first, ~first):
-        with quietly():  # only its losses are used, not its choices
-            model = ModelTheWorld(regressor).fit(log[~half])
-        predicted[half] = model.predict_losses(log[half].contexts)
-    return predicted
 
 
 def _upper_limit(

@@ -3,30 +3,18 @@
 `target` is the policy π: a fitted learner or policy; or its (n, n_actions) probabilities
 ((n, labels) for independent labels); or (n,) its probabilities of the logged actions.
 `predicted_losses` is a loss model's (n, n_actions) predictions; for label vectors the columns
-follow `all_label_vectors`. A policy or a DataFrame is matched to the log by its names, if both have
-them. `level` is the coverage that the normal interval aims at.
+follow `all_label_vectors`. `level` is the coverage that the normal interval aims at.
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
-from ._checks import Array, as_numbers, check_clip, check_number, require
-from ._targets import by_action, full_proba, logged_proba
+from ._checks import Array, check_clip, check_number, require
+from .edge.targets import full_proba, logged_proba, loss_table
 from .log import BanditLog, action_numbers
-
-__all__ = [
-    "Estimate",
-    "clipped_ips",
-    "direct_method",
-    "doubly_robust",
-    "importance_weights",
-    "ips",
-    "smoothed_ips",
-    "snips",
-]
 
 
 @dataclass(frozen=True)
@@ -128,14 +116,7 @@ def doubly_robust(
 def _model_terms(log: BanditLog, target: Any, predicted_losses: Any) -> tuple[Array, Array, Array]:
     """For each row: the model's loss under π, its error on the logged action, and ρ."""
     proba = full_proba(log, target)
-    if not log.n_labels:
-        predicted_losses = by_action(log, predicted_losses, "predicted_losses")
-    predicted = as_numbers(predicted_losses, "predicted_losses")
-    if predicted.shape != proba.shape:
-        raise ValueError(
-            f"predicted_losses: shape {predicted.shape}. "
-            f"Give a prediction for every row and action, shape {proba.shape}."
-        )
+    predicted = loss_table(log, predicted_losses, proba.shape)
     logged = np.arange(len(log)), action_numbers(log.actions)
     rho = importance_weights(log, proba[logged])
     return (proba * predicted).sum(axis=1), log.losses - predicted[logged], rho
@@ -148,7 +129,7 @@ def _std_error(u: Array) -> float:
 
 def _estimate(value: float, std_error: float, rho: Array, log: BanditLog, level: float) -> Estimate:
     check_number("level", level, 0.001, 1 - 1e-12)
-    margin = ndtri((1 + level) / 2) * std_error
+    margin = NormalDist().inv_cdf((1 + level) / 2) * std_error
     low, high = log.losses.min(), log.losses.max()
     rounding = 1e-9 * max(abs(low), abs(high))
     note, effective_size = "", 0.0

@@ -9,11 +9,10 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from . import assumptions
-from ._checks import Array, as_features
+from ._arrays import as_features, dense
+from ._checks import Array
+from .edge.tails import Tails
 from .log import BanditLog, check_log
-from .policies.tails import Tails, dense
-
-__all__ = ["Health", "check_health"]
 
 _FALSE_ALARMS = 0.01  # the level of the test that propensities match the actions
 
@@ -147,7 +146,7 @@ def misfit_propensities(log: BanditLog, error: Array, too_rare: bool = True) -> 
 
 def _wild_cells(log: BanditLog) -> Iterator[str]:
     table, ids = log.distinct
-    tails, names = Tails(X := as_features(table)), assumptions.column_names(log)
+    tails, names = Tails(X := as_features(table)), assumptions.source_columns(log)
     cells = []
     for j, median in zip(tails.columns[:3], tails.median, strict=False):
         column = np.ravel(dense(X[:, [j]]))[ids]

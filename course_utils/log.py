@@ -5,21 +5,20 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from ._checks import (
     Array,
     Contexts,
+    as_column,
     as_contexts,
     as_numbers,
     check_count,
+    check_length,
     check_number,
     logarithm_hint,
     require,
 )
-from ._names import Names, column_names
-
-__all__ = ["BanditLog", "all_label_vectors"]
+from ._names import Names
 
 _HABITS = "Hold rows out with log.split, and try settings with course_utils.learners.select."
 
@@ -38,8 +37,6 @@ class BanditLog:
     A DataFrame's column names are kept in `names`, and pass to whatever is learned from the log.
     """
 
-    names = Names()
-
     def __init__(
         self,
         contexts: Any,
@@ -50,25 +47,25 @@ class BanditLog:
         *,
         context_ids: Any = None,
     ) -> None:
-        labels = column_names(actions) if hasattr(actions, "columns") else None
-        self.names = Names(column_names(contexts), labels)
+        self.names = Names.of(contexts, actions)
         actions = as_numbers(actions, "actions")
         n = len(actions)
         if actions.size == 0:
             raise ValueError("actions: the log is empty. Give at least one row.")
-        self.losses = _column(losses, "losses", n)
-        self.propensities = p = _column(propensities, "propensities", n, finite=False)
+        self.losses = as_column(losses, "losses", n)
+        self.propensities = p = as_column(propensities, "propensities", n, finite=False)
         remedy = "Give the logger's probability of the logged action: above 0 and at most 1."
         require((p > 0) & (p <= 1), p, "propensities", remedy + logarithm_hint(p))
         self.n_actions = _count_actions(actions, n_actions)
         self.actions: Array = actions.astype(int if actions.ndim == 1 else np.int8)
+        self.n_labels = actions.shape[1] if actions.ndim == 2 else None  # of a label vector
 
         self._table = np.empty((n, 0)) if contexts is None else as_contexts(contexts)
         self._ids = None
         if context_ids is None:
-            _check_length(self._table.shape[0], "contexts", n)
+            check_length(self._table.shape[0], "contexts", n)
         else:
-            ids = _column(context_ids, "context_ids", n)
+            ids = as_column(context_ids, "context_ids", n)
             valid = np.isin(ids, np.arange(self._table.shape[0]))
             require(valid, ids, "context_ids", "Give the number of a row of contexts, from 0.")
             self._ids = ids.astype(int)
@@ -78,17 +75,20 @@ class BanditLog:
         """One context a row."""
         return self._table if self._ids is None else self._table[self._ids]
 
-    @property
-    def n_labels(self) -> int | None:
-        """The length of a label vector, or None if the actions are single."""
-        return self.actions.shape[1] if self.actions.ndim == 2 else None
-
     @cached_property
     def distinct(self) -> tuple[Contexts, Array]:
         """(table, ids), with contexts == table[ids], so that a repeated context is scored once."""
-        ids = _first_occurrences(self._table) if self._ids is None else self._ids
+        X, ids = self._table, self._ids
+        if ids is None:  # number each row by the first one that equals it
+            if isinstance(X, np.ndarray):
+                keys = (row.tobytes() for row in X)
+            else:
+                spans = map(slice, X.indptr[:-1], X.indptr[1:])
+                keys = (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
+            first: dict[bytes, int] = {}
+            ids = np.array([first.setdefault(key, i) for i, key in enumerate(keys)])
         used, ids = np.unique(ids, return_inverse=True)
-        return self._table if len(used) == self._table.shape[0] else self._table[used], ids
+        return X if len(used) == X.shape[0] else X[used], ids
 
     def __len__(self) -> int:
         return len(self.losses)
@@ -126,7 +126,7 @@ class BanditLog:
     def with_losses(self, losses: Any) -> Self:
         """The same log with other losses, for example `log.with_losses(log.losses - 1)`."""
         other = copy.copy(self)
-        other.losses = _column(losses, "losses", len(self))
+        other.losses = as_column(losses, "losses", len(self))
         return other
 
     def split(self, held_out: float = 0.25, random_state: int | None = 0) -> tuple[Self, Self]:
@@ -160,29 +160,15 @@ def action_numbers(actions: Array) -> Array:
     return actions if actions.ndim == 1 else actions @ (2 ** np.arange(actions.shape[1])[::-1])
 
 
-def check_log(log: Any) -> None:
-    """Catch the scikit-learn habit of passing X where a log belongs."""
+def check_log(log: Any, y: Any = None) -> None:
+    """Catch the scikit-learn habit of passing X and y where a log belongs."""
     if not isinstance(log, BanditLog):
         raise ValueError(
             f"log: got a {type(log).__name__}. "
             f"Give BanditLog(contexts, actions, losses, propensities). {_HABITS}"
         )
-
-
-def _check_length(length: int, field: str, n: int) -> None:
-    if length != n:
-        raise ValueError(
-            f"{field}: {length} rows, but actions has {n}, so row {min(length, n)} is incomplete. "
-            "Give every field the same length."
-        )
-
-
-def _column(values: Any, field: str, n: int, finite: bool = True) -> Array:
-    column = as_numbers(values, field, finite).astype(float)
-    _check_length(len(column), field, n)
-    if column.size != n:
-        raise ValueError(f"{field}: shape {column.shape}. Give one number a row, shape ({n},).")
-    return column.ravel()
+    if y is not None and not np.array_equal(y, log.losses):
+        raise ValueError("y: a log holds its own losses. Leave y out, or use log.with_losses(y).")
 
 
 def _count_actions(actions: Array, n_actions: int | None) -> int:
@@ -202,14 +188,3 @@ def _count_actions(actions: Array, n_actions: int | None) -> int:
     remedy = f"Number the actions from 0 to {n_actions - 1}, or raise n_actions."
     require(actions < n_actions, actions, "actions", remedy)
     return int(n_actions)
-
-
-def _first_occurrences(X: Contexts) -> Array:
-    """For each row, the number of the first row that equals it."""
-    if sparse.issparse(X):
-        spans = map(slice, X.indptr[:-1], X.indptr[1:])
-        keys = (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
-    else:
-        keys = (row.tobytes() for row in X)
-    first: dict[bytes, int] = {}
-    return np.array([first.setdefault(key, i) for i, key in enumerate(keys)])

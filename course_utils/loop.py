@@ -10,8 +10,6 @@ from ._checks import Array, check_count, check_number
 from .log import BanditLog
 from .worlds import World
 
-__all__ = ["Loop", "close_the_loop", "pooled"]
-
 
 @dataclass(frozen=True)
 class Loop:

@@ -2,19 +2,16 @@
 
 An objective is any function (log_prob, losses, propensities) -> (value, gradient), where the
 gradient is with respect to log_prob = log π(y|x). A policy pulls it back to its parameters.
-`DoublyRobust` needs every action's log-probability, and takes (log_prob, table) instead.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.special import softmax
 
+from ._arrays import softmax
 from ._checks import Array, check_clip, check_number
-
-__all__ = ["DoublyRobust", "Objective"]
 
 ObjectiveFunction: TypeAlias = Callable[[Array, Array, Array], tuple[float, Array]]
 
@@ -37,10 +34,11 @@ class Objective:
     def __post_init__(self) -> None:
         check_number("variance_penalty", self.variance_penalty, 0)
         check_number("translation", self.translation)
-        check_clip(self.clip)
+        if self.clip is not None:
+            check_clip(self.clip)
 
     def __call__(self, log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
-        log_rho, unclipped = self._log_weights(log_prob, propensities)
+        log_rho, unclipped = log_weights(log_prob, propensities, self.clip)
         delta = losses - self.translation
         if self.self_normalized:  # softmax gives ρ / Σρ, even if every ρ underflows
             risk, d_risk, variance, d_variance = snips_risk(delta, share=softmax(log_rho))
@@ -59,59 +57,61 @@ class Objective:
         everywhere else. SNIPS is a ratio and has no such bound: its stand-in is IPS translated by
         the present SNIPS and divided by the present mean weight, which has SNIPS's slope here.
         """
-        n, b, mean_weight = len(losses), self.translation, 1.0
-        log_rho, _ = self._log_weights(log_prob, propensities)
+        b, mean_weight = self.translation, 1.0
+        log_rho, _ = log_weights(log_prob, propensities, self.clip)
         if self.self_normalized:
-            b, mean_weight = softmax(log_rho) @ losses, max(np.exp(log_rho).mean(), 1e-12)
-        u0 = (losses - b) * np.exp(log_rho) / mean_weight
-        m0, s0 = u0.mean(), max(u0.std(ddof=min(1, n - 1)), 1e-12)
-        penalty = self.variance_penalty / np.sqrt(n) if n > 1 else 0.0
-        bend = n / (2 * s0 * max(n - 1, 1))  # √Var(u) ≤ s0 / 2 + Σ(u - m0)² / (2·s0·(n - 1))
+            b, mean_weight = float(softmax(log_rho) @ losses), max(np.exp(log_rho).mean(), 1e-12)
+        here = _moments((losses - b) * np.exp(log_rho) / mean_weight)
 
         def stand_in(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
-            log_rho, unclipped = self._log_weights(log_prob, propensities)
+            log_rho, unclipped = log_weights(log_prob, propensities, self.clip)
             u = (losses - b) * np.exp(log_rho) / mean_weight
-            value = b + np.mean(u + penalty * (s0 / 2 + bend * (u - m0) ** 2))
-            d_u = (1 + penalty * 2 * bend * (u - m0)) / len(u)
-            return float(value), d_u * u * unclipped
+            terms, slopes = majorizer(u, self.variance_penalty, *here)
+            return float(b + terms.mean()), slopes / len(u) * u * unclipped
 
         return stand_in
-
-    def _log_weights(self, log_prob: Array, propensities: Array) -> tuple[Array, Array | bool]:
-        """log min(M, ρ), and which rows are below the cap: the others have no gradient."""
-        log_rho = log_prob - np.log(propensities)
-        if self.clip is None:
-            return log_rho, True
-        return np.minimum(log_rho, np.log(self.clip)), log_rho < np.log(self.clip)
 
 
 @dataclass(frozen=True)
 class DoublyRobust:
-    """mean(u) + λ1·√(Var(u) / n), where u = Σ_y π(y|x)·table[y] is a row's doubly robust term.
+    """mean(u) + λ1·√(Var(u) / n), where u = Σ_y π(y|x)·δ̂(x, y) + (δ - δ̂)·min(M, ρ).
 
-    `log_prob` and `table` are both (n, actions); `learners.fill_in` makes the table. λ1 charges
-    for the whole term, the model's part and the correction together.
+    `log_prob` has a column for each action, and then one for the logged action. `losses` has δ̂
+    for each action, and then the residual δ - δ̂. λ1 charges for the whole term.
     """
 
     variance_penalty: float = 0.0
+    clip: float | None = None
 
-    def __call__(self, log_prob: Array, table: Array) -> tuple[float, Array]:
-        return self.majorize(log_prob, table)(log_prob, table)  # here the stand-in is exact
+    def __call__(self, log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
+        return self._value(log_prob, losses, propensities)
 
-    def majorize(self, log_prob: Array, table: Array) -> Callable[..., tuple[float, Array]]:
+    def majorize(self, log_prob: Array, losses: Array, propensities: Array) -> ObjectiveFunction:
         """As `Objective.majorize`: a mean over rows that touches the objective at `log_prob`."""
-        u0, n = (np.exp(log_prob) * table).sum(axis=1), len(table)
-        m0, s0 = u0.mean(), max(u0.std(ddof=1), 1e-12)
-        penalty, bend = self.variance_penalty / np.sqrt(n), n / (2 * s0 * (n - 1))
+        here = _moments(self._parts(log_prob, losses, propensities)[0].sum(axis=1))
+        return lambda *rows: self._value(*rows, here=here)
 
-        def stand_in(log_prob: Array, table: Array) -> tuple[float, Array]:
-            parts = np.exp(log_prob) * table  # each is also its own slope on log π
-            u = parts.sum(axis=1)
-            value = np.mean(u + penalty * (s0 / 2 + bend * (u - m0) ** 2))
-            d_u = (1 + penalty * 2 * bend * (u - m0)) / len(u)
-            return float(value), d_u[:, None] * parts
+    def _parts(self, log_prob: Array, losses: Array, p: Array) -> tuple[Array, Array | bool]:
+        """What adds up to u: each π·δ̂, and then the weighted residual."""
+        log_rho, unclipped = log_weights(log_prob[:, -1], p, self.clip)
+        parts = np.exp(log_prob) * losses
+        parts[:, -1] = np.exp(log_rho) * losses[:, -1]
+        return parts, unclipped
 
-        return stand_in
+    def _value(self, *rows: Array, here: Any = None) -> tuple[float, Array]:
+        parts, unclipped = self._parts(*rows)
+        u = parts.sum(axis=1)
+        terms, slopes = majorizer(u, self.variance_penalty, *here or _moments(u))
+        parts[:, -1] *= unclipped  # below the cap, each part is its own slope on log π
+        return float(terms.mean()), (slopes / len(u))[:, None] * parts
+
+
+def log_weights(log_prob: Array, p: Array, clip: float | None) -> tuple[Array, Array | bool]:
+    """log min(M, ρ), and which rows are below the cap: the others have no gradient."""
+    log_rho = log_prob - np.log(p)
+    if clip is None:
+        return log_rho, True
+    return np.minimum(log_rho, np.log(clip)), log_rho < np.log(clip)
 
 
 def ips_risk(u: Array) -> tuple[float, Array, float, Array]:
@@ -129,25 +129,17 @@ def snips_risk(losses: Array, share: Array) -> tuple[float, Array, float, Array]
     return risk, e, variance, 2 * (e**2 - share * variance - e * (e @ share))
 
 
-def imitation(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
-    """Least when π is the logger: the logged actions are likely, and as likely as recorded."""
-    gap = log_prob - np.log(propensities)
-    # Propensities are exact and sampled actions are noisy, so the likelihood counts for less.
-    return float(np.mean(gap**2 - 0.1 * log_prob)), (2 * gap - 0.1) / len(gap)
+def majorizer(u: Any, variance_penalty: float, m0: Any, s0: Any, n: int) -> tuple[Any, Any]:
+    """A term for each row, and its slope on u. It takes NumPy's arrays and PyTorch's tensors.
 
-
-def guard_overlap(objective: ObjectiveFunction, weights: Array) -> ObjectiveFunction:
-    """Add a steep charge for losing over 2% of the overlap with the log that `weights` have.
-
-    The overlap is mean(min(1, ρ)). Unlike the mean weight, a few huge weights cannot prop it up.
+    Over all n rows, the terms' mean is at least mean(u) + λ1·√(Var(u) / n). The two are equal
+    where u has the mean m0 and the standard deviation s0.
     """
-    floor = 0.98 * np.minimum(1, weights).mean()
+    penalty = variance_penalty / n**0.5
+    bend = n / (2 * s0 * max(n - 1, 1))  # √Var(u) ≤ s0 / 2 + Σ(u - m0)² / (2·s0·(n - 1))
+    return u + penalty * (s0 / 2 + bend * (u - m0) ** 2), 1 + penalty * 2 * bend * (u - m0)
 
-    def guarded(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
-        value, gradient = objective(log_prob, losses, propensities)
-        rho = np.minimum(1, np.exp(log_prob) / propensities)
-        shortfall, steepness = max(0.0, floor - rho.mean()), 100 * losses.std()
-        slope = -2 * steepness * shortfall * rho * (rho < 1) / len(rho)
-        return value + steepness * shortfall**2, gradient + slope
 
-    return guarded
+def _moments(u: Array) -> tuple[float, float, int]:
+    """m0, s0 and n. One row has no spread, and s0 must not be 0."""
+    return u.mean(), max(u.std(ddof=min(1, len(u) - 1)), 1e-12), len(u)

@@ -14,10 +14,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
+from .._arrays import as_features
 from .._checks import (
     Array,
     as_contexts,
-    as_features,
     as_numbers,
     check_count,
     check_number,
@@ -44,7 +44,7 @@ class Logger:
 
     def predict_proba(self, contexts: Any) -> Array:
         """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
-        X = as_features(contexts)
+        X = as_features(as_contexts(contexts))
         proba = np.tile(self.rates, (X.shape[0], 1))
         for j, model in enumerate(self.models):
             if model is not None and self.label_vectors:

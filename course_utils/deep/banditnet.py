@@ -4,23 +4,24 @@ import copy
 import math
 from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from sklearn.model_selection import ParameterGrid
 
 from .._checks import Array, check_choice, check_clip
 from ..estimators import importance_weights
-from ..learners import safeguards
-from ..learners.banditnet import translation_grid
-from ..learners.base import Setting
-from ..learners.optimizers import Callback, History, train_batch
-from ..learners.selection import Search, Settings
+from ..learners import cautions, safeguards
+from ..learners.optimizers import Callback, train_batch
+from ..learners.selection import Settings, cautious_search
+from ..learners.settings import Setting, refuse_for_solver, translation_grid, values_to_try
 from ..log import BanditLog, check_log
 from ..objectives import Objective
 from .base import NetworkLearner
 from .criteria import TranslatedIPS, WeightedLikelihood
 from .policy import TorchPolicy
 
+_FOR_MINIBATCHES = "epochs batch_size learning_rate augment standardize_scores checkpoint_dir"
 WARM_UP = 0.75  # the share of the epochs that `start` takes
 
 
@@ -39,7 +40,8 @@ class BanditNet(NetworkLearner):
             A module is copied, and training starts from its present weights.
         augment: a random change to a batch of stored contexts, such as `crop_and_flip`.
         solver: "muon", which gets furthest in few epochs; "sgd", the paper's momentum; or
-            "lbfgs", which goes on to minimise the slide's exact SNIPS objective on the whole log.
+            "lbfgs", which minimises the slide's exact SNIPS objective on the whole log, for
+            `max_iter` iterations. It takes none of the settings of minibatch training.
         start: what the first three quarters of the epochs do, once for all candidates.
             "successes" imitates the logged actions of low loss, "logger" imitates them all,
             and "zero" skips this, so that every epoch is translated IPS, as in the paper.
@@ -72,44 +74,54 @@ class BanditNet(NetworkLearner):
     max_iter: int = 100
     callback: Callback | None = None
 
-    def fit(self, log: BanditLog, y: None = None) -> Self:
+    def fit(self, log: BanditLog, y: Any = None) -> Self:
         """Train every candidate, and choose among them on held-out rows."""
-        check_log(log)
+        check_log(log, y)
         check_choice("start", self.start, "successes", "logger", "zero")
         check_clip(None if self.clip == "auto" else self.clip)
-        auto = {
-            "variance_penalty": [0.0, 1.0],
-            "l2_penalty": [1e-3, 1e-4],
-            "translation": list(dict.fromkeys(translation_grid(log))),
-        }
-        search = Search(self, auto, log, self.held_out)
-        train, start = search.train, self._new_policy(search.train)
+        unused = _FOR_MINIBATCHES.split() if self.solver == "lbfgs" else ["max_iter"]
+        refuse_for_solver(self, *unused)
+        translations = list(dict.fromkeys(translation_grid(log)))
+        auto = {"variance_penalty": [0.0, 1.0], "l2_penalty": [1e-3, 1e-4]}
+        grid = values_to_try(self, auto | {"translation": translations}, log)
+        count = len(ParameterGrid(grid))
+        rows, held_out = log.split(self.held_out, self.random_state) if count > 1 else (log, log)
 
         warm = 0.0 if self.start == "zero" else WARM_UP
-        work = np.array([0, warm] + [1 - warm] * search.size).cumsum()
+        work = np.array([0, warm] + [1 - warm] * count).cumsum()
         shares = pairwise(work / work[-1])  # each stage's part of the progress bar
-        criterion = WeightedLikelihood(train.actions, self._imitation_weights(train))
-        self._descend(
-            start, criterion, train, search.middle["l2_penalty"], (0.0, warm), next(shares)
-        )
+        start, l2_penalties = self._new_policy(rows, "lbfgs"), grid["l2_penalty"]
+        self._warm_up(start, rows, l2_penalties[len(l2_penalties) // 2], (0.0, warm), next(shares))
 
         trained = []
 
-        def candidate(settings: Settings) -> TorchPolicy:
+        def train(**settings: float) -> TorchPolicy:
             policy = copy.deepcopy(start)
-            history = self._train(policy, train, (warm, 1.0), next(shares), **settings)
+            history = self._train(policy, rows, (warm, 1.0), next(shares), **settings)
             trained.append((settings, policy, history))
             return policy
 
-        settings, self.search_ = search.choose(candidate)
-        if not trained:  # there was nothing to choose
-            candidate(settings)
+        settings: Settings = ParameterGrid(grid)[0]
+        self.search_: list[Settings] = []
+        if count == 1:
+            train(**settings)
+        else:
+            settings, rho, self.search_ = cautious_search(train, grid, held_out)
+            cautions.warn_unless_better(held_out, rho)
         _, self.policy_, self.history_ = next(each for each in trained if each[0] == settings)
         self.candidates_ = [policy for _, policy, _ in trained]
-        self.variance_penalty_ = settings["variance_penalty"]
-        self.l2_penalty_, self.translation_ = settings["l2_penalty"], settings["translation"]
-        self.mean_weight_ = mean_weight(train, self.policy_)
+        for name, value in settings.items():
+            setattr(self, f"{name}_", value)
+        self.mean_weight_ = mean_weight(rows, self.policy_)
         return self
+
+    def _warm_up(self, policy: TorchPolicy, log: BanditLog, l2_penalty: float, *stage: Any) -> None:
+        weights = self._imitation_weights(log)
+        if self.solver != "lbfgs":
+            self._descend(policy, WeightedLikelihood(log.actions, weights), log, l2_penalty, *stage)
+        elif self.start != "zero":
+            slopes = -weights / len(log)
+            train_batch(policy, lambda log_prob, *_: (slopes @ log_prob, slopes), log, l2_penalty)
 
     def _imitation_weights(self, log: BanditLog) -> Array:
         """How much each logged action is worth copying.
@@ -134,15 +146,23 @@ class BanditNet(NetworkLearner):
         l2_penalty: float,
         translation: float,
     ) -> list[float]:
-        """Minibatches on translated IPS; then, for "lbfgs", the whole log on SNIPS itself."""
+        """Minibatches on translated IPS or, for "lbfgs", the whole log on SNIPS itself."""
         log, unit = safeguards.rescale(log, translation, self.standardize)
         M = safeguards.choose_clip(self.clip, log)
-        history = History(self.callback, unit, translation)
-        criterion = TranslatedIPS(log, variance_penalty, M)
-        self._descend(policy, criterion, log, l2_penalty, span, share, history.add)
-        if self.solver == "lbfgs":
-            snips = Objective(self_normalized=True, variance_penalty=variance_penalty, clip=M)
-            train_batch(policy, snips, log, l2_penalty, max_iter=self.max_iter, callback=history)
+        history = safeguards.History(self.callback, unit, translation)
+        if self.solver != "lbfgs":
+            criterion = TranslatedIPS(log, variance_penalty, M)
+            self._descend(policy, criterion, log, l2_penalty, span, share, history)
+            return history.values
+        snips: Any = Objective(self_normalized=True, variance_penalty=variance_penalty, clip=M)
+        options: Settings = {"max_iter": self.max_iter}
+        if self.start != "zero":
+            snips = safeguards.approach_snips(
+                policy, snips, log, l2_penalty, train_batch, **options
+            )
+        train_batch(policy, snips, log, l2_penalty, callback=history, **options)
+        if self.progress is not None:
+            self.progress(share[1])
         return history.values
 
 

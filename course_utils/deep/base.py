@@ -37,9 +37,9 @@ class NetworkLearner(HoldsPolicy):
     random_state: int | None = 0
     progress: Callable[[float], object] | None = None
 
-    def _new_policy(self, log: BanditLog) -> TorchPolicy:
+    def _new_policy(self, log: BanditLog, *other_solvers: str) -> TorchPolicy:
         """Check the settings, and make the untrained policy."""
-        check_choice("solver", self.solver, "muon", "sgd", "lbfgs")
+        check_choice("solver", self.solver, *LEARNING_RATES, *other_solvers)
         check_count("batch_size", self.batch_size)
         for name in "epochs", "learning_rate":
             if getattr(self, name) is not None:
@@ -66,15 +66,14 @@ class NetworkLearner(HoldsPolicy):
         l2_penalty: float,
         span: tuple[float, float] = (0.0, 1.0),
         share: tuple[float, float] = (0.0, 1.0),
-        on_epoch: Callable[[float], object] | None = None,
+        on_epoch: Callable[[int, float], object] | None = None,
     ) -> None:
         """Train for `span` of the epochs, which moves the fit's progress across `share`."""
         table, ids = log.distinct
-        solver = "muon" if self.solver == "lbfgs" else self.solver
         epochs = self.epochs or max(5, 300 // math.ceil(len(table) / self.batch_size))
-        rate = self.learning_rate or LEARNING_RATES[solver]
+        rate = self.learning_rate or LEARNING_RATES[self.solver]
         recipe = Recipe(
-            float(epochs), self.batch_size, solver, rate, l2_penalty, self._seed, self.augment
+            float(epochs), self.batch_size, self.solver, rate, l2_penalty, self._seed, self.augment
         )
 
         def report(done: float) -> None:

@@ -1,12 +1,12 @@
 """The same network at the same budget, trained in two other ways, to compare BanditNet with."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._checks import Array
-from ..log import BanditLog
+from ..log import BanditLog, check_log
 from .base import NetworkLearner
 from .criteria import LossRegression, WeightedLikelihood
 
@@ -32,7 +32,8 @@ class LossModel(NetworkLearner):
 
     l2_penalty: float = 1e-4
 
-    def fit(self, log: BanditLog, y: None = None) -> Self:
+    def fit(self, log: BanditLog, y: Any = None) -> Self:
+        check_log(log, y)
         policy = self._new_policy(log)
         self._descend(policy, LossRegression(log.actions, log.losses), log, self.l2_penalty)
         self.policy_ = policy

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .._checks import row_blocks
+from .._arrays import row_blocks
 from ..log import BanditLog
+from ..objectives import majorizer
 
 
 class Criterion(nn.Module):
@@ -24,7 +25,7 @@ class Criterion(nn.Module):
     actions: Tensor
 
     def begin_epoch(self, all_scores: Callable[..., Tensor]) -> None:
-        """A chance to look at the scores of the whole log, or of a slice of its rows."""
+        """A chance to look at the scores of any slice of the log's rows."""
 
     def log_prob(self, scores: Tensor, rows: Tensor | slice) -> Tensor:
         """log π(y|x) of the logged actions: a softmax, or one sigmoid a label."""
@@ -62,19 +63,16 @@ class TranslatedIPS(Criterion):
 
     def begin_epoch(self, all_scores: Callable[..., Tensor]) -> None:
         if self.variance_penalty:
-            if len(self.blocks) == 1:
-                u = self.terms(all_scores(), slice(None))
-            else:  # the scores of every row and action may not fit in memory
-                u = torch.cat([self.terms(all_scores(rows), rows) for rows in self.blocks])
+            # The scores of every row and action may not fit in memory at once.
+            u = torch.cat([self.terms(all_scores(rows), rows) for rows in self.blocks])
             self.anchor = torch.stack([u.mean(), u.std().clamp(min=1e-6)])
 
     def forward(self, scores: Tensor, rows: Tensor) -> Tensor:
         u = self.terms(scores, rows)
         if not self.variance_penalty:
             return u
-        n, (mean, deviation) = len(self.losses), self.anchor
-        above_deviation = deviation / 2 + n / (n - 1) * (u - mean) ** 2 / (2 * deviation)
-        return u + self.variance_penalty * above_deviation / math.sqrt(n)
+        m0, s0 = self.anchor
+        return majorizer(u, self.variance_penalty, m0, s0, len(self.losses))[0]
 
 
 class WeightedLikelihood(Criterion):

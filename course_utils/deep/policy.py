@@ -7,9 +7,9 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from .._checks import Array, Contexts, as_contexts
+from .._checks import Array, Contexts
 from ..log import BanditLog
-from ..policies.base import Policy, PullBack
+from ..policies import Policy, PullBack
 from .devices import all_scores, batch_scores, to_device
 from .networks import prepare
 
@@ -22,7 +22,7 @@ class TorchPolicy(Policy):
     ) -> None:
         super().__init__(log)
         self.device, self.shape = device, log.distinct[0].shape[1:]
-        contexts = self._inputs(log.distinct[0])
+        contexts = self.features(log.distinct[0])
         self.module = prepare(network, contexts, standardize).eval()
         self._check_network(contexts[:2])
 
@@ -51,8 +51,10 @@ class TorchPolicy(Policy):
 
         return all_scores(self.module, inputs).cpu().numpy().astype(float), pull_back
 
-    def _inputs(self, contexts: Any) -> Tensor:
-        contexts = as_contexts(contexts.cpu() if isinstance(contexts, Tensor) else contexts)
+    def _plain(self, contexts: Any) -> Contexts:
+        return super()._plain(contexts.cpu() if isinstance(contexts, Tensor) else contexts)
+
+    def features(self, contexts: Contexts) -> Tensor:
         if sparse.issparse(contexts):
             raise ValueError(
                 "contexts: a PyTorch network takes dense contexts. Use contexts.toarray(), "

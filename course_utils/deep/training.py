@@ -28,13 +28,13 @@ def train(
     span: tuple[float, float] = (0.0, 1.0),
     checkpoint_dir: Path | None = None,
     on_step: Callable[[float], object] | None = None,
-    on_epoch: Callable[[float], object] | None = None,
+    on_epoch: Callable[[int, float], object] | None = None,
 ) -> float:
     """Minimise mean(criterion) + λ2‖w‖² in place, and return the CPU seconds that it took.
 
     Row i of the criterion has the context contexts[context_ids[i]]. `span` is the part of the
     recipe to carry out. `on_step` is told the share of that part which is done, and `on_epoch`
-    the criterion's mean over the epoch's minibatches. A resumed run counts its earlier time.
+    an epoch's number and its mean of the criterion. A resumed run counts its earlier time.
     """
     device = contexts.device
     criterion.to(device)
@@ -44,16 +44,16 @@ def train(
     first, last = (round(share * steps) for share in span)
     run = Run([network, criterion, *optimizers], first, torch.zeros(steps, device=device))
 
-    def scores_of(rows: slice = slice(None)) -> Tensor:
+    def scores_of(rows: slice) -> Tensor:
         used, places = np.unique(context_ids[rows], return_inverse=True)
-        return all_scores(network, contexts if len(used) == len(contexts) else contexts[used])[
-            places
-        ]
+        needed = contexts if len(used) == len(contexts) else contexts[used]
+        return all_scores(network, needed)[places]
 
     def end_epoch(step: int) -> None:
         if on_epoch is not None and (step % steps_an_epoch == 0 or step == last):
-            began = max(first, (step - 1) // steps_an_epoch * steps_an_epoch)
-            on_epoch(run.values[began:step].mean().item())
+            before = (step - 1) // steps_an_epoch  # the epochs before this one
+            mean = run.values[max(first, before * steps_an_epoch) : step].mean().item()
+            on_epoch(before - first // steps_an_epoch + 1, mean)
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         deciders = network, criterion, contexts, context_ids, recipe, span

@@ -18,7 +18,8 @@ def _decide(
     train, held_out = log[::2], log[1::2]  # each row keeps its side as n grows
     policy = POEM(variance_penalty, l2_penalty, clip=clip).fit(train)
     comparison = compare_with_logger(held_out, policy, known_before=True)  # we made the shop
-    truths = shop.risk(policy), shop.logger_risk(), shop.greedy_logger_risk()
+    world = shop.Shop()
+    truths = [world.risk(each) - 1 for each in (policy, world.logger, world.greedy_logger)]
     return Decision(ips(train, policy), comparison, *truths)
 
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from course_utils._names import INVISIBLE
-from course_utils._names import column_key as column_key
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 _CURRENCY = re.compile("[$¢£¥\u20a0-\u20bf]")

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from course_utils._allowed import decide
 from course_utils._checks import Array, Contexts, listing
 from course_utils._names import Encoder, Names, names_of
+from course_utils.edge.wrapper import decide
 from course_utils.log import BanditLog, check_log
 
 MAX_ACTIONS = 100_000
@@ -22,21 +22,18 @@ class NamedLog(BanditLog):
 
     Attributes:
         action_names: the user's name for each action number.
+        feature_names: the name of each column of `contexts`.
         notes: what was decided, converted or skipped in reading, in plain words.
     """
 
     def __init__(
-        self, *columns: Any, action_names: Iterable[Any], encoder: Encoder, notes: Sequence[str]
+        self, columns: Sequence[Any], actions: Iterable[Any], encoder: Encoder, notes: Sequence[str]
     ) -> None:
-        self.action_names, self.notes, self._encoder = tuple(action_names), tuple(notes), encoder
-        contexts, actions, losses, propensities = columns
-        super().__init__(contexts, actions, losses, propensities, len(self.action_names))
-        self.names = Names(tuple(encoder.feature_names), self.action_names, encoder)
-
-    @property
-    def feature_names(self) -> list[str]:
-        """The name of each column of `contexts`."""
-        return self._encoder.feature_names
+        self.action_names, self.notes, self._encoder = tuple(actions), tuple(notes), encoder
+        contexts, numbers, losses, propensities = columns
+        super().__init__(contexts, numbers, losses, propensities, len(self.action_names))
+        self.feature_names = encoder.feature_names
+        self.names = Names(tuple(self.feature_names), self.action_names, encoder)
 
     def encode(self, rows: Any) -> Contexts:
         """Contexts for new rows: a DataFrame or dictionaries, or Vowpal Wabbit lines."""

@@ -12,6 +12,7 @@ from course_utils.formats._actions import number_actions
 from course_utils.formats._cells import distinct, parse_numbers, refuse, unit_notes
 from course_utils.formats._columns import flatten
 from course_utils.formats._encoder import ColumnEncoder
+from course_utils.formats._kinds import kind_of
 from course_utils.formats._named_log import (
     NamedLog,
     earlier_names,
@@ -109,20 +110,13 @@ def table_to_log(
     if nested:
         said.append(f"The cells of {listing(nested)} were spread out, a column for each part.")
     if earlier:
-        encoder, more = _same_context(earlier.encoder, frame, nested, others, options, decimal)
-        said += later_action_notes(earlier.actions, names, actions) + more
+        said += later_action_notes(earlier.actions, names, actions)
+        encoder = _same_context(earlier.encoder, frame[others], nested, options, decimal, said)
     else:
-        encoder = ColumnEncoder(decimal, roles, nested)
-        said += _learn_context(encoder, frame, others, options)
-    return NamedLog(
-        encoder.encode(frame, nested),
-        actions,
-        losses,
-        propensities,
-        action_names=names,
-        encoder=encoder,
-        notes=said,
-    )
+        context = _choose_context(frame, others, options, decimal, said)
+        encoder = ColumnEncoder(decimal, roles, nested, *context)
+    contexts = encoder.encode(frame, nested, said)
+    return NamedLog((contexts, actions, losses, propensities), names, encoder, said)
 
 
 def _yes_no(column: pd.Series, notes: list[str]) -> pd.Series:
@@ -148,26 +142,26 @@ def _same_context(
     earlier: ColumnEncoder,
     frame: pd.DataFrame,
     nested: list[str],
-    others: list[str],
     options: TableOptions,
     decimal: str | None,
-) -> tuple[ColumnEncoder, list[str]]:
+    notes: list[str],
+) -> ColumnEncoder:
     if options.context is not None or options.categorical:
         raise ValueError("`like` settles the context. Leave out `context` and `categorical`.")
-    encoder, notes = earlier.for_later(frame[others], decimal, nested)
-    notes.insert(0, "The features and the actions' numbers are those of the earlier log.")
-    if unused := [key for key in others if key not in {*encoder.means, *encoder.categories}]:
+    notes.append("The features and the actions' numbers are those of the earlier log.")
+    if unused := [key for key in frame if key not in {*earlier.numbers, *earlier.categories}]:
         notes.append(f"Columns not used: {listing(unused)}.")
-    return encoder, notes
+    return earlier.for_later(frame, decimal, nested, notes)
 
 
-def _learn_context(
-    encoder: ColumnEncoder,
+def _choose_context(
     frame: pd.DataFrame,
     others: list[str],
     options: TableOptions,
-) -> list[str]:
-    """Show the encoder each context column, and return notes on what became of them all."""
+    decimal: str | None,
+    notes: list[str],
+) -> tuple[list[str], dict[str, list[str]], set[str]]:
+    """The columns of numbers, those of categories with their values, and those with gaps."""
     context, codes = options.context, columns(frame, options.categorical)
     if context is None:
         # A second outcome would tell the policy the future; a row number tells it nothing.
@@ -179,19 +173,28 @@ def _learn_context(
     if leaked := [key for key in keys if key not in others]:
         raise ValueError(f"{leaked[0]!r} is not known before acting. Remove it from `context`.")
 
-    notes = []
+    numbers, categories = [], {}
     for key in keys:
         is_code = key in codes or key in _SLOTS or isinstance(frame[key].dtype, pd.CategoricalDtype)
-        notes += encoder.learn(frame[key], is_code, chosen=context is not None or key in codes)
-    if encoder.means:
-        notes.append(f"Context, as numbers: {listing(encoder.means, 5)}.")
-    if encoder.categories:
-        notes.append(f"Context, as categories: {listing(encoder.categories, 5)}.")
-    if not encoder.feature_names:
+        kind = kind_of(frame[key], is_code, context is not None or key in codes, decimal)
+        if kind == "number":
+            numbers.append(key)
+        elif kind == "category":
+            categories[key] = cells = sorted(distinct(frame[key])[1])
+            if len({cell.casefold() for cell in cells}) < len(cells):
+                alike = "categories that differ only in letter case"
+                notes.append(f"{key!r} has {alike}; they stay apart.")
+        else:
+            notes.append(f"{key!r} was left out: {kind}.")
+    if numbers:
+        notes.append(f"Context, as numbers: {listing(numbers, 5)}.")
+    if categories:
+        notes.append(f"Context, as categories: {listing(categories, 5)}.")
+    if not (numbers or categories):
         notes.append("There is no context, so a policy must treat every row alike.")
     if unused := [key for key in others if key not in keys and frame[key].notna().any()]:
         notes.append(f"Columns not used: {listing(unused)}.")
     for slot in (key for key in others if key in _SLOTS):
         fate = "kept as context" if slot in keys else "left out, so all slots are pooled"
         notes.append(f"{slot!r} was {fate}: each row is one item in one slot.")
-    return notes
+    return numbers, categories, {key for key in [*numbers, *categories] if frame[key].hasnans}

@@ -144,15 +144,7 @@ def read_vowpal(text: str, n_actions: int | None, notes: list[str], like: Any = 
     else:
         encoder = FeatureEncoder()
         contexts = encoder.vectorizer.fit_transform(features)
-    return NamedLog(
-        contexts,
-        actions,
-        losses,
-        propensities,
-        action_names=names,
-        encoder=encoder,
-        notes=notes,
-    )
+    return NamedLog((contexts, actions, losses, propensities), names, encoder, notes)
 
 
 def _parse_label(line: str, largest: int) -> tuple[tuple[int, float, float] | None, set[int], int]:

@@ -3,14 +3,15 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from .._checks import Array, warn, z_score
+from .._arrays import z_score
+from .._checks import Array, warn
 from ..log import BanditLog
+from ..objectives import ObjectiveFunction
 from ..policies import Policy
-
-__all__ = ["FitWarning", "quietly"]
 
 _REMEDY = "Keep the logger unless fresh rows say otherwise (`compare_with_logger`)."
 
@@ -27,9 +28,8 @@ def quietly() -> Iterator[None]:
         yield
 
 
-def warn_unless_better(held_out: BanditLog, proba: Array) -> None:
-    """Warn unless held-out rows favour a policy, which gives their actions these probabilities."""
-    rho = proba / held_out.propensities
+def warn_unless_better(held_out: BanditLog, rho: Array) -> None:
+    """Warn unless held-out rows favour a policy, which has these weights on them."""
     z, worth = _difference(held_out, rho)
     rows = f"the {len(held_out):,} rows that `fit` held out"
     if z > 1:
@@ -51,10 +51,13 @@ def warn_of_few_rows(log: BanditLog) -> None:
     )
 
 
-def warn_if_rarely_logged(log: BanditLog, chosen_actions: Array) -> None:
-    """Warn if a model's choices, one for each row of its log, are mostly ones it barely shows."""
+def warn_if_rarely_logged(log: BanditLog, model: Any) -> None:
+    """Warn if a model's choices on its own log are mostly ones that the log barely shows."""
     if log.n_labels:  # any one label vector is rare, but a model learns from each of its labels
         return
+    # Every action's model predicts every row, so a large log is judged on a sample.
+    log = log[:: max(1, len(log) // max(2000, 2**24 // len(np.unique(log.actions))))]
+    chosen_actions = model.predict(log.contexts)
     rho = (log.actions == chosen_actions) / log.propensities
     z, worth = _difference(log, rho)
     # The logger seldom takes them in such contexts: a row on which it agrees stands for ρ contexts.
@@ -70,12 +73,10 @@ def warn_if_rarely_logged(log: BanditLog, chosen_actions: Array) -> None:
         )
 
 
-def warn_if_flat(objective: object, log: BanditLog, *policies: Policy) -> None:
+def warn_if_flat(objective: ObjectiveFunction, log: BanditLog, *policies: Policy) -> None:
     """Warn if a user's objective, on the losses that it was given, has no slope at any policy."""
     feedback = log.losses, log.propensities
-    if callable(objective) and not any(
-        np.any(objective(policy.log_prob(log), *feedback)[1]) for policy in policies
-    ):
+    if not any(np.any(objective(policy.log_prob(log), *feedback)[1]) for policy in policies):
         _warn(
             "Your objective's gradient was 0 throughout, so nothing was learned from it. It is "
             "given the losses shifted and rescaled: to give it the losses as logged, pass "

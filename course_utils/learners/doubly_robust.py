@@ -1,57 +1,79 @@
 """Doubly robust learning (Dudík, Langford and Li, 2011): fill in the losses that the log hides."""
 
+import copy
 from typing import Any
 
 import numpy as np
 
-from .._checks import Array, check_clip
+from .._checks import Array, check_clip, refuse_unused
 from ..log import BanditLog, action_numbers, check_log
 from .cautions import quietly
 from .model_the_world import ModelTheWorld
-from .safeguards import choose_clip
 
-_FOLDS = 5
 _MOST_CELLS = 50_000_000
+
+
+def cross_fit(
+    log: BanditLog, regressor: Any = None, random_state: Any = 0, folds: int = 5
+) -> Array:
+    """δ̂(x, y) for every row and action, each fold of the rows by a model of the other folds.
+
+    A model that had seen a row would have learned its luck, and left no error to correct.
+    """
+    check_log(log)
+    if len(log) < folds or (log.n_labels or 0) > 12:
+        raise ValueError(
+            f"Cross-fitting cannot use {log}. It needs at least {folds} rows and at most 12 "
+            'labels. Use IPS, or objective="ips".'
+        )
+    fold_of = np.random.default_rng(random_state).permutation(len(log)) % folds
+    predicted = np.empty((len(log), log.n_actions))
+    for fold in range(folds):
+        with quietly():  # its own policy is never used
+            model = ModelTheWorld(regressor).fit(log[fold_of != fold])
+        contexts, ids = log[fold_of == fold].distinct
+        predicted[fold_of == fold] = model.predict_losses(contexts)[ids]
+    return predicted
 
 
 def fill_in(
     log: BanditLog, regressor: Any = None, clip: float | None = None, random_state: int | None = 0
 ) -> Array:
-    """An (n, actions) table: δ̂(x, y), plus (δ - δ̂) / p in the logged action's place.
+    """An (n, actions) table of the doubly robust terms of the policies "always take y".
 
-    Row i's doubly robust term, for any policy, is Σ_y π(y|x_i)·table[i, y]. `clip` caps 1 / p.
+    That is δ̂(x, y), plus (δ - δ̂)·min(M, ρ) in the logged action's place, where ρ = 1 / p.
     """
     check_clip(clip)
-    table = cross_fit(log, regressor, random_state)
+    table = predictions(log, regressor, random_state)
     logged = np.arange(len(log)), action_numbers(log.actions)
     table[logged] += (log.losses - table[logged]) * np.minimum(1 / log.propensities, clip or np.inf)
     return table
 
 
-def cross_fit(log: BanditLog, regressor: Any = None, random_state: int | None = 0) -> Array:
-    """δ̂(x, y) for every row and action, each fifth of the rows by a model of the other four.
-
-    A model that had seen a row would have learned its luck, and left no error to correct.
-    """
+def predictions(log: BanditLog, regressor: Any, random_state: int | None) -> Array:
+    """`cross_fit`, if a table of that size can be trained on."""
     check_log(log)
-    if (log.n_labels or 0) > 12 or len(log) * log.n_actions > _MOST_CELLS or len(log) < _FOLDS:
+    if (log.n_labels or 0) <= 12 and len(log) * log.n_actions > _MOST_CELLS:
         raise ValueError(
-            f"Doubly robust learning cannot use {log}. It predicts the loss of every action on "
-            f"every row, so it needs at least {_FOLDS} rows, at most 12 labels, and at most "
-            f'{_MOST_CELLS:,} rows times actions. Use objective="ips".'
+            f"Doubly robust learning cannot use {log}. It holds a loss for every action on every "
+            f'row, and the limit is {_MOST_CELLS:,} of them. Use objective="ips".'
         )
-    folds = np.random.default_rng(random_state).permutation(len(log)) % _FOLDS
-    predicted = np.empty((len(log), log.n_actions))
-    for fold in range(_FOLDS):
-        with quietly():  # its own policy is never used
-            model = ModelTheWorld(regressor).fit(log[folds != fold])
-        contexts, ids = log[folds == fold].distinct
-        predicted[folds == fold] = model.predict_losses(contexts)[ids]
-    return predicted
+    return cross_fit(log, regressor, random_state)
 
 
-def table_for(learner: Any, log: BanditLog) -> Array | None:
-    """The table that `POEM` or `BanditNet` trains on, if its objective is "dr"."""
-    if learner.objective != "dr":
-        return None
-    return fill_in(log, learner.loss_model, choose_clip(learner.clip, log), learner.random_state)
+def with_predictions(log: BanditLog, predicted: Array) -> BanditLog:
+    """The log as `DoublyRobust` takes it: each row's losses are δ̂, and then the residual δ - δ̂."""
+    residuals = log.losses - predicted[np.arange(len(log)), action_numbers(log.actions)]
+    filled = copy.copy(log)
+    filled.losses = np.column_stack([predicted, residuals])
+    return filled
+
+
+def check_settings(learner: Any) -> None:
+    """A learner uses a loss model or a translation, and never both."""
+    if learner.objective == "dr":
+        reason = 'with objective="dr", the loss model takes its place. Leave it out'
+        refuse_unused(reason, translation=learner.translation)
+    else:
+        reason = 'only objective="dr" uses one. Set that, or leave it out'
+        refuse_unused(reason, loss_model=learner.loss_model)

@@ -5,17 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import minimize
 from scipy.special import expit, softmax
-from sklearn.utils.validation import check_is_fitted
 
-from .._checks import Array, require
-from .._names import Names
+from .._checks import Array, Contexts, require
 from ..log import BanditLog, check_log
 from ..policies import LinearPolicy
 from .base import Learner
-from .optimizers import lbfgs, penalized
 from .safeguards import refit_logger
-from .selection import ROWS_TO_SEARCH
+from .settings import ROWS_TO_SEARCH
 
 _Misfit = Callable[[Array], tuple[float, Array]]  # scores -> (value, gradient on the scores)
 
@@ -30,14 +28,12 @@ class HammingModel(Learner):
     Each step chooses its shrinkage by how well it predicts the losses of held-out log rows.
     """
 
-    names_ = Names()
-
     def __init__(self, decode: bool = True, random_state: int | None = 0) -> None:
         self.decode, self.random_state = decode, random_state
 
-    def fit(self, log: BanditLog, y: None = None) -> Self:
+    def fit(self, log: BanditLog, y: Any = None) -> Self:
         """Fit the label probabilities, which `policy_` then holds."""
-        check_log(log)
+        check_log(log, y)
         if not log.n_labels:
             raise ValueError("actions: HammingModel needs label vectors. Use ModelTheWorld.")
         counts = np.isin(log.losses, np.arange(log.n_labels + 1))
@@ -47,41 +43,45 @@ class HammingModel(Learner):
         anchor = policy.w
 
         def descend(misfit: _Misfit, part: BanditLog, shrinkage: float, w: Array) -> Array:
-            args = policy.scores, policy.batch(part).inputs, misfit, (), shrinkage, anchor
-            return lbfgs(penalized, w, max_iter=60, tol=1e-4, args=args)[0]
+            inputs = policy.features(part.distinct[0])
+
+            def J(w: Array) -> tuple[float, Array]:
+                scores, pull_back = policy.scores(w, inputs)
+                (value, gradient), step = misfit(scores), w - anchor
+                return value + shrinkage * step @ step, pull_back(gradient) + 2 * shrinkage * step
+
+            options = {"maxiter": 60, "ftol": 1e-4, "gtol": 1e-10}
+            return minimize(J, w, method="L-BFGS-B", jac=True, options=options).x
 
         def fit_step(make_misfit: Callable[[BanditLog], _Misfit]) -> Array:
             w, best = anchor, (np.inf, 0.3, anchor)
             if len(log) >= ROWS_TO_SEARCH:
                 train, validation = log.split(0.25, self.random_state)
                 misfit, held_out_error = make_misfit(train), _squared_error(validation)
+                inputs = policy.features(validation.distinct[0])
                 for shrinkage in (10, 3, 1, 0.3, 0.1, 0.03, 0.01):
                     w = descend(misfit, train, shrinkage, w)
-                    error = held_out_error(policy.scores(w, policy.batch(validation).inputs)[0])[0]
+                    error = held_out_error(policy.scores(w, inputs)[0])[0]
                     if error > best[0]:
                         break
                     best = error, shrinkage, w
             return descend(make_misfit(log), log, best[1], best[2])
 
         def decoded(part: BanditLog) -> _Misfit:
-            prior = policy.scores(policy.w, policy.batch(part).inputs)[0]
+            prior = policy.scores(policy.w, policy.features(part.distinct[0]))[0]
             return _cross_entropy(_decode(part, prior))
 
         policy.w = fit_step(_squared_error)
         if self.decode:
             # Decoding treats labels as independent, which can mislead; the mean hedges that.
             policy.w = (policy.w + fit_step(decoded)) / 2
-        self.policy_, self.names_ = policy, log.names
+        self.policy_ = policy
+        self._remember(log)
         return self
 
-    def predict(self, contexts: Any, allowed: Any = None) -> Array:
-        """The label vector with the least expected Hamming loss, from the `allowed` labels."""
-        check_is_fitted(self)
-        return self.policy_.predict(contexts, allowed)
-
-    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
-        """The probabilities of this deterministic policy. `policy_.predict_proba` gives q."""
-        return self.predict(contexts, allowed).astype(float)
+    def _predict(self, X: Contexts, allowed: Array | None) -> Array:
+        """The label vector with the least expected Hamming loss."""
+        return self.policy_._predict(X, allowed)
 
 
 def _squared_error(log: BanditLog) -> _Misfit:

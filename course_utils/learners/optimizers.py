@@ -2,29 +2,30 @@
 
 `train_batch` and `train_minibatch` leave the result in `policy.w` and return the value after
 each iteration or epoch. They report it as they go through `callback(step, value)`.
-Given a `table` of every action's loss, they call objective(every action's log π, table).
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from .._checks import Array, check_count, check_number
 from ..log import BanditLog
-from ..objectives import DoublyRobust, Objective
-from ..policies.base import Policy, PullBack
-from ..policies.every_action import forward_every_action
+from ..objectives import DoublyRobust, Objective, ObjectiveFunction
+from ..policies import Policy
 
 Callback: TypeAlias = Callable[[int, float], None]
+Optimizer: TypeAlias = Callable[..., list[float]]  # `train_batch` or `train_minibatch`
+_DIVERGED = (
+    "The objective reached {}. Clip the weights, leave standardize=True, or lower learning_rate; "
+    "if the objective is your own, check it for 0 / 0."
+)
 
 
 def train_batch(
     policy: Policy,
-    objective: Callable[..., tuple[float, Array]],
+    objective: ObjectiveFunction,
     log: BanditLog,
     l2_penalty: float = 0.0,
     *,
@@ -33,66 +34,40 @@ def train_batch(
     tol: float = 1e-6,
     callback: Callback | None = None,
     path: list[Array] | None = None,
-    table: Array | None = None,
 ) -> list[float]:
     """L-BFGS on the whole log, until a step gains less than `tol`. `path` collects each new w."""
     check_number("l2_penalty", l2_penalty, 0)
     check_count("max_iter", max_iter)
-    forward, feedback = _inputs(policy, log, table)
-    args = forward, policy.batch(log), objective, feedback, l2_penalty, anchor
-    policy.w, history = lbfgs(penalized, policy.w, max_iter, tol, callback, args, path)
-    return history
+    forward, batch = policy.prepare(log)
+    history: list[float] = []
 
-
-def _inputs(policy: Policy, log: BanditLog, table: Array | None) -> tuple[Any, tuple[Array, ...]]:
-    """The function that gives an objective its log π, and the objective's other arguments."""
-    if table is None:
-        return policy.forward, (log.losses, log.propensities)
-    return partial(forward_every_action, policy), (table,)
-
-
-def penalized(
-    w: Array,
-    forward: Callable[[Array, Any], tuple[Array, PullBack]],
-    batch: Any,
-    objective: Callable[..., tuple[float, Array]],
-    feedback: tuple[Array, ...],
-    l2_penalty: float,
-    anchor: Array | float,
-) -> tuple[float, Array]:
-    """J(w) = objective(π_w) + λ2·‖w - anchor‖², and its gradient by the chain rule."""
-    log_prob, pull_back = forward(w, batch)
-    value, gradient = objective(log_prob, *feedback)
-    step = w - anchor
-    return value + l2_penalty * float(step @ step), pull_back(gradient) + 2 * l2_penalty * step
-
-
-def lbfgs(
-    value_and_gradient: Callable[..., tuple[float, Array]],
-    w: Array,
-    max_iter: int,
-    tol: float = 1e-6,
-    callback: Callback | None = None,
-    args: tuple[Any, ...] = (),
-    path: list[Array] | None = None,
-) -> tuple[Array, list[float]]:
-    """SciPy's L-BFGS from `w`: the w that it ends at, and the value after each iteration."""
-    history, options = History(callback), {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
+    def J(w: Array) -> tuple[float, Array]:
+        """objective(π_w) + λ2·‖w - anchor‖², and its gradient by the chain rule."""
+        log_prob, pull_back = forward(w, batch)
+        value, gradient = objective(log_prob, log.losses, log.propensities)
+        step = w - anchor
+        return value + l2_penalty * float(step @ step), pull_back(gradient) + 2 * l2_penalty * step
 
     def record(intermediate_result: OptimizeResult) -> None:
-        history.add(intermediate_result.fun)
+        history.append(float(intermediate_result.fun))
+        if callback is not None:
+            callback(len(history), history[-1])
         if path is not None:
             path.append(intermediate_result.x.copy())
 
-    end = minimize(value_and_gradient, w, args, "L-BFGS-B", True, callback=record, options=options)
-    if not history.values or not np.isfinite(end.fun):
-        history.add(end.fun)
-    return end.x, history.values
+    options = {"maxiter": max_iter, "ftol": tol, "gtol": 1e-10}
+    end = minimize(J, policy.w, method="L-BFGS-B", jac=True, callback=record, options=options)
+    if not np.isfinite(end.fun):
+        raise ValueError(_DIVERGED.format(end.fun))
+    if not history:  # it started at a minimum
+        record(end)
+    policy.w = end.x
+    return history
 
 
 def train_minibatch(
     policy: Policy,
-    objective: Callable[..., tuple[float, Array]],
+    objective: ObjectiveFunction,
     log: BanditLog,
     l2_penalty: float = 0.0,
     *,
@@ -102,7 +77,6 @@ def train_minibatch(
     learning_rate: float = 0.01,
     random_state: int | None = 0,
     callback: Callback | None = None,
-    table: Array | None = None,
 ) -> list[float]:
     """Stochastic gradient descent, with Adam's step sizes falling in a line to 0.
 
@@ -112,20 +86,20 @@ def train_minibatch(
     check_number("l2_penalty", l2_penalty, 0)
     check_number("learning_rate", learning_rate, 0)
     check_count("batch_size", batch_size)
+    forward, batch = policy.prepare(log)
     n_batches = -(-len(log) // batch_size)
     epochs = max(20, 500 // n_batches) if epochs is None else epochs
     check_count("epochs", epochs)
-    rng, history = np.random.default_rng(random_state), History(callback)
-    batch, (forward, feedback) = policy.batch(log), _inputs(policy, log, table)
+    rng, history = np.random.default_rng(random_state), []
     w, mean, square, t = policy.w.copy(), np.zeros_like(policy.w), np.zeros_like(policy.w), 0
     log_prob, _ = forward(w, batch)
-    for _ in range(epochs):
+    for epoch in range(1, epochs + 1):
         stand_in = objective
         if isinstance(objective, Objective | DoublyRobust):
-            stand_in = objective.majorize(log_prob, *feedback)
+            stand_in = objective.majorize(log_prob, log.losses, log.propensities)
         for rows in np.array_split(rng.permutation(len(log)), n_batches):
             log_prob, pull_back = forward(w, batch[rows])
-            _, gradient = stand_in(log_prob, *(column[rows] for column in feedback))
+            _, gradient = stand_in(log_prob, log.losses[rows], log.propensities[rows])
             gradient = pull_back(gradient) + 2 * l2_penalty * (w - anchor)
             rate = learning_rate * (1 - t / (epochs * n_batches))
             t += 1
@@ -133,29 +107,11 @@ def train_minibatch(
             square += 0.001 * (gradient**2 - square)
             w -= rate * np.sqrt(1 - 0.999**t) / (1 - 0.9**t) * mean / (np.sqrt(square) + 1e-10)
         log_prob, _ = forward(w, batch)
-        history.add(objective(log_prob, *feedback)[0] + l2_penalty * np.sum((w - anchor) ** 2))
+        value, _ = objective(log_prob, log.losses, log.propensities)
+        history.append(float(value + l2_penalty * np.sum((w - anchor) ** 2)))
+        if not np.isfinite(history[-1]):
+            raise ValueError(_DIVERGED.format(history[-1]))
+        if callback is not None:
+            callback(epoch, history[-1])
     policy.w = w
-    return history.values
-
-
-@dataclass
-class History:
-    """The objective after each step, put back into the units of the losses as logged."""
-
-    callback: Callback | None
-    unit: float = 1.0
-    translation: float = 0.0
-    values: list[float] = field(default_factory=list)
-
-    def __call__(self, step: int, value: float) -> None:
-        self.add(value)
-
-    def add(self, value: float) -> None:
-        if not np.isfinite(value):
-            raise ValueError(
-                f"The objective reached {value}. Clip the weights, leave standardize=True, "
-                "or lower learning_rate; if the objective is your own, check it for 0 / 0."
-            )
-        self.values.append(float(value * self.unit + self.translation))
-        if self.callback is not None:
-            self.callback(len(self.values), self.values[-1])
+    return history

@@ -1,31 +1,37 @@
 """What the course adds to the lecture's methods: one function for each way in which they fail."""
 
 import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from ..estimators import importance_weights
+from .._checks import Array
 from ..log import BanditLog
-from ..objectives import Objective, ObjectiveFunction, guard_overlap, imitation
+from ..objectives import Objective, ObjectiveFunction
 from ..policies import Policy
-from .base import Trainer
-from .optimizers import train_batch
+from .optimizers import Callback, Optimizer, train_batch
 
 #: `POEM(λ1, λ2, **OFF)` minimises the slide's objective and nothing else.
 OFF: Any = MappingProxyType(dict(translation=0, clip=None, start="zero", standardize=False))
 
 
 def refit_logger(
-    policy: Policy, log: BanditLog, optimizer: Trainer | None = None, **options: Any
+    policy: Policy, log: BanditLog, optimizer: Optimizer | None = None, **options: Any
 ) -> None:
     """Train `policy` to copy the logger: from w = 0, a label can die early on (lesson 7)."""
     if optimizer is None:
         train_batch(policy, imitation, log, 0.01 / len(log), max_iter=50)
     else:
         optimizer(policy, imitation, log, **options)
+
+
+def imitation(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
+    """Least when π is the logger: the logged actions are likely, and as likely as recorded."""
+    gap = log_prob - np.log(propensities)
+    # Propensities are exact and sampled actions are noisy, so the likelihood counts for less.
+    return float(np.mean(gap**2 - 0.1 * log_prob)), (2 * gap - 0.1) / len(gap)
 
 
 def rescale(log: BanditLog, b: float, standardize: bool) -> tuple[BanditLog, float]:
@@ -35,7 +41,24 @@ def rescale(log: BanditLog, b: float, standardize: bool) -> tuple[BanditLog, flo
     Without the unit, the same λ2 would mean one thing in euros and another in cents.
     """
     unit = log.losses.std() if standardize and np.ptp(log.losses) > 0 else 1.0
-    return log.with_losses((log.losses - b) / unit), unit
+    scaled = copy.copy(log)
+    scaled.losses = (log.losses - b) / unit
+    return scaled, unit
+
+
+@dataclass
+class History:
+    """A callback that keeps the objective's values, and undoes `rescale` for the user's own."""
+
+    callback: Callback | None
+    unit: float
+    b: float
+    values: list[float] = field(default_factory=list)
+
+    def __call__(self, step: int, value: float) -> None:
+        self.values.append(float(value * self.unit + self.b))
+        if self.callback is not None:
+            self.callback(step, self.values[-1])
 
 
 def choose_clip(clip: Any, log: BanditLog) -> float | None:
@@ -48,7 +71,7 @@ def approach_snips(
     snips: Objective,
     log: BanditLog,
     l2_penalty: float,
-    optimizer: Trainer,
+    optimizer: Optimizer,
     **options: Any,
 ) -> ObjectiveFunction:
     """Train `policy` on translated IPS, and return the objective with which to go on.
@@ -57,8 +80,26 @@ def approach_snips(
     On the whole log, SNIPS is then charged for leaving the rows that IPS has found.
     """
     optimizer(policy, replace(snips, self_normalized=False), log, l2_penalty, **options)
-    whole_log = optimizer is train_batch
-    return guard_overlap(snips, importance_weights(log, policy)) if whole_log else snips
+    if optimizer is not train_batch:
+        return snips
+    return guard_overlap(snips, np.exp(policy.log_prob(log)) / log.propensities)
+
+
+def guard_overlap(objective: ObjectiveFunction, weights: Array) -> ObjectiveFunction:
+    """Add a steep charge for losing over 2% of the overlap with the log that `weights` have.
+
+    The overlap is mean(min(1, ρ)). Unlike the mean weight, a few huge weights cannot prop it up.
+    """
+    floor = 0.98 * np.minimum(1, weights).mean()
+
+    def guarded(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
+        value, gradient = objective(log_prob, losses, propensities)
+        rho = np.minimum(1, np.exp(log_prob) / propensities)
+        shortfall, steepness = max(0.0, floor - rho.mean()), 100 * losses.std()
+        slope = -2 * steepness * shortfall * rho * (rho < 1) / len(rho)
+        return value + steepness * shortfall**2, gradient + slope
+
+    return guarded
 
 
 def cool(policy: Policy, temperature: float) -> Policy:

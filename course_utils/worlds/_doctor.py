@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
+from course_utils._arrays import softmax
 from course_utils._checks import Array, check_choice, check_number
 
 PREFERENCES = ("sensible", "misguided", "uniform")
@@ -30,5 +30,5 @@ class Doctor:
         if self.temperature == 0:
             favoured = np.eye(3)[scores.argmax(axis=1)]
         else:
-            favoured = softmax(scores / self.temperature, axis=1)
+            favoured = softmax(scores / self.temperature)
         return (1 - 3 * self.floor) * favoured + self.floor

@@ -13,14 +13,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
 
+from course_utils._arrays import logistic
 from course_utils._checks import Array
 from course_utils.log import BanditLog
-from course_utils.worlds._doctor import PREFERENCES, Doctor
+from course_utils.worlds._doctor import Doctor
 from course_utils.worlds.world import World
-
-__all__ = ["ACTIONS", "PREFERENCES", "Clinic", "ThresholdPolicies", "ThresholdRule"]
 
 ACTIONS = ("rest", "drug", "surgery")
 
@@ -60,8 +58,8 @@ class Clinic(Doctor, World):
     def expected_losses(contexts: ArrayLike) -> NDArray[np.float64]:
         """P(δ = 1 | x, y): one row a patient, one column an action."""
         x = _severity(contexts)
-        rest = 0.05 + 0.90 * expit(12 * (x - 0.45))
-        drug = 0.30 + 0.60 * expit(20 * (x - 0.75))
+        rest = 0.05 + 0.90 * logistic(12 * (x - 0.45))
+        drug = 0.30 + 0.60 * logistic(20 * (x - 0.75))
         surgery = 0.50 + 0.05 * x
         return np.column_stack([rest, drug, surgery])
 

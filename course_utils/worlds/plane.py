@@ -9,13 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
+from course_utils._arrays import softmax
 from course_utils._checks import Array, as_numbers, check_choice, check_count
 from course_utils.worlds._doctor import Doctor
 from course_utils.worlds.world import World
-
-__all__ = ["ACTIONS", "SHAPES", "Plane"]
 
 ACTIONS = ("A", "B", "C")
 SHAPES = ("wedges", "rings")
@@ -53,7 +51,7 @@ class Plane(Doctor, World):
         """P(δ = 1 | x, y): one row a patient, one column an action."""
         X = _points(contexts)
         suitability = _wedges(X) if self.shape == "wedges" else 3 * _rings(X)
-        return 0.8 - 0.7 * softmax(suitability / 0.1, axis=1)
+        return 0.8 - 0.7 * softmax(suitability / 0.1)
 
     @staticmethod
     def grid(side: int = 100) -> Array:

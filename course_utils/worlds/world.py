@@ -8,8 +8,6 @@ import numpy as np
 from course_utils._checks import Array, as_contexts, as_numbers, check_count, require
 from course_utils.log import BanditLog
 
-__all__ = ["World"]
-
 POPULATION = 50_000  # the contexts that a risk is averaged over
 
 
@@ -36,11 +34,8 @@ class World:
         for name, function in (functions | {"logger": logger}).items():
             if not callable(function):
                 raise ValueError(f"{name} is a {type(function).__name__}. Give a function.")
-        self.draw_contexts, self.expected_losses, self.logger = (
-            draw_contexts,
-            expected_losses,
-            logger,
-        )
+        self.draw_contexts, self.expected_losses = draw_contexts, expected_losses
+        self.logger = logger
 
     def sample(self, n: int, random_state: int = 0) -> BanditLog:
         """The log of n cases.

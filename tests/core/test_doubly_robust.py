@@ -11,9 +11,9 @@ from course_utils import CRM, ERM, POEM, BanditLog, BanditNet
 from course_utils.bounds import logarithmic_bound
 from course_utils.estimators import doubly_robust, ips, smoothed_ips
 from course_utils.learners import Polynomial, cross_fit, fill_in, quietly
+from course_utils.learners.doubly_robust import with_predictions
 from course_utils.objectives import DoublyRobust
 from course_utils.policies import FeatureMapPolicy, LinearPolicy, NetworkPolicy
-from course_utils.policies.every_action import forward_every_action
 from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 from course_utils.worlds.plane import Plane
 
@@ -25,9 +25,14 @@ def test_the_table_and_the_objective_by_hand():
     log = BanditLog(None, [0, 1] * 5, [1, 0] * 5, [0.5, 0.1] * 5)
     assert fill_in(log, HALF)[:2] == pytest.approx(np.array([[1.5, 0.5], [0.5, -4.5]]))
     assert fill_in(log, HALF, clip=4)[1] == pytest.approx([0.5, -1.5])
-    log_prob, table = np.log([[0.5, 0.5], [0.8, 0.2]]), np.array([[1.5, 0.5], [0.5, -4.5]])
+    # The same two rows, under π = (0.5, 0.5) and (0.8, 0.2). Their weights are 1 and 2.
+    log_prob = np.log([[0.5, 0.5, 0.5], [0.8, 0.2, 0.2]])
+    feedback = with_predictions(log[:2], np.full((2, 2), 0.5)).losses, log.propensities[:2]
     # The terms are 1 and -0.5, so their mean is 0.25 and its standard error 0.75.
-    assert DoublyRobust(2)(log_prob, table)[0] == pytest.approx(0.25 + 2 * 0.75)
+    assert DoublyRobust(2)(log_prob, *feedback)[0] == pytest.approx(0.25 + 2 * 0.75)
+    # The clip caps ρ, as it does in IPS: 4 is below 1 / p = 10, and yet changes nothing.
+    assert DoublyRobust(clip=4)(log_prob, *feedback)[0] == pytest.approx(0.25)
+    assert DoublyRobust(clip=1.5)(log_prob, *feedback)[0] == pytest.approx((1 - 0.25) / 2)
 
 
 def test_no_row_is_predicted_by_a_model_that_saw_it():
@@ -61,28 +66,32 @@ def label_log(rng):
 def test_the_gradient_and_the_estimate(make, lambda1):
     rng = np.random.default_rng(0)
     log, policy = make(rng)
-    policy.w, batch = rng.normal(size=len(policy.w)), policy.batch(log)
-    table = fill_in(log)
+    policy.w, filled = rng.normal(size=len(policy.w)), with_predictions(log, cross_fit(log))
+    forward, batch = policy.prepare(filled)
 
-    def objective(w):
-        log_prob, pull_back = forward_every_action(policy, w, batch)
-        value, gradient = DoublyRobust(lambda1)(log_prob, table)
+    def objective(w, clip):
+        log_prob, pull_back = forward(w, batch)
+        value, gradient = DoublyRobust(lambda1, clip)(log_prob, filled.losses, log.propensities)
         return value, pull_back(gradient)
 
-    value, gradient = objective(policy.w)
-    assert gradient == pytest.approx(approx_fprime(policy.w, lambda w: objective(w)[0]), abs=1e-4)
+    for clip in None, 0.5:
+        nudged = approx_fprime(policy.w, lambda w, clip=clip: objective(w, clip)[0])
+        assert objective(policy.w, clip)[1] == pytest.approx(nudged, abs=1e-4)
     estimate = doubly_robust(log, policy, cross_fit(log))
+    value, _ = objective(policy.w, None)
     assert value == pytest.approx(estimate.value + lambda1 * estimate.std_error)
 
 
 def test_the_stand_in_is_never_below_and_splits_into_minibatches():
-    rng, objective = np.random.default_rng(0), DoublyRobust(2)
+    rng, objective = np.random.default_rng(0), DoublyRobust(2, clip=1)
     table, (here, *others) = rng.normal(size=(8, 3)), np.log(rng.dirichlet([1] * 3, (30, 8)))
-    stand_in = objective.majorize(here, table)
+    p = rng.uniform(0.1, 1, 8)
+    stand_in = objective.majorize(here, table, p)
+    assert stand_in(here, table, p)[0] == pytest.approx(objective(here, table, p)[0])
     for other in others:
-        assert stand_in(other, table)[0] >= objective(other, table)[0]
-        halves = [stand_in(other[rows], table[rows])[0] for rows in (slice(4), slice(4, 8))]
-        assert np.mean(halves) == pytest.approx(stand_in(other, table)[0])
+        assert stand_in(other, table, p)[0] > objective(other, table, p)[0]
+        halves = [stand_in(other[s], table[s], p[s])[0] for s in (slice(4), slice(4, 8))]
+        assert np.mean(halves) == pytest.approx(stand_in(other, table, p)[0])
 
 
 def test_crm_scores_each_rule_by_the_doubly_robust_estimator():
@@ -97,8 +106,9 @@ def test_crm_scores_each_rule_by_the_doubly_robust_estimator():
     assert listed.estimates_ == pytest.approx(fit.estimates_[[50, 900]])
 
 
-def test_a_constant_model_is_a_translation():
-    log, plain = Plane().sample(300), {"clip": None, "standardize": False, "start": "zero"}
+@pytest.mark.parametrize("clip", [None, 2])
+def test_a_constant_model_is_a_translation(clip):
+    log, plain = Plane().sample(300), {"clip": clip, "standardize": False, "start": "zero"}
     by_table = POEM(0, 1e-2, objective="dr", loss_model=HALF, **plain).fit(log)
     by_shift = POEM(0, 1e-2, translation=0.5, **plain).fit(log)
     assert by_table.policy_.w == pytest.approx(by_shift.policy_.w, abs=0.01)

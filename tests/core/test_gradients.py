@@ -9,8 +9,9 @@ from scipy.special import logsumexp
 from course_utils import BanditLog
 from course_utils.estimators import ips, snips
 from course_utils.learners.hamming import _cross_entropy, _squared_error
+from course_utils.learners.safeguards import guard_overlap, imitation
 from course_utils.log import action_numbers, all_label_vectors
-from course_utils.objectives import Objective, guard_overlap, imitation
+from course_utils.objectives import Objective
 from course_utils.policies import FeatureMapPolicy, LinearPolicy, NetworkPolicy
 
 RNG = np.random.default_rng(0)

@@ -8,15 +8,10 @@ from pytest import approx
 from scipy import sparse
 
 from course_utils import CRM, POEM, BanditLog, BanditNet, ModelTheWorld
+from course_utils.edge import features, forward
 from course_utils.estimators import ips
-from course_utils.policies import (
-    FeatureMapPolicy,
-    LinearPolicy,
-    NetworkPolicy,
-    _blocks,
-    base,
-    feature_map,
-)
+from course_utils.learners import train_poem
+from course_utils.policies import FeatureMapPolicy, LinearPolicy, NetworkPolicy
 
 
 def uniform_log(n, n_actions, logged=None, store=np.asarray):
@@ -42,10 +37,11 @@ def peak(function):
 @pytest.fixture
 def shrink(monkeypatch):
     def shrink(block, kept):
-        monkeypatch.setattr(base, "WHOLE", 0)
-        monkeypatch.setattr(base, "BLOCK", block)
-        monkeypatch.setattr(_blocks, "KEPT", kept)
-        monkeypatch.setattr(feature_map, "KEPT", kept)
+        monkeypatch.setattr(forward, "WHOLE", block)
+        monkeypatch.setattr(forward, "BLOCK", block)
+        monkeypatch.setattr(forward, "KEPT", kept)
+        monkeypatch.setattr(forward, "STORED", 2 * kept)
+        monkeypatch.setattr(features, "STORED", 2 * kept)
 
     return shrink
 
@@ -67,11 +63,12 @@ def test_blocks_give_the_numbers_of_the_whole(make, store, size, shrink):
     for _ in "whole", "in blocks":
         policy = make(log, True)
         policy.w = size * np.random.default_rng(2).normal(size=policy.w.size)
-        log_prob, pull_back = policy.forward(policy.w, policy.batch(log))
+        score, batch = policy.prepare(log)
+        log_prob, pull_back = score(policy.w, batch)
         answers = policy.predict_proba(log.contexts, mask), policy.predict(log.contexts)
         found.append([log_prob, pull_back(log.losses), pull_back(-log.losses), *answers])
         shrink(block=100, kept=400)
-    assert len(policy._blocks(len(log.distinct[1]))) > 5
+    assert score != policy.forward and len(forward.blocks(policy, len(log.distinct[0]))) > 5
     for whole, in_blocks in zip(*found, strict=True):
         assert in_blocks == approx(whole, rel=1e-8, abs=1e-8)
 
@@ -93,6 +90,13 @@ def test_a_fit_holds_no_table_of_contexts_by_actions(learner, shrink):
     log = uniform_log(20_000, 100)
     table = 8 * len(log.distinct[0]) * log.n_actions
     assert peak(lambda: learner.fit(log).predict(log.contexts)) < table
+
+
+def test_the_lectures_function_holds_no_such_table_either(shrink):
+    shrink(block=2**12, kept=2**16)
+    log = uniform_log(20_000, 100)
+    table = 8 * len(log.distinct[0]) * log.n_actions
+    assert peak(lambda: train_poem(log, 1, 1e-3, 0.5, max_iter=2)) < table
 
 
 @pytest.mark.parametrize("learner", [ModelTheWorld(), CRM([lambda X: 0, lambda X: 1])])

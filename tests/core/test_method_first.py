@@ -1,18 +1,22 @@
-"""The lecture's methods as plain functions, and the short way from `fit` to δ·ρ."""
+"""The lecture's methods as plain functions, and how the classes relate to them."""
 
 import inspect
-import traceback
+import subprocess
+import sys
+from textwrap import dedent
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from course_utils import POEM, BanditNet, objectives
-from course_utils.estimators import ips
-from course_utils.learners import train_banditnet, train_poem
+from course_utils import CRM, POEM, BanditNet, ModelTheWorld
+from course_utils.estimators import ips, snips
+from course_utils.learners import held_out_score, quietly, train_banditnet, train_poem
 from course_utils.learners.safeguards import OFF
+from course_utils.objectives import Objective
 from course_utils.plots.source import show_source
 from course_utils.policies import LinearPolicy
+from course_utils.worlds.clinic import Clinic, ThresholdRule
 from course_utils.worlds.plane import Plane
 
 PLANE = Plane(temperature=0.3)
@@ -66,14 +70,92 @@ def test_bad_input_is_named(call, message):
         call()
 
 
-def test_five_calls_lead_from_fit_to_the_terms(monkeypatch):
-    stacks, ips_risk = [], objectives.ips_risk
-    monkeypatch.setattr(
-        objectives, "ips_risk", lambda u: stacks.append(traceback.extract_stack()) or ips_risk(u)
-    )
-    POEM().fit(LOG[:100])
-    path = [frame.name for frame in stacks[-1] if "course_utils" in frame.filename]
-    assert path == ["fit", "train_poem", "train_batch", "lbfgs", "penalized", "__call__"]
+def test_the_judge_of_the_translations_is_an_argument():
+    def fit(translations, log=LOG, **judge):
+        return train_banditnet(log, 0, 1e-4, np.array(translations), epochs=30, **judge).w
+
+    worst = fit([-5, 0.7], judge=lambda held_out, pi: -snips(held_out, pi).value)
+    assert np.array_equal(worst, fit([-5], LOG.split()[0]))
+
+
+def test_the_class_judges_the_same_candidates_cautiously_and_then_refits():
+    settings = OFF | {"epochs": 5, "learning_rate": 0.01}
+    net = BanditNet(0, 1e-4, **settings | {"translation": [-1, 0.4, 0.8]}).fit(LOG)
+    chosen = train_banditnet(LOG, 0, 1e-4, [-1, 0.4, 0.8], judge=held_out_score, epochs=5)
+    best = min(row["score"] for row in net.search_)
+    assert best == approx(held_out_score(LOG.split()[1], chosen))
+    refitted = train_banditnet(LOG, 0, 1e-4, [net.translation_], epochs=5)
+    assert net.policy_.w == approx(refitted.w, abs=1e-6)
+
+
+OWN = Objective(translation=1)
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda: train_poem(LOG, 2, 0.1, objective=OWN), "variance_penalty"),
+        (lambda: train_poem(LOG, 0, 0.1, 1, objective=OWN), "translation"),
+        (lambda: train_poem(LOG, 0, 0.1, clip=5, objective=OWN), "clip"),
+        (lambda: train_banditnet(LOG, 2, 0.1, [0], objective=OWN), "variance_penalty"),
+        (lambda: train_banditnet(LOG, 0, 0.1, [0, 0.9], objective=OWN), "translations"),
+        (lambda: train_banditnet(LOG, 0, 0.1, [0], 5, objective=OWN), "clip"),
+        (lambda: POEM([0, 1], objective=OWN).fit(LOG), "variance_penalty"),
+        (lambda: BanditNet(objective=OWN, clip=5).fit(LOG), "clip"),
+        (lambda: POEM(objective="dr", translation=1).fit(LOG), "translation"),
+        (lambda: CRM([lambda X: 0], objective="dr", translation=1).fit(LOG), "translation"),
+        (lambda: POEM(epochs=5).fit(LOG), "epochs"),
+        (lambda: POEM(learning_rate=0.5).fit(LOG), "learning_rate"),
+        (lambda: BanditNet(solver="lbfgs", batch_size=16).fit(LOG), "batch_size"),
+        (lambda: BanditNet(max_iter=5).fit(LOG), "max_iter"),
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(call, name):
+    with pytest.raises(ValueError, match=f"^{name} is .*would be ignored: .*[Ll]eave it out"):
+        call()
+
+
+def test_a_neutral_setting_is_accepted():
+    expected = train_poem(LOG, 0, 0.1, 1).w
+    assert train_poem(LOG, 0, 0.1, 0, np.inf, objective=OWN).w == approx(expected)
+    assert POEM(0, 0.1, objective=OWN, **OFF).fit(LOG).policy_.w == approx(expected)
+    assert POEM(0, 0.1, objective="dr", **OFF).fit(LOG).policy_.w.any()
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [POEM(0, 0.1), BanditNet(0, 0.1, epochs=1), ModelTheWorld(), CRM([lambda X: 0, lambda X: 1])],
+)
+def test_scikit_learns_y_may_only_repeat_the_losses(learner):
+    with quietly():
+        expected = learner.fit(LOG).predict_proba(LOG.contexts)
+        assert learner.fit(LOG, LOG.losses).predict_proba(LOG.contexts) == approx(expected)
+    with pytest.raises(ValueError, match="y: a log holds its own losses"):
+        learner.fit(LOG, LOG.actions)
+
+
+def test_the_mathematics_the_worlds_and_the_checks_need_only_numpy():
+    script = """
+        import importlib, pkgutil, sys
+
+        class OnlyNumPy:
+            def find_spec(self, name, *_):
+                ours = {"numpy", "course_utils", "course_tools", *sys.stdlib_module_names}
+                if name.partition(".")[0] not in ours and not name.startswith("_"):
+                    raise ModuleNotFoundError(name)
+
+        sys.meta_path.insert(0, OnlyNumPy())
+        from course_tools import exercises
+        from course_utils import bounds, estimators, objectives, worlds
+        for package in exercises, worlds:
+            for module in pkgutil.iter_modules(package.__path__, package.__name__ + "."):
+                importlib.import_module(module.name)
+        log = worlds.clinic.Clinic().sample(100)
+        print(estimators.snips(log, worlds.clinic.ThresholdRule(["drug"])).value)
+    """
+    done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert float(done.stdout) == approx(snips(Clinic().sample(100), ThresholdRule(["drug"])).value)
 
 
 def test_a_listing_is_the_source():

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from course_tools.studies.poem_protocol import logged
 from course_utils import POEM, BanditLog, BanditNet
+from course_utils._arrays import dense
+from course_utils.edge.tails import Tails
 from course_utils.health import check_health
-from course_utils.policies.linear import Scaling
-from course_utils.policies.tails import Tails, dense
 
 
 def one_cell(x):

@@ -8,7 +8,7 @@ import pandas as pd
 from prose import says
 from scipy.special import softmax
 
-from course_utils.formats._encoder import _MAX_CODES
+from course_utils.formats._kinds import _MAX_CODES
 
 GARMENTS = np.array(["boots", "coat", "hat"])
 

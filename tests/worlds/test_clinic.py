@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from course_utils.worlds.clinic import PREFERENCES, Clinic, ThresholdPolicies, ThresholdRule
+from course_utils.worlds._doctor import PREFERENCES
+from course_utils.worlds.clinic import Clinic, ThresholdPolicies, ThresholdRule
 
 POLICIES = ThresholdPolicies()
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import Array, as_numbers, listing, logarithm_hint, require, row_blocks, warn
-from ._names import Names, names_of, places
-from .log import BanditLog, all_label_vectors, check_log
+from .._arrays import row_blocks
+from .._checks import Array, as_numbers, listing, logarithm_hint, require, warn
+from .._names import Names, names_of, places
+from ..log import BanditLog, all_label_vectors, check_log
 
 _CHOICES = (
     "If these are the actions that a policy chose, give the policy itself, or its predict_proba."
@@ -17,7 +18,9 @@ _CHOICES = (
 def logged_proba(log: BanditLog, target: Any) -> Array:
     """π(y|x) for the logged actions, shape (n,)."""
     check_log(log)
-    if hasattr(target, "log_prob"):
+    # `log_prob` needs a score for every logged action, which a log with other actions may not have.
+    same = log.n_labels or names_of(target).actions in (None, log.names.actions)
+    if same and hasattr(target, "log_prob"):
         return np.exp(target.log_prob(log))
     if hasattr(target, "predict_proba") and not log.n_labels:
         blocks = row_blocks(len(log), log.n_actions, cells=2**24)  # all at once may not fit
@@ -51,7 +54,20 @@ def joint_from_marginals(marginals: Array) -> Array:
     return np.column_stack([np.where(y, marginals, 1 - marginals).prod(axis=1) for y in vectors])
 
 
-def by_action(log: BanditLog, table: Any, field: str) -> Any:
+def loss_table(log: BanditLog, predicted_losses: Any, shape: tuple[int, ...]) -> Array:
+    """A loss model's predictions, as an array of this shape, in the log's order of actions."""
+    if not log.n_labels:
+        predicted_losses = _by_action(log, predicted_losses, "predicted_losses")
+    predicted = as_numbers(predicted_losses, "predicted_losses")
+    if predicted.shape != shape:
+        raise ValueError(
+            f"predicted_losses: shape {predicted.shape}. "
+            f"Give a prediction for every row and action, shape {shape}."
+        )
+    return predicted
+
+
+def _by_action(log: BanditLog, table: Any, field: str) -> Any:
     """A DataFrame with a column for each action, in the log's order. An array stays as it is."""
     columns = list(getattr(table, "columns", ()))
     actions = log.names.actions or range(log.n_labels or log.n_actions)
@@ -74,7 +90,7 @@ def _ask(predict_proba: Any, names: Names, log: BanditLog) -> Array:
     with warnings.catch_warnings():  # scikit-learn cannot know that we have matched the names
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         answer = predict_proba(names.columns(table, log.names))
-    proba = np.asarray(by_action(log, answer, "target"))
+    proba = np.asarray(_by_action(log, answer, "target"))
     if log.n_labels:
         names.check_labels(log.names)
     elif (source := names.action_places(log.names)) is not None:
@@ -100,7 +116,7 @@ def _proba(log: BanditLog, target: Any) -> Array:
     elif callable(target):
         raise ValueError("target: got a function. Give its probabilities: target(log.contexts).")
     else:
-        target = by_action(log, target, "target")
+        target = _by_action(log, target, "target")
     try:
         given = as_numbers(target, "target", finite=False)
     except ValueError as error:

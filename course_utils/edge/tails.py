@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from .._arrays import dense
 from .._checks import Array, Contexts
 
 _SAMPLE = 1000  # rows enough to say what is typical
@@ -47,7 +48,3 @@ class Tails:
         return sparse.csr_array(
             X @ others + sparse.csr_array(self.compress(X)) @ same[self.columns]
         )
-
-
-def dense(X: Contexts) -> Array:
-    return X.toarray() if sparse.issparse(X) else X

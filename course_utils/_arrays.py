@@ -1,0 +1,35 @@
+"""Small operations on arrays. They do without SciPy, so that the mathematics runs in a browser."""
+
+import numpy as np
+
+from ._checks import Array, Contexts
+
+
+def softmax(scores: Array) -> Array:
+    """exp(score) / Z along the last axis. Taking out the top score first prevents an overflow."""
+    exp = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return exp / exp.sum(axis=-1, keepdims=True)
+
+
+def logistic(scores: Array) -> Array:
+    return 1 / (1 + np.exp(-scores))
+
+
+def z_score(terms: Array) -> float:
+    """The mean, in standard errors."""
+    return float(terms.mean() * np.sqrt(len(terms)) / (terms.std() or 1))
+
+
+def row_blocks(n: int, width: int, cells: int) -> list[slice]:
+    """The rows of an (n, width) table, in blocks of about this many cells."""
+    step = max(1, cells // width)
+    return [slice(start, start + step) for start in range(0, max(n, 1), step)]
+
+
+def dense(X: Contexts) -> Array:
+    return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def as_features(X: Contexts) -> Contexts:
+    """Contexts as a matrix of floats. A picture becomes one long row."""
+    return X.reshape(X.shape[0], np.prod(X.shape[1:])).astype(float, copy=False)

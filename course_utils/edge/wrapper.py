@@ -1,0 +1,167 @@
+"""The wrapper around every policy and learner: the user's own terms in, plain arrays inside.
+
+A method writes `_predict` or `_predict_proba`, for an array of contexts and at most one boolean
+array. The wrapper matches names, reads masks, and hands over a large input a block at a time.
+"""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._arrays import row_blocks
+from .._checks import Array, Contexts, as_contexts, listing
+from .._names import Names, names_of, places
+from ..log import BanditLog, all_label_vectors, check_log
+from . import features, forward
+from .masks import allowed_mask
+from .targets import joint_from_marginals
+
+
+class Wrapper:
+    """The answers of a deterministic policy. The attributes are those of its training log."""
+
+    names: Names
+    n_features: int
+    n_actions: int
+    n_labels: int | None
+    row_size = 1  # how many numbers `_predict` holds for each context
+
+    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+        """The most probable of the allowed actions for each context, as its number.
+
+        `allowed` is True for each action that may be taken, or label that may be switched on,
+        with a row for each context or with one row for all.
+        """
+        actions = self._in_blocks(self._predict, contexts, allowed)
+        if (actions < 0).any():
+            raise ValueError(
+                f"allowed: on row {actions.argmin()}, no policy of the class takes an allowed "
+                "action. Allow more actions, or add a policy that takes one of them."
+            )
+        return actions
+
+    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
+        """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
+        actions = self.predict(contexts, allowed)
+        if self.n_labels:
+            return actions.astype(float)
+        proba = np.zeros((len(actions), max(self.n_actions, actions.max(initial=0) + 1)))
+        proba[np.arange(len(actions)), actions] = 1
+        return proba
+
+    def decide(self, rows: Any, allowed: Any = None) -> Array:
+        """As `predict`, but actions go by the log's names for them, in `allowed` too."""
+        return decide(self, self.names, rows, self.names.contexts(rows), allowed)
+
+    def _predict(self, X: Contexts, allowed: Array | None) -> Array:
+        raise NotImplementedError
+
+    def _plain(self, contexts: Any) -> Contexts:
+        """Contexts in any form, as an array with the training log's features."""
+        X = as_contexts(self.names.contexts(contexts))
+        if (width := np.prod(X.shape[1:])) != self.n_features:
+            raise ValueError(
+                f"contexts: got {width} features a row, but the log had {self.n_features}. "
+                f"Give an array of shape (rows, {self.n_features})."
+            )
+        return X
+
+    def _in_blocks(self, method: Callable[..., Array], contexts: Any, allowed: Any) -> Array:
+        X = self._plain(contexts)
+        shape = X.shape[0], self.n_labels or self.n_actions
+        mask = allowed_mask(self.names, contexts, allowed, shape)
+        if mask is not None and not self.n_labels and not (some := mask.any(axis=1)).all():
+            raise ValueError(f"allowed: row {some.argmin()} allows no action. Allow at least one.")
+        if len(spans := self._blocks(shape[0])) == 1:
+            return method(X, mask)
+        return np.concatenate([method(X[s], None if mask is None else mask[s]) for s in spans])
+
+    def _blocks(self, n: int) -> list[slice]:
+        return row_blocks(n, self.row_size, forward.WHOLE)
+
+
+class PolicyWrapper(Wrapper):
+    """The answers of a stochastic `Policy`. The allowed actions share the probability."""
+
+    def predict_proba(self: Any, contexts: Any, allowed: Any = None) -> Array:
+        """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
+        proba = self._in_blocks(self._proba, contexts, allowed)
+        return proba @ all_label_vectors(self.n_labels) if self._lists_vectors else proba
+
+    def predict_joint_proba(self: Any, contexts: Any, allowed: Any = None) -> Array:
+        """(n, n_actions) probabilities, with a column for each of `all_label_vectors`."""
+        proba = self._in_blocks(self._proba, contexts, allowed)
+        return joint_from_marginals(proba) if self.factorized else proba
+
+    def log_prob(self: Any, log: BanditLog) -> Array:
+        """log π(y|x) of the logged actions, shape (n,)."""
+        forward, batch = self.prepare(log)
+        return forward(self.w, batch)[0]
+
+    def prepare(self: Any, log: BanditLog) -> tuple[Callable[..., forward.Forward], Any]:
+        """`self.forward` and `self.batch(log)`, or whatever must stand in for them on this log."""
+        if getattr(log, "names", None) is not self.names:  # not a part of the training log
+            log = self._matched(log)
+        batch = self.batch(log)
+        if log.losses.ndim == 2:  # a loss for every action, for doubly robust training
+            return partial(forward.forward_every_action, self), batch
+        large = batch.inputs.shape[0] * self.n_scores > forward.WHOLE
+        if (large and not self.factorized) or isinstance(batch.inputs, features.Afresh):
+            return partial(forward.forward_by_blocks, self), batch
+        return self.forward, batch
+
+    @property
+    def _lists_vectors(self: Any) -> bool:
+        """Whether each label vector has a score of its own, as if it were a single action."""
+        return bool(self.n_labels) and not self.factorized
+
+    def _proba(self: Any, X: Contexts, allowed: Array | None) -> Array:
+        if allowed is not None and self._lists_vectors:
+            allowed = ~allowed @ all_label_vectors(self.n_labels).T == 0  # no forbidden label is on
+        return self._predict_proba(X, allowed)
+
+    def _predict(self: Any, X: Contexts, allowed: Array | None) -> Array:
+        proba = self._proba(X, allowed)
+        if self.factorized:
+            return (proba > 0.5).astype(int)
+        best = proba.argmax(axis=1)
+        return all_label_vectors(self.n_labels)[best] if self.n_labels else best
+
+    def _blocks(self, n: int) -> list[slice]:
+        return forward.blocks(self, n)
+
+    def _matched(self, log: BanditLog) -> BanditLog:
+        """Another log, with its features and its actions in this policy's order."""
+        check_log(log)
+        named = self.names.actions and log.names.actions
+        if log.n_labels != self.n_labels or not (named or log.n_actions <= self.n_actions):
+            raise ValueError(
+                f"actions: {log} has other actions than the policy's training log. "
+                "Give both logs the same n_actions, or the same number of labels."
+            )
+        matched, (table, ids) = copy.copy(log), log.distinct
+        if self.n_labels:
+            self.names.check_labels(log.names)
+        elif (numbers := self.names.action_places(log.names)) is not None:
+            matched.actions = numbers[log.actions]
+            if len(unknown := np.unique(log.actions[matched.actions < 0])):
+                new = listing([(log.names.actions or ())[y] for y in unknown])
+                raise ValueError(f"actions: this policy has no score for {new}. Start a new one.")
+        matched.distinct = self._plain(self.names.columns(table, log.names)), ids
+        return matched
+
+
+def decide(policy: Any, names: Names, rows: Any, X: Any, allowed: Any) -> Array:
+    """The policy's action on each of `rows`, whose contexts are X. `allowed` goes by `names`."""
+    if names.actions is None or names.encoder is None:  # the answer is a number or a label vector
+        return policy.predict(X, allowed=allowed)
+    shape = as_contexts(X).shape[0], len(names.actions)
+    mask = allowed_mask(names, rows, allowed, shape, numbers_are_names=True)
+    own = names_of(policy).actions or names.actions  # it may have been learned from another log
+    if mask is None:
+        return np.array(own)[policy.predict(X)]
+    mask = np.pad(mask, [(0, 0), (0, 1)])[:, places(own, names.actions)]  # -1 picks the False
+    return np.array(own)[policy.predict(X, allowed=mask)]
