@@ -39,9 +39,9 @@ class BanditNet(NetworkLearner):
         network: "small", "resnet20" or a `torch.nn.Module` with one output an action (or label).
             A module is copied, and training starts from its present weights.
         augment: a random change to a batch of stored contexts, such as `crop_and_flip`.
-        solver: "muon", which gets furthest in few epochs; "sgd", the paper's momentum; or
-            "lbfgs", which minimises the slide's exact SNIPS objective on the whole log, for
-            `max_iter` iterations. It takes none of the settings of minibatch training.
+        solver: "muon", which gets furthest in few epochs; "sgd", the paper's momentum; "lbfgs",
+            which minimises the slide's exact SNIPS objective on the whole log, by way of
+            translated IPS; or "muon+lbfgs", which does that after Muon, and suits a deep network.
         start: what the first three quarters of the epochs do, once for all candidates.
             "successes" imitates the logged actions of low loss, "logger" imitates them all,
             and "zero" skips this, so that every epoch is translated IPS, as in the paper.
@@ -79,8 +79,9 @@ class BanditNet(NetworkLearner):
         check_log(log, y)
         check_choice("start", self.start, "successes", "logger", "zero")
         check_clip(None if self.clip == "auto" else self.clip)
-        unused = _FOR_MINIBATCHES.split() if self.solver == "lbfgs" else ["max_iter"]
-        refuse_for_solver(self, *unused)
+        if self.solver != "muon+lbfgs":
+            unused = _FOR_MINIBATCHES.split() if self.solver == "lbfgs" else ["max_iter"]
+            refuse_for_solver(self, *unused)
         translations = list(dict.fromkeys(translation_grid(log)))
         auto = {"variance_penalty": [0.0, 1.0], "l2_penalty": [1e-3, 1e-4]}
         grid = values_to_try(self, auto | {"translation": translations}, log)
@@ -90,7 +91,7 @@ class BanditNet(NetworkLearner):
         warm = 0.0 if self.start == "zero" else WARM_UP
         work = np.array([0, warm] + [1 - warm] * count).cumsum()
         shares = pairwise(work / work[-1])  # each stage's part of the progress bar
-        start, l2_penalties = self._new_policy(rows, "lbfgs"), grid["l2_penalty"]
+        start, l2_penalties = self._new_policy(rows, "lbfgs", "muon+lbfgs"), grid["l2_penalty"]
         self._warm_up(start, rows, l2_penalties[len(l2_penalties) // 2], (0.0, warm), next(shares))
 
         trained = []
@@ -121,7 +122,7 @@ class BanditNet(NetworkLearner):
             self._descend(policy, WeightedLikelihood(log.actions, weights), log, l2_penalty, *stage)
         elif self.start != "zero":
             slopes = -weights / len(log)
-            train_batch(policy, lambda log_prob, *_: (slopes @ log_prob, slopes), log, l2_penalty)
+            train_batch(policy, lambda lp, *_: (slopes @ lp, slopes), log, l2_penalty, max_iter=50)
 
     def _imitation_weights(self, log: BanditLog) -> Array:
         """How much each logged action is worth copying.
@@ -146,17 +147,18 @@ class BanditNet(NetworkLearner):
         l2_penalty: float,
         translation: float,
     ) -> list[float]:
-        """Minibatches on translated IPS or, for "lbfgs", the whole log on SNIPS itself."""
+        """Minibatches on translated IPS, or L-BFGS on SNIPS itself, or one after the other."""
         log, unit = safeguards.rescale(log, translation, self.standardize)
         M = safeguards.choose_clip(self.clip, log)
         history = safeguards.History(self.callback, unit, translation)
         if self.solver != "lbfgs":
             criterion = TranslatedIPS(log, variance_penalty, M)
             self._descend(policy, criterion, log, l2_penalty, span, share, history)
+        if not self.solver.endswith("lbfgs"):
             return history.values
         snips: Any = Objective(self_normalized=True, variance_penalty=variance_penalty, clip=M)
         options: Settings = {"max_iter": self.max_iter}
-        if self.start != "zero":
+        if self.solver == "lbfgs":
             snips = safeguards.approach_snips(
                 policy, snips, log, l2_penalty, train_batch, **options
             )

@@ -70,10 +70,11 @@ class NetworkLearner(HoldsPolicy):
     ) -> None:
         """Train for `span` of the epochs, which moves the fit's progress across `share`."""
         table, ids = log.distinct
+        solver = self.solver.removesuffix("+lbfgs")
         epochs = self.epochs or max(5, 300 // math.ceil(len(table) / self.batch_size))
-        rate = self.learning_rate or LEARNING_RATES[self.solver]
+        rate = self.learning_rate or LEARNING_RATES[solver]
         recipe = Recipe(
-            float(epochs), self.batch_size, self.solver, rate, l2_penalty, self._seed, self.augment
+            float(epochs), self.batch_size, solver, rate, l2_penalty, self._seed, self.augment
         )
 
         def report(done: float) -> None:

@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from .._checks import Array, Contexts
+from .._checks import Array, Contexts, as_contexts
 from ..log import BanditLog
 from ..policies import Policy, PullBack
 from .devices import all_scores, batch_scores, to_device
@@ -52,7 +52,9 @@ class TorchPolicy(Policy):
         return all_scores(self.module, inputs).cpu().numpy().astype(float), pull_back
 
     def _plain(self, contexts: Any) -> Contexts:
-        return super()._plain(contexts.cpu() if isinstance(contexts, Tensor) else contexts)
+        """Its shape is checked by `features`."""
+        contexts = contexts.cpu() if isinstance(contexts, Tensor) else contexts
+        return as_contexts(self.names.contexts(contexts))
 
     def features(self, contexts: Contexts) -> Tensor:
         if sparse.issparse(contexts):

@@ -44,11 +44,11 @@ def test_a_clear_gain_gets_no_warning(learner):
 def test_each_doubt_has_its_own_words():
     actions = np.arange(1000) % 100
     log = BanditLog(None, actions, actions >= 50, np.full(1000, 0.01))
-    warn_unless_better(log, (actions < 50) / 50)
+    warn_unless_better(log, (actions < 50) / 50 / log.propensities)
     cases = {"did worse": (actions >= 50) / 50, "no clear gain": log.propensities}
     for words, proba in (cases | {"about 6, too few": np.isin(range(1000), range(6))}).items():
         with pytest.warns(FitWarning, match=words):
-            warn_unless_better(log, proba)
+            warn_unless_better(log, proba / log.propensities)
 
 
 def test_a_log_too_small_to_split_is_warned_of_only_if_there_was_a_choice():

@@ -27,7 +27,7 @@ LEARNERS = [
     POEM(0.5, 1e-4, objective="snips", solver="sgd", epochs=10),
     IPSLearner(1e-4),
     BanditNet(0, 1e-4, **SMALL_NET),
-    BanditNet(0.5, 1e-4, solver="lbfgs", max_iter=30, **SMALL_NET),
+    BanditNet(0.5, 1e-4, solver="lbfgs", max_iter=30, hidden_layers=(8,)),
     ModelTheWorld(),
 ]
 every_learner = pytest.mark.parametrize("learner", LEARNERS)
@@ -71,7 +71,8 @@ def test_dense_and_sparse_contexts_give_the_same_arithmetic(learner, labelled):
     (log, X, _), learner = labelled(), clone(learner)
     if isinstance(learner, BanditNet) and learner.solver == "lbfgs":
         learner.set_params(start="zero")  # refitting the logger is 50 such steps
-    learner.set_params(**{k: 3 for k in ("max_iter", "epochs") if k in learner.get_params()})
+    if hasattr(learner, "solver"):
+        learner.set_params(**{"max_iter" if learner.solver == "lbfgs" else "epochs": 3})
     dense = clone(learner).fit(log).predict_proba(X)
     from_sparse = learner.fit(as_sparse(log)).predict_proba(sparse.csr_matrix(X))
     assert from_sparse == approx(dense, abs=1e-6) and dense.std() > 0.05

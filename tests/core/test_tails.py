@@ -8,8 +8,13 @@ from scipy import sparse
 from course_tools.studies.poem_protocol import logged
 from course_utils import POEM, BanditLog, BanditNet
 from course_utils._arrays import dense
+from course_utils.edge.features import Standardized
 from course_utils.edge.tails import Tails
 from course_utils.health import check_health
+
+
+def standardized(X):
+    return Standardized(BanditLog(X, *np.ones((3, X.shape[0]))), length=1)
 
 
 def one_cell(x):
@@ -53,10 +58,9 @@ def test_the_health_report_names_the_cell():
 def test_sparse_and_dense_contexts_scale_alike_and_are_not_changed(store):
     X, W = world(one_cell, 0)[0].contexts, np.arange(8.0).reshape(4, 2)
     stored = store(X.copy())
-    product, pull_back = Scaling(stored, 1.0).multiply(stored, W)
-    expected, expected_pull_back = Scaling(X, 1.0).multiply(X, W)
-    assert product == pytest.approx(expected) and abs(product).max() < 50
-    assert pull_back(product) == pytest.approx(expected_pull_back(product))
+    ours, expected = standardized(stored)(stored), standardized(X)(X)
+    assert ours @ W == pytest.approx(expected @ W) and abs(ours @ W).max() < 50
+    assert pytest.approx(expected.T @ X) == ours.T @ X
     assert np.array_equal(dense(stored), X)
     assert sparse.issparse(Tails(stored).tame(stored)) == sparse.issparse(stored)
 
@@ -65,7 +69,7 @@ def test_ordinary_columns_are_not_touched():
     rng = np.random.default_rng(0)
     normal, rare = rng.normal(size=5000), rng.random(5000) < 0.05
     X = np.column_stack([normal, 1e9 + normal, rare, rare * rng.random(5000), np.ones(5000)])
-    assert Tails(X).tame(X) is X and Scaling(X, 1.0).tails is None
+    assert Tails(X).tame(X) is X and standardized(X).tails is None
 
 
 @pytest.mark.slow
@@ -74,4 +78,4 @@ def test_the_poem_studys_features_are_not_touched(name, real_data):
     real_data(name)
     log, _ = logged(name, 0)
     for part in (log, *(log.split(0.25, seed)[0] for seed in range(10))):
-        assert Scaling(part.distinct[0], 1.0).tails is None
+        assert Standardized(part, 1).tails is None

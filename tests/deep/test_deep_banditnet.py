@@ -24,6 +24,7 @@ nn = torch.nn
 X = np.random.default_rng(0).normal(size=(600, 3))
 Y = X.argmax(axis=1)
 LOG = make_log(X, Y, np.tile([0.6, 0.25, 0.15], (600, 1)), passes=2)
+LBFGS = {"solver": "lbfgs", "epochs": None, "batch_size": 128}
 
 
 def learner(**settings):
@@ -34,14 +35,36 @@ def learner(**settings):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"start": "zero"}, {"solver": "sgd"}, {"variance_penalty": 1}, {"solver": "lbfgs"}],
+    [
+        {},
+        {"start": "zero"},
+        {"solver": "sgd"},
+        {"variance_penalty": 1},
+        LBFGS,
+        {"solver": "muon+lbfgs", "max_iter": 5},
+    ],
 )
 def test_it_learns_from_a_logger_that_ignores_the_context(settings):
-    net = learner(max_iter=5, batch_size=16, **settings).fit(LOG)
+    net = learner(**{"batch_size": 16} | settings).fit(LOG)
     assert greedy_loss(net, X, Y) < 0.1  # the logger's is 2/3
     assert snips(LOG, net).value < 0.2
     assert net.translation_ == min(net.search_, key=lambda row: row["score"])["translation"]
     assert net.mean_weight_ == pytest.approx(1, abs=0.15)
+
+
+def test_lbfgs_takes_no_minibatch_and_ends_on_the_slides_objective():
+    net = learner(translation=0.5, standardize=False, clip=None, **LBFGS | {"start": "zero"})
+    w = net.fit(LOG).policy_.w
+    assert net.cpu_seconds_ == 0
+    assert net.history_[-1] == pytest.approx(snips(LOG, net).value + 1e-4 * w @ w, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"max_iter": 5}, LBFGS | {"epochs": 3}, LBFGS | {"standardize_scores": True}]
+)
+def test_a_setting_that_the_solver_would_ignore_is_refused(settings):
+    with pytest.raises(ValueError, match="would be ignored: solver="):
+        learner(**settings).fit(LOG)
 
 
 def test_it_has_the_numpy_learners_settings_and_attributes():
