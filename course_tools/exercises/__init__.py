@@ -1,17 +1,19 @@
-"""The checks of the lessons' exercises. They use the homework's machinery, and need no Otter."""
+"""The checks of the lessons' exercises. They need only NumPy."""
 
-from collections.abc import Callable
-from typing import Any
+from importlib import import_module
+from pkgutil import iter_modules
 
-from course_tools.exercises import _beyond, _clinic, _plane, _real_data
 from course_tools.homework.expect import NotAttempted
+
+from ._judges import JUDGES, Function
 
 __all__ = ["check", "ready"]
 
-_JUDGES = _clinic.JUDGES | _plane.JUDGES | _real_data.JUDGES | _beyond.JUDGES
+for _module in iter_modules(__path__):  # a lesson's file adds its judges as it is imported
+    import_module(f"{__name__}.{_module.name}")
 
 
-def check(function: Callable[..., Any]) -> None:
+def check(function: Function) -> None:
     """Say whether an exercise's function is right and, if not, what is probably wrong."""
     fault, name = _fault(function), function.__name__
     if fault is None:
@@ -22,7 +24,7 @@ def check(function: Callable[..., Any]) -> None:
         print(f"{name}: not right yet.\n  {fault}")
 
 
-def ready(function: Callable[..., Any]) -> bool:
+def ready(function: Function) -> bool:
     """Whether the function passes its check, so that an experiment can use it."""
     passes = _fault(function) is None
     if not passes:
@@ -30,15 +32,15 @@ def ready(function: Callable[..., Any]) -> bool:
     return passes
 
 
-def _fault(function: Callable[..., Any]) -> AssertionError | None:
+def _fault(function: Function) -> AssertionError | None:
     name = getattr(function, "__name__", None)
-    if name not in _JUDGES:
+    if name not in JUDGES:
         raise ValueError(
             f"{name or type(function).__name__} is not an exercise. Give the function itself, as "
             "in check(wary), under the name that the lesson gave it."
         )
     try:
-        _JUDGES[name](name, function)
+        JUDGES[name](name, function)
     except AssertionError as fault:
         return fault
     return None

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import solved
 from prose import says, table
 from scipy.special import ndtri, softmax
 from typical import assert_typical
@@ -16,8 +18,12 @@ TRUTH = CLINIC.risk(REST)
 OPENING = explore_ips.settings()["seed"]
 
 
+def logs(world, n=1000, count=200):
+    return [world.sample(n, seed) for seed in range(count)]
+
+
 def estimates(clinic, n=1000, count=400):
-    return [ips(clinic.sample(n, seed), REST) for seed in range(count)]
+    return [ips(log, REST) for log in logs(clinic, n, count)]
 
 
 def coverage(many):
@@ -148,3 +154,61 @@ def test_without_overlap_ips_is_narrow_and_wrong_and_the_mean_weight_shows_it():
 def test_check_yourself():
     says("01", r"$1/({} \times 100) \approx {}$", 0.9, 1 / 0.9 / 100)
     says("01", r"$1/({} \times 100) = {}$", 0.02, 1 / 0.02 / 100)
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "by_recoveries": [
+            ("1 - np.mean", "np.mean", "rate of recovery"),
+            ("pi / log.propensities", "pi", "divide pi by the propensity"),
+            ("np.mean(", "(", "returns shape (6,)"),
+        ],
+        "dice_doctor": [
+            ("1 - 2 * floor", "1 - floor", "two other treatments"),
+            ("np.where(is_favourite, 1 - 2 * floor, floor)", "is_favourite + floor", "more than 1"),
+            ("2 * floor, floor", "2 * 0.05, 0.05", "Use the argument"),
+        ],
+    }
+    assert_hints("01", mistakes)
+
+
+def test_counting_recoveries():
+    mine, some = solved("01", "by_recoveries"), logs(CLINIC)
+
+    def spreads(treatment):
+        y = ["rest", "drug"].index(treatment)
+        both = [(mine(g, g.actions == y), ips(g, 1.0 * (g.actions == y)).value) for g in some]
+        assert np.mean(both, axis=0) == pytest.approx(
+            CLINIC.risk(ThresholdRule([treatment])), abs=0.025
+        )
+        return np.std(both, axis=0)
+
+    says("01", "recoveries has about 1/{} of the spread", spreads("rest")[1] / spreads("rest")[0])
+    assert spreads("drug")[0] > 1.1 * spreads("drug")[1]
+    for seed in (13, 14, 15):
+        data = explore_ips.data("No overlap", estimator=mine, seed=seed)
+        assert np.all([e.value for e in data.ips] < data.risks) and all(data.risks < data.own[:, 0])
+
+
+def test_what_a_floor_buys_and_costs():
+    doctor = solved("01", "dice_doctor")
+
+    def outcome(floor):
+        world = CLINIC.with_logger(lambda X: doctor(X, floor))
+        values = [ips(log, 1.0 * (log.actions == 0)).value for log in logs(world, count=400)]
+        return np.std(values), explore_ips.data(logger=doctor, floor=floor).logger_risk
+
+    (_, none), (wide, low), (narrow, high), (last, highest) = map(outcome, (0, 0.01, 0.1, 0.2))
+    says("01", "fare best, with a risk of {}, but", none)
+    says("01", "At {} IPS is unbiased again", 0.01)
+    says(
+        "01",
+        "has a standard deviation of {}. At {} that is {}, and",
+        wide,
+        0.1,
+        narrow,
+        within=0.005,
+    )
+    says("01", "and her patients' risk is {}.", high)
+    assert highest - high == pytest.approx(10 * (low - none)) and wide - narrow > narrow - last
+    assert explore_ips.data(logger=doctor, floor=0).ips[0].mean_weight < 0.6

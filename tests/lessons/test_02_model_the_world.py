@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says, table
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -13,10 +15,14 @@ from course_utils.estimators import direct_method, doubly_robust, ips
 from course_utils.explorers.model_the_world import explore_model
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
-CLINIC = Clinic()
+CLINIC, MISGUIDED = Clinic(), Clinic(preference="misguided")
 DOCTOR, BEST = CLINIC.risk(CLINIC.logger), CLINIC.best_risk()
 OPENING = explore_model.settings()["seed"]
 LINES_RULE = ThresholdRule(["drug", "surgery"], [0.7])
+
+
+def logs(world, n, count):
+    return [world.sample(n, seed) for seed in range(count)]
 
 
 def risks(count, **settings):
@@ -96,3 +102,45 @@ def test_the_direct_method_is_biased_and_doubly_robust_repairs_it():
     assert (np.abs(errors[:, 1:].mean(axis=0)) < 3 * own[:, 1:].std(axis=0) / 10).all()
     assert own[:, 2].std() / own[:, 1].std() == pytest.approx(1, abs=0.15)
     says("02", "DR has about 1/{} of the spread", rest[:, 1].std() / rest[:, 2].std())
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "wary": [
+            ("np.inf", "0", "look perfect"),
+            (">=", ">", "exactly 0.05"),
+            ("axis=1", "axis=0", "axis="),
+        ],
+        "reweighted": [
+            ("np.sqrt(1 / p[r])", "1 / p[r]", "squares its weights"),
+            (", w=np.sqrt(1 / p[r])", "", "unweighted"),
+            ("act(", "(", "Return a policy"),
+            ("p[r]", "p", "raised TypeError"),
+        ],
+    }
+    assert_hints("02", mistakes)
+
+
+def test_wariness_is_as_wise_as_the_doctor():
+    wary = solved("02", "wary")
+
+    def both(world):
+        fits = [ModelTheWorld(LinearRegression()).fit(log) for log in logs(world, 5000, 30)]
+        warily = [
+            lambda X, f=f: np.eye(3)[wary(f.predict_losses(X), world.logger(X))] for f in fits
+        ]
+        return [np.mean(list(map(world.risk, each))) for each in (fits, warily)]
+
+    says("02", "the risk falls from {} to {}, with", *both(CLINIC), within=0.003)
+    says("02", "it raises the risk, from {} to {}", *both(MISGUIDED), within=0.003)
+
+
+def test_weights_free_the_lines_from_the_doctor():
+    mine, learn = solved("02", "reweighted"), run_cells("02", "def act(")["learn"]
+
+    def risk(learner, world, n, count):
+        return np.mean([world.risk(learner(log, 1)) for log in logs(world, n, count)])
+
+    for learner, world in (mine, CLINIC), (mine, MISGUIDED), (learn, Clinic(preference="uniform")):
+        says("02", "its risk is about {}, that of", risk(learner, world, 50_000, 10), within=0.003)
+    assert risk(mine, CLINIC, 200, 100) > risk(learn, CLINIC, 200, 100) - 0.005

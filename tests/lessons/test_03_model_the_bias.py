@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import solved
 from prose import says
 from typical import assert_typical
 
@@ -112,7 +114,6 @@ def test_every_estimate_is_unbiased_but_the_winners_is_not():
     says("03", "Hardly ever: on about {} of logs", above.mean())
     assert above[OPENING : OPENING + 11].sum() <= 1
     says("03", "it *believes* that its risk is {},", claims().mean())
-    says("04", "claimed a risk of {} and delivered {}.", claims().mean(), risks().mean())
     assert risks().mean() > Clinic.risk(Clinic().logger)
 
 
@@ -143,3 +144,49 @@ def test_clipping_trades_variance_for_a_bias_towards_the_shift():
 def test_clipping_holds_erm_back_under_a_misguided_doctor():
     settings = {"n": 20_000, "preference": "misguided"}
     assert risks(10, clip=5.0, **settings).mean() > risks(10, **settings).mean() + 0.1
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "honest_claim": [
+            (" + 1", "", "Add the 1 back"),
+            ("first.mean", "u.mean", "first half alone"),
+            ("second[winner]", "first[winner]", "rows that chose it"),
+        ],
+        "drop_heavy": [
+            ("rho, 0)", "rho, clip)", "should become 0"),
+            (" + 1", "", "Add the 1 back"),
+            ("<=", "<", "use <="),
+        ],
+    }
+    assert_hints("03", mistakes)
+
+
+@pytest.mark.slow
+def test_the_honest_claim_is_the_truth():
+    claim, results = solved("03", "honest_claim"), []
+    for log in (Clinic().sample(1000, seed) for seed in range(100)):
+        u = (log.losses - 1) * (H.actions(log.contexts) == log.actions) / log.propensities
+        own = u[:, :500].mean(axis=1) + 1
+        results.append([own.min(), claim(u), RISKS[own.argmin()]])
+    own, honest, truth = np.mean(results, axis=0)
+    for value in honest, truth:
+        says("03", "claims {} on average, and you claim {}, which", own, value)
+
+
+@pytest.mark.slow
+def test_dropping_against_clipping():
+    mine = solved("03", "drop_heavy")
+
+    def both(clip):
+        runs = [explore_erm.data(estimator=mine, clip=clip, seed=seed) for seed in range(40)]
+        assert all(np.nanmin(run.own[0] - run.estimates) > -1e-9 for run in runs)
+        picks = [(np.nanargmin(run.own[0]), run.winner) for run in runs]
+        return RISKS[np.array(picks)].mean(axis=0), [run.own[1].thresholds for run in runs]
+
+    for value in both(5)[0]:
+        says("03", "equally well over many logs, with a risk of {}", value, within=0.002)
+    (dropped, clipped), thresholds = both(2)
+    says("03", "copies her favourites, with a risk of {}", dropped, within=0.002)
+    says("03", "the other rows, and gets {}", clipped, within=0.003)
+    assert thresholds.count((0.5, 0.85)) > 25

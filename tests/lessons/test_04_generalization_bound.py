@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says
 from scipy.special import ndtri
 from typical import assert_typical
@@ -9,6 +11,7 @@ from typical import assert_typical
 from course_utils import ERM, BanditLog
 from course_utils.bounds import generalization_bound
 from course_utils.explorers.generalization_bound import explore_bound
+from course_utils.explorers.model_the_bias import explore_erm
 from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 
 H = ThresholdPolicies()
@@ -28,6 +31,12 @@ def runs():
 @pytest.fixture(scope="module")
 def fails(runs):
     return np.array([run.one_rule < RISKS for run in runs])
+
+
+def test_what_erm_claimed_and_delivered_in_the_last_lesson():
+    contests = [explore_erm.data(seed=seed) for seed in range(100)]
+    winners = [(run.estimates[run.winner], RISKS[run.winner]) for run in contests]
+    says("04", "claimed a risk of {} and delivered {}.", *np.mean(winners, axis=0))
 
 
 def test_pencil_case():
@@ -152,3 +161,49 @@ def test_check_yourself():
     says("04", r"at most $20 \times {} = {}$", 0.05, 20 * 0.05)
     says("04", "each limit to fail with probability {}.", 0.05 / 20)
     says("04", r"$\log 50 = {}$", np.log(50))
+
+
+@pytest.mark.slow
+def test_the_variance_formula_gives_every_rules_spread():
+    lesson = run_cells("04", "spreads = ", "by_formula = ")
+    assert np.median(np.abs(lesson["by_formula"] / lesson["spreads"] - 1)) < 0.05
+    assert lesson["by_formula"] == pytest.approx(lesson["spreads"], rel=0.2)
+
+
+@pytest.mark.slow
+def test_the_logarithmic_bound_is_far_lower():
+    lowest = [run.uniform.min() for run in limits(100, bound="logarithmic", n=1000)]
+    for value in np.mean(lowest), explore_bound.data(bound="logarithmic").uniform.min():
+        says("04", "lowest value is about {} on 1,000", value, within=0.015)
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "multiplier": [(" / n_policies", "", "for one rule"), ("1 - eta", "eta", "limit holds")],
+        "hoeffding": [
+            ("eta) / (2 * n)", "eta) / 2 * n", "brackets"),
+            ("clip * np.sqrt", "np.sqrt", "multiply it by M"),
+            ("n_policies / eta", "1 / eta", "for one policy"),
+        ],
+    }
+    assert_hints("04", mistakes)
+
+
+def test_the_multiplier():
+    z = solved("04", "multiplier")(0.05, len(H))
+    says("04", "Its {} is", solved("04", "multiplier")(0.05, 1))
+    says("04", "The multiplier is {}, and no limit fails", z)
+    fits = (ERM(H, translation=1).fit(Clinic().sample(1000, s)) for s in range(400))
+    assert all((fit.estimates_ + z * fit.std_errors_ >= RISKS).all() for fit in fits)
+    assert z < 3 * 1.645
+
+
+@pytest.mark.slow
+def test_hoeffding_is_looser_and_ranks_as_erm_does():
+    mine, best = solved("04", "hoeffding"), RISKS.argmin()
+    for seed in (2, 3, 4):
+        data = explore_bound.data("Huge log, clipped", bound="Bernstein", estimator=mine, seed=seed)
+        assert (data.own > data.uniform).all()
+        assert data.own[data.winner] == pytest.approx(data.own.min())
+        limits = data.own[best], data.uniform[best]
+        says("04", "the best rule's limit is {}, against {}", *limits, within=0.005 * (seed > 2))

@@ -4,10 +4,16 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says, table
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 from typical import assert_typical
 
-from course_utils import CRM, ERM, BanditLog
+from course_tools.exercises import ready
+from course_utils import CRM, ERM, BanditLog, ModelTheWorld
 from course_utils.estimators import ips
 from course_utils.explorers.counterfactual_risk_minimization import explore_crm
 from course_utils.explorers.model_the_world import explore_model
@@ -210,3 +216,96 @@ def test_check_yourself():
     says("05", r"which is for $\lambda_1 > {}$", (0.36 - 0.30) / (0.10 - 0.02))
     assert risks(logs(200), 2, b=0).mean() > 0.5  # the penalty does not rescue the raw loss
     assert risks(logs(1000), 2, b=0).mean() < risks(logs(1000), 0, b=0).mean() - 0.01
+
+
+@pytest.mark.slow
+def test_crm_pays_for_the_best_rule_and_erm_for_the_noisiest():
+    cells = "clinic, H = ", "theirs = CRM", "def draw_logs", "agreement = ", "best, regrets = "
+    regrets = {name: np.array(rows) for name, rows in run_cells("05", *cells)["regrets"].items()}
+    best, noisiest, erm, crm = fits = np.log(np.concatenate(list(regrets.values()))).T
+    fit = np.corrcoef(fits)
+    assert min(fit[3, 0], fit[2, 1]) > 0.9 and max(fit[3, 1], fit[2, 0]) < 0.85
+    says("05", "standard error is {} times the best", np.exp(noisiest - best)[0])
+    assert regrets["uniform"][:, 0] == pytest.approx(regrets["uniform"][:, 1])
+    assert regrets["uniform"][:, 2] == pytest.approx(regrets["uniform"][:, 3])
+    misguided = regrets["misguided"]
+    assert (misguided[:, 0] > 0.8 * misguided[:, 1]).all() and (crm > erm)[-3:].all()
+
+
+SIZES = (200, 1000, 5000, 50_000)
+# From an independent implementation: means over 200 logs, drawn with other random numbers.
+REFERENCE = {
+    "best average loss per action": (0.545, 0.545, 0.545, 0.545),
+    "model the world, linear": (0.405, 0.382, 0.383, 0.384),
+    "model the world, cubic": (0.421, 0.343, 0.316, 0.315),
+    "ERM on the raw loss": (0.540, 0.431, 0.321, 0.314),
+    "ERM on loss - 1": (0.395, 0.391, 0.331, 0.314),
+    "its own estimate": (-0.002, 0.229, 0.305, 0.312),
+    "CRM on loss - 1": (0.330, 0.323, 0.317, 0.314),
+}
+
+
+def one_log(log):
+    averages = np.bincount(log.actions, log.losses) / np.bincount(log.actions)
+    cubic = make_pipeline(PolynomialFeatures(3), LinearRegression())
+    models = [ModelTheWorld(regressor).fit(log) for regressor in (LinearRegression(), cubic)]
+    raw, shifted = (ERM(H, translation=b).fit(log) for b in (0, 1))
+    return [
+        RISKS[averages.argmin()],
+        *map(Clinic.risk, models),
+        RISKS[raw.best_index_],
+        RISKS[shifted.best_index_],
+        shifted.estimates_.min(),
+        RISKS[CRM(H, variance_penalty=2, translation=1).fit(log).best_index_],
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n", SIZES)
+def test_the_clinics_league_table_is_reproduced_within_sampling_error(n):
+    count = 200 if n <= 5000 else 40  # the largest logs are slow, and vary little
+    runs = np.array([one_log(Clinic().sample(n, seed)) for seed in range(count)])
+    # Three standard errors of a difference of two such means, plus the reference's rounding.
+    margins = 3 * runs.std(axis=0, ddof=1) * np.sqrt(1 / 200 + 1 / count) + 0.0005
+    for (method, row), mean, margin in zip(REFERENCE.items(), runs.mean(0), margins, strict=True):
+        assert mean == pytest.approx(row[SIZES.index(n)], abs=margin), method
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "steadiest": [
+            ("np.where(near, std_errors, np.inf)", "std_errors[near]", "position in the shortlist"),
+            ("std_errors[winner]", "std_errors", "winner's standard error"),
+            ("np.inf).argmin()", "np.inf).min()", "argmin, not min"),
+        ],
+        "careful_doctor": [
+            (" / pi0.sum(axis=1, keepdims=True)", "", "divide each row"),
+            ("floor=0.1", "floor=0.01", "0.1 or more"),
+            ("floor=0.1", "preference='uniform'", "Explore less"),
+            ("x < 0.6, 2", "x < 0.6, 1", "surgery (column 2)"),
+        ],
+    }
+    assert_hints("05", mistakes)
+
+
+def test_the_shortlist():
+    steadiest, some = solved("05", "steadiest"), logs(1000)
+    fits = [ERM(H, translation=1).fit(log) for log in some]
+    mine = {k: RISKS[[steadiest(f.estimates_, f.std_errors_, k) for f in fits]] for k in (1, 5)}
+    crm = {k: risks(some, k).mean() for k in (0, 1, 5)}
+    says("05", "yours averages {} and CRM {}, against {}", mine[1].mean(), crm[1], crm[0])
+    says("05", "yours has risen to {}, while CRM is at {}", mine[5].mean(), crm[5])
+
+
+def test_a_doctor_who_breaks_overlap_on_purpose():
+    world = Clinic().with_logger(solved("05", "careful_doctor"))
+    usual, mine = logs(1000, 100), [world.sample(1000, seed) for seed in range(100)]
+    says("05", "is ruined, at {}:", risks(mine, 0, b=0).mean())
+    says("05", "*falls* from {} to {}", risks(usual, 0).mean(), risks(mine, 0).mean())
+    for some in usual, mine:
+        says("05", "CRM stays at {}", risks(some, 2).mean())
+    assert min(log.propensities.min() for log in mine) >= 0.1
+
+
+def test_another_careful_doctor_passes_too():
+    assert ready(solved("05", "careful_doctor", ("floor=0.1", "temperature=0.05, floor=0.12")))

@@ -4,7 +4,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from lesson_code import run_cells
+from explorer_runs import duel, ends
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says
 from scipy.special import softmax
 from sklearn.preprocessing import PolynomialFeatures
@@ -12,6 +14,7 @@ from typical import assert_typical
 
 from course_utils import POEM, BanditLog, IPSLearner
 from course_utils.explorers.poem import explore_features, explore_poem
+from course_utils.explorers.training import explore_poem_steps
 from course_utils.learners import train_batch
 from course_utils.learners.safeguards import OFF, choose_clip
 from course_utils.log import all_label_vectors
@@ -314,3 +317,57 @@ def test_ips_depends_on_the_translation_and_snips_does_not():
     snips = risk_and_weight("snips", 0)
     assert snips == pytest.approx(risk_and_weight("snips", 1), abs=0.01)
     assert shifted[0] < snips[0] < LOGGER
+
+
+@pytest.mark.slow
+def test_the_estimate_parts_from_the_truth():
+    _, (estimates, risks, weights) = ends(explore_poem_steps, 40)
+    says("06", "far too low: {} against a true {}", estimates[-1], risks[-1], within=0.01)
+    assert risks[1] - estimates[1] > 0.1 > abs(risks[0] - estimates[0]) and weights[-1] > 1.15
+    _, (estimates, risks, weights) = ends(explore_poem_steps, 40, variance_penalty=2)
+    says("06", "stays near the truth: {} against {}", estimates[-1], risks[-1], within=0.01)
+    assert abs(weights - 1).max() < 0.08
+
+    def result(seed):
+        run = explore_poem_steps.data(seed=seed)
+        return run.estimates[-1], run.risks[-1]
+
+    assert_typical(result, explore_poem_steps.settings()["seed"], count=40)
+    opening = explore_poem_steps.data()
+    assert opening.risks[1] - opening.estimates[1] > 0.05 and opening.mean_weights[-1] > 1.1
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "copy_recoveries": [
+            ("log_prob, -pull", "log_prob, pull", "minus the pull"),
+            (" / propensities / n", " / n", "doctor's habits"),
+            (", -pull", "", "two things"),
+        ],
+        "bump_features": [
+            ("-d2", "d2", "minus sign"),
+            ("np.kron(np.eye(3)[y], np.exp(-d2))", "np.exp(-d2)", "block of y"),
+        ],
+    }
+    assert_hints("06", mistakes)
+
+
+@pytest.mark.slow
+def test_copying_the_recoveries():
+    mine = solved("06", "copy_recoveries")
+    _, both, _ = duel(explore_poem, 20, objective=mine)
+    says("06", "its risk is {}, against POEM's {}", *both, within=0.005)
+    long, (risk, poem), _ = duel(explore_poem, 8, objective=mine, n=10_000)
+    says("06", "with 10,000 rows it is {}, worse than the logger's", risk)
+    assert risk > LOGGER
+    greedy = [r.plane.risk(lambda _, r=r: np.eye(3)[r.own.proba.argmax(axis=1)]) for r in long]
+    assert np.mean(greedy) < poem + 0.02 < risk - 0.05
+
+
+@pytest.mark.slow
+def test_bumps():
+    mine = solved("06", "bump_features")
+    _, rings, _ = duel(explore_features, 10, feature_map=mine)
+    says("06", "they come close: {} against {} over", *rings, within=0.01)
+    _, wedges, _ = duel(explore_features, 10, feature_map=mine, shape="wedges")
+    says("06", "is useless, at {}, and the bumps get {}", *wedges[::-1], within=0.01)

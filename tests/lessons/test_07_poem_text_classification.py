@@ -4,9 +4,12 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import solved
 from prose import says, table
 from typical import assert_typical
 
+from course_tools.studies.poem_methods import PENALTIES
 from course_tools.studies.poem_protocol import USUAL, logged
 from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.datasets import load_dataset
@@ -178,3 +181,54 @@ def test_the_constant_feature_kills_the_topics(real_data):
         louder = BanditLog(size * X, log.actions, log.losses, log.propensities, context_ids=ids)
         alive.append(np.sum(paper.fit(louder).predict(size * data.X_test).mean(axis=0) > 0.05))
     assert alive[0] == 1 and alive[1] >= 3
+
+
+def test_what_the_lesson_says_of_the_variance_penalty_on_scene():
+    scene = load_result("poem_penalty_scene")["logs"]
+
+    def story(name):
+        change, error, loss = (scene[name][k] for k in ("change", "change_se", "expected_loss"))
+        penalty = min(PENALTIES[1:], key=lambda k: change[f"bare_{k}"])
+        best = f"bare_{penalty}"
+        assert change[best] < -2 * error[best] and change["poem"] >= -2 * error["poem"]
+        assert change[f"bare_{2 * penalty}"] > 0
+        return penalty, loss["bare_0"], loss[best]
+
+    says("07", r"$\lambda_1 = {}$ takes the loss from {} to {}", *story("short log"))
+    says("07", r"$\lambda_1 = {}$ takes it from {} to {}", *story("the paper's log"))
+    assert min(scene["sharp logger"]["change"].values()) > -0.03
+    says("07", "the short log's loss to {}", scene["short log"]["expected_loss"]["safeguarded_0"])
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "editor_loss": [
+            ("4 * missed + ", "missed + 4 * ", "swapped"),
+            ("axis=1", "axis=0", "axis=1"),
+        ],
+        "heat": [("/ temperature", "* temperature", "backwards"), ("logit(q)", "q", "logit first")],
+    }
+    assert_hints("07", mistakes)
+
+
+@pytest.mark.slow
+def test_a_fussy_editor_gets_more_labels():
+    editor_loss = solved("07", "editor_loss")
+    for seed in range(6):
+        log = make_log(X, Y, train_logger(X, Y, 30, random_state=seed), 2, random_state=seed)
+        fussy = log.with_losses(editor_loss(log.actions, Y[log.distinct[1]]))
+        usual, mine = (POEM(1, 1e-4).fit(g).predict(DIGITS.X_test) for g in (log, fussy))
+        assert np.sum(mine < DIGITS.y_test) < np.sum(usual < DIGITS.y_test)
+        assert np.sum(mine > DIGITS.y_test) > np.sum(usual > DIGITS.y_test)
+
+
+def test_heat():
+    heat = solved("07", "heat")
+    says(
+        "07",
+        "of {} becomes {} at $T = 2$, and {} at $T = {}$",
+        0.8,
+        heat(0.8, 2),
+        heat(0.8, 0.5),
+        0.5,
+    )

@@ -7,14 +7,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-from lesson_code import run_cells
+from explorer_runs import duel, ends
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says, table
 from sklearn.neighbors import KNeighborsRegressor
 from typical import assert_typical
 
+from course_tools.exercises import ready
 from course_utils import POEM, BanditLog, BanditNet, ModelTheWorld
 from course_utils.estimators import ips, snips
 from course_utils.explorers.banditnet import explore_banditnet
+from course_utils.explorers.training import explore_banditnet_steps
 from course_utils.learners import train_banditnet
 from course_utils.learners.safeguards import OFF, refit_logger
 from course_utils.plots.plane import greedy_logger_risk
@@ -247,3 +251,58 @@ def test_with_safeguards_the_papers_recipe_beats_the_logger_and_linear_poem():
 def test_the_defaults_learn_the_rings(solver):
     nets = [BanditNet(solver=solver).fit(RINGS.sample(1000, seed)) for seed in SEEDS[:2]]
     assert np.mean([RINGS.risk(net) for net in nets]) < LOGGER - 0.03
+
+
+@pytest.mark.slow
+def test_the_weight_drains_away():
+    runs, (estimates, risks, weights) = ends(explore_banditnet_steps, 24)
+    opening = explore_banditnet_steps.data()
+    assert np.median([run.logger_risk - run.risks.min() for run in runs]) < 0.05
+    for curves in (
+        (estimates, risks, weights),
+        (opening.estimates, opening.risks, opening.mean_weights),
+    ):
+        assert curves[0][-1] < 0.2 and curves[1][-1] > opening.logger_risk and curves[2][-1] < 0.85
+    assert opening.logger_risk - opening.risks.min() < 0.05
+    assert ends(explore_banditnet_steps, 8, translation=2)[1][2][-1] > 1.25
+    _, (estimates, risks, weights) = ends(explore_banditnet_steps, 8, translation=0.6)
+    assert (
+        abs(weights - 1).max() < 0.15 and risks[0] - risks[-1] > (estimates[0] - estimates[-1]) / 2
+    )
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "fool_snips": [
+            ("argmin", "argmax", "higher loss"),
+            ("losses.argmin()", "losses == losses.min()", "one row is enough"),
+            ("losses.argmin()", "losses < 0", "0 / 0"),
+        ],
+        "tethered": [
+            ("2 * lambda1", "lambda1", "factor of 2"),
+            (" / len(rho)", "", "divide the slopes by n"),
+            ("gap**2", "np.mean((rho - 1) ** 2)", "only their mean"),
+        ],
+    }
+    assert_hints("08", mistakes)
+
+
+def test_one_row_fools_snips():
+    log = BanditLog(None, [0] * 5, [1, 0, 0, 1, 1], [0.5, 0.5, 0.5, 0.2, 0.2])
+    for scale in (1, 0.001):
+        estimate = snips(log, scale * solved("08", "fool_snips")(log.losses))
+        assert (estimate.value, estimate.std_error) == (0, 0)
+        assert estimate.effective_sample_size == 1
+
+
+@pytest.mark.slow
+def test_a_tether_stops_the_dodging():
+    _, risks, weights = duel(
+        explore_banditnet, 10, translation=0, objective=solved("08", "tethered")
+    )
+    says("08", "your mean weight is {} and your risk {},", weights[0], risks[0], within=0.02)
+    says("08", "against {} and {} on the left", weights[1], risks[1], within=0.03)
+
+
+def test_a_fainter_way_to_fool_snips_passes_too():
+    assert ready(solved("08", "fool_snips", ("= 1", "= 0.001")))

@@ -2,43 +2,28 @@
 
 from functools import cache, reduce
 from operator import getitem
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says, table
 from typical import assert_typical
 
-from course_utils import BanditNet
+from course_utils import BanditLog, BanditNet
 from course_utils.datasets import load_dataset
 from course_utils.datasets.conversion import greedy_loss, make_log, train_logger
 from course_utils.explorers.banditnet_object_recognition import explore_digits
 from course_utils.plots.banditnet_study import PUBLISHED
 from course_utils.results import load_result
 
-LESSON = Path(__file__).parents[2] / "notebooks" / "09_banditnet_object_recognition.ipynb"
 SEEDS, OPENING = range(100, 105), explore_digits.settings()["seed"]
-
-
-def run_cells(namespace, *landmarks):
-    """Run the lesson's own cells, each found by some text in it."""
-    cells = [c.source for c in nbformat.read(LESSON, 4).cells if c.cell_type == "code"]
-    for landmark in landmarks:
-        (source,) = [cell for cell in cells if landmark in cell]
-        exec(source, namespace)
-    return namespace
 
 
 @pytest.fixture(scope="module")
 def lesson():
-    return run_cells(
-        {"load_dataset": load_dataset},
-        'load_dataset("digits")',
-        "def gradients(",
-        "def as_vector(",
-        "def fit(",
-    )
+    cells = 'load_dataset("digits")', "def gradients(", "def as_vector(", "def fit("
+    return run_cells("09", *cells, before="from course_utils.datasets import load_dataset")
 
 
 @cache
@@ -247,3 +232,38 @@ def test_what_the_lesson_says_of_the_departures():
     with_it = small_networks("expected_test_error", "banditnet")
     without = variant("plain_scores", "expected_test_error")
     says("09", "the error is {} with it and {} without", with_it.mean(), without.mean())
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "standardise": [
+            ("2 * ", "", "double it"),
+            ("axis=0", "axis=1, keepdims=True", "Use axis=0"),
+        ],
+        "choose_b": [
+            ("np.log(rho.mean(axis=1))", "rho.mean(axis=1) - 1", "By ratio"),
+            ("np.abs", "", "absolute value"),
+        ],
+    }
+    assert_hints("09", mistakes)
+
+
+def test_a_sunken_tag_comes_back():
+    layer, scores = solved("09", "standardise"), np.random.default_rng(0).normal(size=(50, 10))
+    assert layer(scores - 100 * np.eye(10)[3]) == pytest.approx(layer(scores))
+
+
+@pytest.mark.slow
+def test_the_mean_weight_rejects_the_dodger_and_the_copycat():
+    lesson = run_cells("09", "study = load_result", "digits = load_dataset", "def gradients(")
+    X, labels, digits = lesson["X"], lesson["labels"], lesson["digits"]
+    translations, average = np.array([0, 0.4, 0.8, 2]), X.mean(axis=0)
+    for seed in range(4):
+        raw = make_log(X, labels, lesson["logger"], passes=2, random_state=seed)
+        log = BanditLog(raw.contexts - average, raw.actions, raw.losses, raw.propensities)
+        nets = [lesson["train"](log, b) for b in translations]
+        rho = [pi(log.contexts)[np.arange(len(log)), log.actions] / log.propensities for pi in nets]
+        errors = [greedy_loss(pi(digits.X_test - average), *lesson["test"]) for pi in nets]
+        chosen = list(translations).index(solved("09", "choose_b")(translations, np.array(rho)))
+        greedy = greedy_loss(lesson["logger"], *lesson["test"])
+        assert errors[chosen] < greedy < min(errors[0], errors[-1]) - 0.1

@@ -1,7 +1,8 @@
-"""Lesson 11's claims, and those of lessons 04 and 05 on variance, regret and the tighter bound."""
+"""What lesson 11 says about the other estimators, the tighter bound, and who wins where."""
 
 import numpy as np
 import pytest
+from hints import assert_hints
 from lesson_code import run_cells, solved
 from prose import says
 
@@ -67,8 +68,6 @@ def test_the_logarithmic_bound_is_of_use_and_holds():
         return [explore_bound.data(bound="logarithmic", n=n, seed=s).uniform for s in range(100)]
 
     short, long, doctor = np.array(bounds(1000)), np.array(bounds(5000)), CLINIC.risk(CLINIC.logger)
-    for lowest in short.min(axis=1).mean(), explore_bound.data(bound="logarithmic").uniform.min():
-        says("04", "lowest value is about {} on 1,000", lowest, within=0.015)
     says("11", "the bound is about {}, and no longer", short.min(axis=1).mean())
     says("11", "below the doctor's own risk of {}.", doctor)
     assert np.mean(long.min(axis=1) < doctor) > 0.7 and (short >= RISKS).all()
@@ -132,8 +131,8 @@ def test_the_map_of_the_digits():
 
 
 @slow
-def test_the_optional_sections():
-    cells = *START, "shares in 10 bands", "def no_surgeon"
+def test_estimated_propensities_and_a_logger_with_no_overlap():
+    cells = *START, "errors = {", "def no_surgeon"
     lesson = run_cells("11", *cells, before="from course_utils import CRM")
     true, *estimated = lesson["errors"].values()
     for values in estimated:
@@ -154,22 +153,16 @@ def test_check_yourself():
     says("11", "equal at about {} rows", (plain - biased) / 0.03**2, within=50)
 
 
-@slow
-def test_04_the_variance_formula_gives_every_rules_spread():
-    lesson = run_cells("04", "spreads = ", "by_formula = ")
-    assert np.median(np.abs(lesson["by_formula"] / lesson["spreads"] - 1)) < 0.05
-    assert lesson["by_formula"] == pytest.approx(lesson["spreads"], rel=0.2)
-
-
-@slow
-def test_05_crm_pays_for_the_best_rule_and_erm_for_the_noisiest():
-    cells = "clinic, H = ", "theirs = CRM", "def draw_logs", "agreement = ", "best, regrets = "
-    regrets = {name: np.array(rows) for name, rows in run_cells("05", *cells)["regrets"].items()}
-    best, noisiest, erm, crm = fits = np.log(np.concatenate(list(regrets.values()))).T
-    fit = np.corrcoef(fits)
-    assert min(fit[3, 0], fit[2, 1]) > 0.9 and max(fit[3, 1], fit[2, 0]) < 0.85
-    says("05", "standard error is {} times the best", np.exp(noisiest - best)[0])
-    assert regrets["uniform"][:, 0] == pytest.approx(regrets["uniform"][:, 1])
-    assert regrets["uniform"][:, 2] == pytest.approx(regrets["uniform"][:, 3])
-    misguided = regrets["misguided"]
-    assert (misguided[:, 0] > 0.8 * misguided[:, 1]).all() and (crm > erm)[-3:].all()
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "padded": [
+            (
+                "pi / (log.propensities + smoothing)",
+                "(pi / log.propensities + smoothing)",
+                "brackets",
+            ),
+            (")) + 1", "))", "Add the 1 back"),
+        ],
+        "filled_in": [("+=", "=", "in its place"), (" / log.propensities", "", "divided by p")],
+    }
+    assert_hints("11", mistakes)

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hints import assert_hints
 from lesson_code import run_cells, solved
 from prose import says
 from typical import assert_typical
@@ -111,3 +112,14 @@ def test_ips_on_the_pooled_log_is_unbiased_with_a_floor_and_not_without():
 def test_ppo_is_our_clip_when_no_cost_is_positive():
     rho, cost = np.linspace(0, 3, 20), -np.linspace(0, 1, 20)[::-1]
     assert solved("12", "ppo_terms")(rho, cost, 0.2) == pytest.approx(cost * np.minimum(rho, 1.2))
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "fading": [("(3 * t)", "t", "between three"), ("(1 - 1 / t) * ", "", "more than 1")],
+        "ppo_terms": [
+            ("maximum", "minimum", "the larger"),
+            ("cost * rho, ", "-9, ", "always clips"),
+        ],
+    }
+    assert_hints("12", mistakes)

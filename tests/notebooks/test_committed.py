@@ -89,6 +89,12 @@ def test_links_resolve_and_lead_to_both_neighbours(path):
     assert {neighbour.name for neighbour in neighbours} <= links
 
 
+@pytest.mark.parametrize("path", LESSONS[1:10], ids=lambda path: path.stem)
+def test_a_lesson_of_the_lecture_links_to_a_homework(path):
+    prose = "\n".join(cell.source for cell in cells(path, "markdown"))
+    assert re.search(r"\]\(homework/(hw\d)/\1\.ipynb\)", prose)
+
+
 def test_every_explorer_is_in_a_lesson_and_its_still_is_of_this_version():
     shown = {text_of(output) for path in LESSONS for output in outputs(path)}
     assert not [e.name for e in all_explorers() if f"<Explorer {e.name}: {e.alt}>" not in shown]

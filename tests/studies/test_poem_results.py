@@ -94,20 +94,6 @@ def test_the_sweep_of_the_variance_penalty():
     table("docs/poem-study.md", "| Change in loss |", rows)
     assert not any(map(gains, yeast["logs"].values()))
 
-    def story(name):
-        log = scene["logs"][name]
-        chosen, loss = best(log, "bare"), log["expected_loss"]
-        penalty = int(chosen.removeprefix("bare_"))
-        assert chosen in gains(log) and "poem" not in gains(log)
-        assert log["change"][f"bare_{2 * penalty}"] > 0
-        return penalty, loss["bare_0"], loss[chosen]
-
-    says("07", r"$\lambda_1 = {}$ takes the loss from {} to {}", *story("short log"))
-    says("07", r"$\lambda_1 = {}$ takes it from {} to {}", *story("the paper's log"))
-    assert min(scene["logs"]["sharp logger"]["change"].values()) > -0.03
-    short = scene["logs"]["short log"]["expected_loss"]
-    says("07", "the short log's loss to {}", short["safeguarded_0"])
-
 
 def test_the_docs_pages_tables():
     def cell(result, method):

@@ -1,12 +1,23 @@
 """Runs a lesson's own cells, so that a test can check what they computed without retyping them."""
 
+import ast
 import json
 import re
 from pathlib import Path
 
-import numpy as np
-
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+LESSONS = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))}
+
+
+def sources(lesson, kind="code"):
+    return ["".join(cell["source"]) for cell in _cells(lesson) if cell["cell_type"] == kind]
+
+
+def code_cell(lesson, snippet):
+    """The one code cell that holds this snippet. Choose code, and not a comment or a label."""
+    found = [source for source in sources(lesson) if snippet in source]
+    assert len(found) == 1, f"lesson {lesson} has {len(found)} cells with: {snippet}"
+    return found[0]
 
 
 def run_cells(lesson, *snippets, before="", change=("", "")):
@@ -14,22 +25,16 @@ def run_cells(lesson, *snippets, before="", change=("", "")):
 
     `before` is code to run first, and `change` an (old, new) to replace in each cell.
     """
-    path = next(NOTEBOOKS.glob(f"{lesson}_*.ipynb"))
-    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-    sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     variables = {"__name__": "lesson"}
     exec(before, variables)
     for snippet in snippets:
-        found = [source for source in sources if snippet in source]
-        assert len(found) == 1, f"lesson {lesson} has {len(found)} cells with: {snippet}"
-        exec(found[0].replace(*change), variables)
+        exec(code_cell(lesson, snippet).replace(*change), variables)
     return variables
 
 
 def exercises(lesson):
     """Name -> (the exercise's cell as it is handed out, the code in its folded solution)."""
-    path = next(NOTEBOOKS.glob(f"{lesson}_*.ipynb"))
-    cells, found = json.loads(path.read_text(encoding="utf-8"))["cells"], {}
+    cells, found = _cells(lesson), {}
     for i, cell in enumerate(cells):
         if "exercise" in cell["metadata"].get("tags", []):
             stub, check, folded = ("".join(each["source"]) for each in cells[i : i + 3])
@@ -40,12 +45,20 @@ def exercises(lesson):
 
 
 def solved(lesson, name, *changes):
-    """The function of the folded solution, with each (old, new) replaced in its code."""
-    stub, solution = exercises(lesson)[name]
-    needs = {"reweighted": ["def act("], "careful_doctor": ["clinic, H = "]}.get(name, [])
-    variables = run_cells(lesson, *needs) | {"np": np}
+    """The function of the folded solution, with each (old, new) replaced in its code.
+
+    It can use the imports and the functions that the lesson has above it.
+    """
+    (stub, solution), code = exercises(lesson)[name], sources(lesson)
     for old, new in changes:
         assert old in solution
         solution = solution.replace(old, new)
-    exec(f"{stub}\n{solution}", variables)
+    above = ast.parse("\n".join(code[: code.index(stub)])).body
+    kept = [n for n in above if isinstance(n, ast.Import | ast.ImportFrom | ast.FunctionDef)]
+    variables = {"__name__": "lesson"}
+    exec("\n".join([*map(ast.unparse, kept), stub, solution]), variables)
     return variables[name]
+
+
+def _cells(lesson):
+    return json.loads(LESSONS[lesson].read_text(encoding="utf-8"))["cells"]

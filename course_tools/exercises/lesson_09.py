@@ -1,56 +1,8 @@
-"""The exercises of lessons 07 and 09: a right answer to each, and the likely mistakes."""
+"""The checks of lesson 09's exercises."""
 
 import numpy as np
-from scipy.special import expit, logit
 
-from course_tools.exercises._judges import Judge, same_as
-
-JUDGES: dict[str, Judge] = {}
-
-# Lesson 07
-
-JUDGES["heat"] = same_as(
-    lambda q, T: expit(logit(q) / T),
-    {
-        f"a temperature of {T}": [[[0.8, 0.25, 0.625, 0.2], [0.5, 0.9, 0.1, 0.4]], T]
-        for T in (2, 0.4)
-    },
-    {
-        "That is backwards: a hot logger should waver more. Divide the score by T.": (
-            lambda q, T: expit(logit(q) * T)
-        ),
-        "q is a probability, not a score. Turn it into one with logit first.": (
-            lambda q, T: expit(q / T)
-        ),
-        "Those are scores. Turn them back into probabilities with expit.": (
-            lambda q, T: logit(q) / T
-        ),
-    },
-)
-
-_GIVEN = [[1, 0, 1, 0], [0, 0, 0, 1], [1, 1, 1, 0]]
-_TRUTH = [[1, 1, 0, 0], [1, 0, 1, 1], [0, 1, 0, 0]]
-
-JUDGES["editor_loss"] = same_as(
-    lambda y, truth: (4 * (y < truth) + (y > truth)).sum(axis=1),
-    {"three pictures": [_GIVEN, _TRUTH]},
-    {
-        "The costs are swapped. A label is missed where the truth is 1 and y is 0.": (
-            lambda y, truth: ((y < truth) + 4 * (y > truth)).sum(axis=1)
-        ),
-        "That is the Hamming loss, in which every mistake costs 1.": (
-            lambda y, truth: (y != truth).sum(axis=1)
-        ),
-        "A missed label is counted twice, and so costs 5.": (
-            lambda y, truth: (4 * (y < truth) + (y != truth)).sum(axis=1)
-        ),
-        "Add up over each picture's labels, with axis=1.": (
-            lambda y, truth: (4 * (y < truth) + (y > truth)).sum(axis=0)
-        ),
-    },
-)
-
-# Lesson 09
+from ._judges import JUDGES, same_as
 
 _SCORES = [[2.0, 1.0, -9.0], [0.0, 3.0, -7.0], [1.0, -1.0, -8.5], [4.0, 0.5, -6.0]]
 
