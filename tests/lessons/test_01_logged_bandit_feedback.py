@@ -5,7 +5,7 @@ import pytest
 from hints import assert_hints
 from lesson_code import solved
 from prose import says, table
-from scipy.special import ndtri, softmax
+from scipy.special import softmax
 from typical import assert_typical
 
 from course_utils import BanditLog
@@ -35,7 +35,6 @@ def test_the_clinic():
     gain = 100 * (doctor - best)
     says("01", "from {} to {}, which is {} or {} more", doctor, best, gain // 1, gain // 1 + 1)
     says("01", "The truth, {}, is inside", TRUTH)
-    says("01", "has $T = {}$ and $f = {}$", CLINIC.temperature, CLINIC.floor)
     by_formula = 0.97 * softmax(np.array([0, 0.7 - 0.5, 2 * 0.7 - 1.35]) / 0.1) + 0.01
     np.testing.assert_allclose(CLINIC.logger(0.7)[0], by_formula)
 
@@ -109,8 +108,6 @@ def test_a_larger_weight_has_a_larger_dot(n):
     lanes = explore_ips.still(n=n).figure.axes[0].collections
     sizes = np.concatenate([dots.get_sizes() for dots in lanes])
     assert sizes.max() > 5 * sizes.min()
-    if n == 50_000:
-        says("01", "it shows the first {} rows", len(sizes))
 
 
 def test_ips_is_unbiased_and_noisy_while_the_plain_average_is_steady_and_wrong():
@@ -130,7 +127,6 @@ def test_the_plain_average_is_right_in_a_randomised_trial():
 
 
 def test_intervals_cover_under_good_overlap_and_fall_short_under_poor():
-    says("01", "plus or minus {} standard errors is an approximate {}", ndtri(0.975), 0.95)
     assert coverage(estimates(Clinic(preference="uniform"))) == pytest.approx(0.95, abs=0.03)
     assert 0.85 < coverage(estimates(CLINIC)) < 0.94
     poor = estimates(Clinic(temperature=0.05, floor=0))
@@ -200,7 +196,6 @@ def test_what_a_floor_buys_and_costs():
 
     (_, none), (wide, low), (narrow, high), (last, highest) = map(outcome, (0, 0.01, 0.1, 0.2))
     says("01", "fare best, with a risk of {}, but", none)
-    says("01", "At {} IPS is unbiased again", 0.01)
     says(
         "01",
         "has a standard deviation of {}. At {} that is {}, and",

@@ -57,8 +57,7 @@ def test_pencil_case():
 
 
 def test_the_class():
-    says("03", "at multiples of {}, and uses no treatment twice. There are {},", 0.05, len(H))
-    says("03", "gives all {} estimates", len(H))
+    says("03", "There are {}, few enough", len(H))
     assert {round(20 * cut, 9) for rule in H for cut in rule.thresholds} == set(range(1, 20))
 
 

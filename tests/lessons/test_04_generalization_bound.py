@@ -5,7 +5,6 @@ import pytest
 from hints import assert_hints
 from lesson_code import run_cells, solved
 from prose import says
-from scipy.special import ndtri
 from typical import assert_typical
 
 from course_utils import ERM, BanditLog
@@ -59,7 +58,6 @@ def test_variance_differs_hugely_between_rules():
     erm = ERM(H, translation=1)
     spreads = np.std([erm.fit(Clinic().sample(1000, s)).estimates_ for s in range(400)], axis=0)
     low, high = spreads.min(), spreads.max()
-    says("04", "We estimate all {} rules", len(spreads))
     says("04", "known to within {} and another only to within {}.", low, high)
     says("04", "take about {} times the data", (high / low) ** 2, within=5)
     patients = np.linspace(0, 1, 200)
@@ -78,12 +76,8 @@ def test_the_explorer_opens_on_a_typical_log_and_marks_its_failures(runs, fails)
 
 
 def test_a_one_rule_limit_holds_for_a_fixed_rule_and_fails_for_the_winner(runs, fails):
-    says("04", r"+ {} \times \text{standard error}", ndtri(0.95))
-    says("04", r"$\sqrt{18Q}$ in place of {}.", ndtri(0.95))
-    says("04", "(It is {} and not {} because", ndtri(0.95), ndtri(0.975))
     assert fails[:, RISKS.argmin()].mean() < 0.05
     assert fails[np.arange(len(runs)), [run.winner for run in runs]].mean() > 0.2
-    says("04", "but there are {} of them", fails.shape[1])
     says("04", "On {} of logs some one-rule limits do", fails.any(axis=1).mean())
     says("04", "on {} of logs it is two dozen or more", np.mean(fails.sum(axis=1) >= 24))
 
@@ -93,14 +87,13 @@ def test_the_uniform_bound_holds_where_it_is_tight_enough_to_fail():
     assert 0 < min((run.uniform - RISKS).min() for run in trial) < 0.15
     assert np.mean([(run.one_rule < RISKS).any() for run in trial]) > 0.7
     slack = np.array([run.uniform - RISKS for run in limits(30, "A tight case")])
-    says("04", "the union bound counts {} separate", slack.shape[1])
     assert slack.min() > 0 and slack.max() < 0.05
 
 
 def test_the_lectures_bound_is_vacuous_and_still_ranks_well(runs):
     run, tighter = runs[OPENING], explore_bound.data(bound="Bernstein")
     bound = run.uniform[run.winner]
-    says("04", "is at most {}. A bound", bound)
+    says("04", "not recovering is at most {}", bound)
     says("04", "That is about {} times smaller", bound / tighter.uniform[run.winner])
     lowest = np.array([run.uniform.min() for run in runs])
     says("04", "a bound of about {} chooses", lowest.mean(), within=0.5)

@@ -16,12 +16,11 @@ from course_utils import POEM, BanditLog, IPSLearner
 from course_utils.explorers.poem import explore_features, explore_poem
 from course_utils.explorers.training import explore_poem_steps
 from course_utils.learners import train_batch
-from course_utils.learners.safeguards import OFF, choose_clip
+from course_utils.learners.safeguards import OFF
 from course_utils.log import all_label_vectors
 from course_utils.objectives import Objective
 from course_utils.plots.plane import greedy_logger_risk
 from course_utils.policies import FeatureMapPolicy, LinearPolicy
-from course_utils.worlds.clinic import ThresholdPolicies
 from course_utils.worlds.plane import Plane
 
 PLAIN = OFF | {"translation": 1}
@@ -53,8 +52,7 @@ def ring_features(X, y):
     return np.kron(np.eye(3)[y], np.column_stack([(X**2).sum(axis=1), np.ones(len(X))]))
 
 
-def test_the_setting():
-    says("06", "scoring each of {} rules", len(ThresholdPolicies()))
+def test_the_plane_and_its_logger():
     losses = WEDGES.expected_losses(WEDGES.grid())
     assert (losses.min(), losses.max()) == pytest.approx((0.1, 0.8), abs=0.005)
     # Walk round the centre until the logger's favourite changes from C to A; the best does at 30°.
@@ -62,7 +60,6 @@ def test_the_setting():
     favourite = WEDGES.logger(np.column_stack([np.cos(angles), np.sin(angles)])).argmax(axis=1)
     says("06", "turned by {} degrees", np.degrees(angles[np.argmax(favourite == 0)]) - 30)
     assert WEDGES.risk(Plane(temperature=0, floor=0).logger) == pytest.approx(GREEDY)
-    says("06", "at $M = {}$ for a log like ours", choose_clip("auto", WEDGES.sample(300)))
 
 
 def test_the_five_patients():

@@ -10,7 +10,7 @@ from prose import says, table
 from typical import assert_typical
 
 from course_tools.studies.poem_methods import PENALTIES
-from course_tools.studies.poem_protocol import USUAL, logged
+from course_tools.studies.poem_protocol import logged
 from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.datasets import load_dataset
 from course_utils.datasets.conversion import expected_loss, greedy_loss, make_log, train_logger
@@ -43,7 +43,6 @@ def logs(n, n_examples=30, seeds=SEEDS):
 
 def test_the_story_by_hand():
     q = np.array([0.8, 0.25, 0.625, 0.2])
-    says("07", r"$q = ({},\ {},\ {},\ {})$", *q)
     log = make_log(np.zeros((1, 1)), [[1, 1, 0, 0]], [q], passes=500)
 
     def row(*y):
@@ -58,7 +57,6 @@ def test_the_story_by_hand():
 
 def test_check_yourself():
     q, y = np.array([0.9, 0.5, 0.2, 0.1]), np.array([1, 1, 0, 0])
-    says("07", "the probabilities {}, {}, {} and {}, and the truth is (1, 1, 0, 0)", *q)
     says("07", "${} + {} + {} + {} = {}$", *abs(q - y), expected_loss([q], [[0]], [y]))
     right = np.where(y, q, 1 - q)
     says("07", r"is ${} \times {} \times {} \times {} = {}$", *right, right.prod())
@@ -135,14 +133,11 @@ def test_labels_die_without_the_safeguards():
 
 def test_what_the_lesson_says_of_the_stored_results():
     news = load_result("poem_table_reuters")
-    expected, greedy, published = news["expected_loss"], news["greedy_loss"], news["published"]
+    expected, greedy = news["expected_loss"], news["greedy_loss"]
     says("07", "expected loss from {} to {}", expected["logger"], expected["poem"])
-    says("07", "close to the published {} and {}", published["logger"], published["poem"])
     says("07", "the greedy logger already scores {}", greedy["logger"])
     says("07", "its greedy loss of {} is not far", greedy["poem_default"])
     says("07", "the supervised model's {}", greedy["supervised"])
-    says("07", "that sees {} of the", USUAL["logger_share"])
-    says("07", "(four passes, {} of the labels, temperature {})", *list(USUAL.values())[1:])
     curves = load_result("poem_curves_reuters")["curves"]
     longest, best_logger = curves["passes"][-1], curves["logger_share"][-1]
     for method in ("ips", "poem"):
@@ -163,7 +158,6 @@ def test_what_the_lesson_says_of_the_stored_results():
         "is within {} of the published one",
         np.ceil(100 * abs(ours / theirs - 1)[:3].max()) / 100,
     )
-    says("07", "means over {} logs, or {} for the two", tables[0]["runs"], tables[-1]["runs"])
     assert (ours[3] < theirs[3]).all() and (theirs[:, 2] < theirs[:, 1]).all()
     assert (ours[:, 3] < ours[:, 1]).all() and (theirs[:, 3] < theirs[:, 1]).all()
 

@@ -84,17 +84,13 @@ def test_the_question_on_a_missing_weight():
     log, target = BanditLog(None, [0] * 5, [1, 0, 0, 0, 0], [0.5] * 5), [0.3] * 5
     ratio, plain = snips(log, target), ips(log, target).value
     shifted, missing = 0.5 + ips(log.with_losses(log.losses - 0.5), target).value, 1 - 0.6
-    says("08", "A policy has SNIPS {} and mean weight {}.", ratio.value, ratio.mean_weight)
     says("08", r"IPS is ${} \times {} = {}$", ratio.mean_weight, ratio.value, plain)
     says("08", "as if the missing {} of", 1 - ratio.mean_weight)
     says("08", r"With $b = 0.5$ it is ${} + {} \times 0.5 = {}$", plain, missing, shifted)
 
 
-def test_the_default_network():
-    (width,) = BanditNet().hidden_layers
-    says("08", "The network has {} hidden units", width)
-    says("08", "no penalties, {} hidden units", width)
-    assert len(NetworkPolicy(FIVE).w) == len(NetworkPolicy(FIVE, (width,)).w)
+def test_the_lessons_network_is_as_wide_as_banditnets():
+    assert len(NetworkPolicy(FIVE).w) == len(NetworkPolicy(FIVE, BanditNet().hidden_layers).w)
 
 
 def test_the_lessons_first_three_networks():
@@ -119,7 +115,6 @@ def test_the_explorer_opens_on_a_typical_log():
 
 @opening_and_many
 def test_ips_dodges_then_learns_then_copies_as_the_translation_grows(seeds):
-    says("08", "with IPS and $b = {}$.", explore_banditnet.settings()["translation"])
     dodger, learner, copycat = (
         explored(seeds, preset).mean(axis=1) for preset in ("Dodge the log", None, "Copy the log")
     )
@@ -131,7 +126,6 @@ def test_ips_dodges_then_learns_then_copies_as_the_translation_grows(seeds):
 
 @opening_and_many
 def test_snips_ignores_the_translation_but_is_half_a_cure(seeds):
-    says("08", "above that of IPS with $b = {}$", explore_banditnet.settings()["translation"])
     risks, estimates, mean_weights = explored(seeds, "Self-normalise")
     assert np.median(np.abs(risks - explored(seeds, estimator="SNIPS")[0])) < 0.02
     assert estimates.min() > 0 and np.median(mean_weights) < 1
@@ -156,7 +150,6 @@ def test_a_hotter_logger_rescues_the_opening_log_and_few_others():
 
 @opening_and_many
 def test_a_uniform_logger_stops_the_dodging_only_on_a_long_log(seeds):
-    says("08", "1,000 rows and $b = {}$", explore_banditnet.settings()["translation"])
     long, short = (explored(seeds, "Dodge the log", preference="uniform", n=n) for n in (1000, 100))
     assert long[2].mean() > 0.9 and np.median(short[2]) < 0.85
     assert min(long[0].mean(), risk(seeds, preference="uniform")) > risk(seeds) + 0.04
@@ -191,7 +184,6 @@ def test_the_lessons_sweep_and_contest():
     sweep = "candidates = {", "def my_snips", "import train_banditnet", "def recipe", "by_sgd = "
     lesson = run_cells("08", *START, *sweep, "snips_only =", "sweeps = ", "fitted = {")
     scores, nets = lesson["scores"], lesson["nets"]
-    says("08", "But on only {} rows", len(lesson["log"].split(0.25)[1]))
     best = np.argmin([RINGS.risk(net) for net in nets])
     says("08", "the best network, at $b = {}$, from", lesson["translations"][best])
     assert abs(scores[0] - scores[best]) < 0.02 and scores[-1] > max(scores[:-1]) + 0.08

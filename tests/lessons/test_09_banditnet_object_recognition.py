@@ -44,11 +44,6 @@ def test_five_pictures_by_hand():
     delta, rho = rows[:, 0], rows[:, 2] / rows[:, 1]
     pulls = [(b - delta) * rho for b in (0, 0.8, 1)]
     table("09", "| The picture shows |", np.column_stack([rows, rho, *pulls]))
-    says("09", '$p = {}$: the logger gave "dog" a probability of {}', rows[0, 1], rows[0, 1])
-
-
-def test_check_yourself():
-    says("09", "the true label probability {} and each other tag {}", 0.55, (1 - 0.55) / 9)
 
 
 @pytest.mark.slow
@@ -154,8 +149,6 @@ def test_what_the_lesson_says_of_the_headline_run():
     assert (budget["network"], budget["start"], budget["passes"]) == ("resnet20", "zero", 5)
     assert run["translation"] == load_result("banditnet-cifar10")["translation"]
     says("09", "with $b = {}$, a value chosen", run["translation"])
-    says("09", "trained on {} labelled pictures", budget["logger_examples"])
-    says("09", "the paper's {} error", run["expected_test_error"]["logger"])
     says("09", "BanditNet errs on {} of the test pictures", errors["banditnet"])
     says(
         "09",
@@ -164,8 +157,6 @@ def test_what_the_lesson_says_of_the_headline_run():
         errors["supervised"],
     )
     assert PUBLISHED[1] < errors["banditnet"] < (errors["logger"] + errors["supervised"]) / 2
-    says("09", "from {} down to {} as the log grows", *PUBLISHED[::-1])
-    says("09", "epochs to our {}", budget["epochs"])
     counts = [run["pictures"][kind]["count"] for kind in ("fixed", "broken")]
     says("09", "fixed {} of the logger's mistakes. It also makes {} new", *counts)
 

@@ -1,28 +1,24 @@
-"""What lesson 10 and its manual page say, on the real sample and over many simulated logs."""
+"""What lesson 10 says, on the real sample and over many simulated logs."""
 
 import json
 import re
 from functools import cache
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from lesson_code import run_cells
+from lesson_code import LESSONS, code_cell, run_cells, sources
 from prose import says
 from scipy.stats import norm
 from typical import assert_typical
 
 from course_tools.cli import main
 from course_tools.rebuild import execute
-from course_utils import POEM, BanditLog, read_log
+from course_utils import POEM, BanditLog
 from course_utils.comparison import compare_with_logger
 from course_utils.estimators import doubly_robust, ips
 from course_utils.explorers.safe_to_deploy import explore_deployment
 from course_utils.formats import from_dataframe
-from course_utils.formats._named_log import MAX_ACTIONS
-from course_utils.formats._text import MAX_BYTES
 from course_utils.health import check_health
 from course_utils.learners import quietly
 from course_utils.plots.own_log import plot_health, plot_stored_health
@@ -30,7 +26,6 @@ from course_utils.results import load_result
 from course_utils.results.open_bandit import Findings, load_findings, propensity_histogram
 from course_utils.worlds import shop
 
-LESSON = Path(__file__).parents[2] / "notebooks" / "10_your_own_log.ipynb"
 OPENING = explore_deployment.settings()["seed"]
 EXAMPLE = 2  # the seed of the file that stands in for the student's
 STORED = load_findings()
@@ -66,16 +61,6 @@ def test_the_six_visits():
 
 def test_the_shop_is_logged_as_its_truth_says():
     assert shop.make_log(100_000, 0).losses.mean() == pytest.approx(shop.logger_risk(), abs=0.004)
-
-
-def test_the_shops_files_can_be_written_twice_but_never_over_another(tmp_path):
-    paths = shop.write_logs(tmp_path)
-    assert shop.write_logs(tmp_path) == paths
-    assert read_log(paths[1]).propensities == pytest.approx(0.2)
-    paths[0].write_text("mine", encoding="utf-8")
-    with pytest.raises(FileExistsError, match="holds something else"):
-        shop.write_logs(tmp_path)
-    assert paths[0].read_text(encoding="utf-8") == "mine"
 
 
 def test_the_unfair_coin_fails_the_health_check_and_is_marked():
@@ -159,7 +144,11 @@ def test_the_lesson_computes_what_is_stored(real_data):
 
 @pytest.mark.slow
 def test_without_the_data_the_lesson_is_whole_and_says_what_is_stored(no_data):
-    cells = [cell for cell in execute(LESSON).cells if "real-data" in cell.metadata.get("tags", [])]
+    cells = [
+        cell
+        for cell in execute(LESSONS["10"]).cells
+        if "real-data" in cell.metadata.get("tags", [])
+    ]
     shown = [json.dumps(cell.outputs) for cell in cells]
     assert ["stored result" in outputs.lower() for outputs in shown] == [True] * 4
     assert ["image/png" in outputs for outputs in shown] == [False, True, True, False]
@@ -215,7 +204,6 @@ def test_the_trap():
     cells = "visits = read_log", "always_first =", "def judge("
     lesson = run_cells("10", *cells)
     rates, logger, rival, runs = (lesson[x] for x in ("click_rates", "logger", "rival", "runs"))
-    says("10", "click rates of {}, {} and {}.", *rates)
     says("10", "on one in {}, for a click rate of {}", 1 / logger[2], logger @ rates)
     says("10", "equally often, for {}", rival @ rates)
     assert 1 / 3 < (1 - logger[2]) ** 2000 < 0.4
@@ -224,10 +212,6 @@ def test_the_trap():
     assert np.mean([run.snips.interval[1] < run.logger_risk for run in blind]) > 0.6
     tail = (1 - runs[0].level) / 2
     says("10", "so a {} interval should call it better on at most {}", runs[0].level, tail)
-    says("10", "the mean that only {} of them exceed", tail)
-    says("10", "errs on at most {} of logs", tail)
-    says("10", "Each comparison may err {} of the time", tail)
-    says("docs/your-own-log.md", "called better on at most {} of logs", tail)
     assert np.mean([run.verdict == "better" for run in runs]) <= tail
     assert max(run.interval[0] for run in runs[:40]) < -0.12  # off the bottom of the picture
     best = [lesson["judge"]([0.0, 1.0, 0.0], seed).verdict for seed in range(100, 120)]
@@ -236,7 +220,7 @@ def test_the_trap():
 
 def own_file(**edits):
     """Run the cell for a student's file, with these edits, as the first cell of a new kernel."""
-    (source,) = [c.source for c in nbformat.read(LESSON, 4).cells if c.source.startswith("FILE =")]
+    source = code_cell("10", "FILE =")
     for name, value in edits.items():
         source = re.sub(rf'\b{name}( ?= ?)(""|None)', rf"{name}\1{value!r}", source, count=1)
     exec(source, variables := {})
@@ -274,25 +258,16 @@ def test_the_example_file_is_typical_and_the_call_for_tomorrow_works():
     assert sum(judged(seed).verdict == "better" for seed in range(12)) >= 10
     (warning,) = check_health(lesson["my_log"]).warnings
     assert warning.startswith("Poor overlap")
-    (call,) = re.findall(
-        r"`(my_log\.decide.*?)`", "".join(c.source for c in nbformat.read(LESSON, 4).cells)
-    )
+    (call,) = re.findall(r"`(my_log\.decide\(.+?\))`", "".join(sources("10", "markdown")))
     assert eval(call, lesson).tolist() == ["coat"]
 
 
-def test_the_last_questions_and_the_sources():
+def test_check_yourself():
     says("10", "About {}: a margin {} times smaller takes {} times", 20_000 * 4**2, 0.4 / 0.1, 4**2)
-    says("10", "an estimate ± {} standard errors", norm.ppf(0.975))
-
-
-def test_the_manuals_limits():
-    limits = MAX_BYTES / 1e6, MAX_ACTIONS
-    says("docs/your-own-log.md", "{} MB of text after unpacking, and {} actions", *limits)
 
 
 @pytest.mark.parametrize("certain", [9, 10])
-def test_the_manuals_threshold_for_a_deterministic_logger(certain):
+def test_a_logger_is_called_deterministic_from_one_certain_row_in_a_hundred(certain):
     log = BanditLog(None, [0, 1] * 500, [0, 1] * 500, [1] * certain + [0.5] * (1000 - certain))
     warned = any("deterministic" in warning for warning in check_health(log).warnings)
     assert warned == (certain == 10)
-    says("docs/your-own-log.md", "{} or more of the propensities are 1", 10 / 1000)

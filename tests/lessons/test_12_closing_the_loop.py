@@ -75,11 +75,10 @@ def test_the_first_run_is_typical_and_one_log_was_not_enough():
 def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
     says("12", "at a rule with a risk of about {}.", final(0))
     assert all(len(set(loop.policies)) == 1 for loop in loops(0) + loops(0, MISGUIDED, 0))
-    says("12", "A floor of {} is a randomised trial", 0.33)
     says("12", "as good as any, at {}, but", final(0.33))
     says("12", "and suffer {} on average", suffered(0.33))
     says("12", "the greedy loop ends at {}.", final(0, MISGUIDED, 0))
-    says("12", "a floor of {} takes the final rule from {} to {},", 0.05, final(0), final(0.05))
+    says("12", "takes the final rule from {} to {},", final(0), final(0.05))
     says("12", "the patients' risk from {} to {}.", suffered(0), suffered(0.05))
     assert final(0.1) - final(0.33) < 0.015 < suffered(0.2) - suffered(0.1)
     assert suffered(0, Clinic()) < suffered(0.01, Clinic())

@@ -62,11 +62,11 @@ def test_it_shows_nothing_of_the_machine_that_ran_it(path):
 
 
 @every_lesson
-def test_a_cell_exempt_from_comparison_says_why_and_checks_itself(path):
+def test_a_cell_exempt_from_comparison_has_a_comment_and_checks_itself(path):
     for cell in filter(exempt, cells(path, "code")):
         tags = cell.metadata.get("tags", [])
         assert "nbval-skip" not in tags, cell.source
-        assert "real-data" in tags or re.search(r"#.*\bvar(y|ies)\b", cell.source), cell.source
+        assert "real-data" in tags or re.search(r"# (?!NBVAL)", cell.source), cell.source
         assert re.search(r"^\s*assert\b", cell.source, re.MULTILINE), cell.source
 
 

@@ -1,15 +1,16 @@
 """`blbf rebuild`, and the lessons that change when real data is at hand."""
 
+import re
 from pathlib import Path
 
 import nbformat
 import pytest
+from lesson_code import LESSONS, sources
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from course_tools import rebuild
 from course_tools.cli import main
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 SHOW = """
 import ipywidgets
 from IPython.display import display
@@ -65,15 +66,20 @@ def test_bad_input_gets_one_plain_message(lesson, capsys, content):
 
 
 def real_data_text(number):
-    notebook = rebuild.execute(next(NOTEBOOKS.glob(f"{number}_*.ipynb")))
+    notebook = rebuild.execute(LESSONS[number])
     tagged = [cell for cell in notebook.cells if "real-data" in cell.metadata.get("tags", [])]
     assert tagged and all(cell.outputs for cell in tagged)  # words or a picture
     return "".join(output.get("text", "") for cell in tagged for output in cell.outputs)
 
 
-with_and_without = pytest.mark.parametrize(
-    ("number", "dataset"), [("07", "reuters"), ("09", "cifar10"), ("10", "obd")]
-)
+LOADS = r'(?:load_dataset|dataset_files)\("(?!digits)([\w-]+)"'
+# Each lesson with each dataset that it loads, apart from the digits, which need no download.
+REAL_DATA = [
+    (number, name)
+    for number in LESSONS
+    for name in sorted(set(re.findall(LOADS, "".join(sources(number)))))
+]
+with_and_without = pytest.mark.parametrize(("number", "dataset"), REAL_DATA)
 
 
 @pytest.mark.slow
@@ -91,6 +97,6 @@ def test_with_its_data_a_lesson_runs_and_its_assertions_hold(real_data, number, 
 
 @with_and_without
 def test_the_committed_outputs_are_from_the_real_data(number, dataset):
-    notebook = rebuild.read(next(NOTEBOOKS.glob(f"{number}_*.ipynb")))
+    notebook = rebuild.read(LESSONS[number])
     texts = [out.get("text", "") for cell in notebook.cells for out in cell.get("outputs", [])]
     assert f"blbf data {dataset}" not in "".join(texts), "set BLBF_DATA, and run `blbf rebuild`"

@@ -10,7 +10,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from course_tools import _maths, rebuild, slides
 from course_tools.cli import main
 from course_tools.slides import export
-from course_utils.explorers._catalogue import all_explorers
 from course_utils.explorers.start_here import explore_averages
 
 DECK = rebuild.read(Path(__file__).parents[2] / slides.DECK)
@@ -28,18 +27,6 @@ def test_the_deck_only_calls_the_lessons_code_and_stores_no_output():
     assert not any(cell.get("outputs") for cell in DECK.cells)
     # The usual "-" for a cell that continues a slide would hide it.
     assert "-" not in {cell.metadata.slideshow.slide_type for cell in DECK.cells}
-
-
-def test_the_notes_name_only_buttons_that_exist():
-    explorers = {explorer.name: explorer for explorer in all_explorers()}
-    checked = 0
-    for slide in SLIDES:
-        for cell in slide.cells:
-            if explorer := explorers.get(cell.source.partition("(")[0]):
-                named = re.findall(r"\*([A-Z][^*.]*)\*", slide.notes.replace("**", ""))
-                assert set(named) <= {*explorer.presets, "New log", "Reset"}, slide.title
-                checked += len(named)
-    assert checked > 10
 
 
 def write_deck(path, *cells):

@@ -1,6 +1,7 @@
 """`blbf slides --minutes`, and the deck for lessons 10 to 12."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -26,23 +27,29 @@ def text(slide):
 def test_a_class_is_whole_and_fills_its_time(deck, minutes):
     outline = export.split(deck)
     assert minutes - 2 <= sum(slide.minutes for slide in outline) <= minutes
-    assert outline[-1].title.startswith("Questions") and all(s.notes.strip() for s in outline)
-    asked = {i: re.findall(r"Answer: \*\*([A-D])\*\*", s.notes) for i, s in enumerate(outline)}
+    assert all(slide.notes.strip() for slide in outline)
+    asked = {i: re.findall(r"\*\*([A-D])\*\*", s.notes) for i, s in enumerate(outline)}
     answered = {i - 1: re.findall(r"> \*\*([A-D])\.\*\*", text(s)) for i, s in enumerate(outline)}
     votes = {i: letters for i, letters in asked.items() if letters}
     assert len(votes) >= 3 and votes == {i: letters for i, letters in answered.items() if letters}
 
     explorers = {explorer.name: explorer for explorer in all_explorers()}
+    buttons = []
     for slide in outline:
         for name in re.findall(r"^(explore_\w+)\(", text(slide), re.MULTILINE):
             named = re.findall(r"\*([A-Z][^*.]*)\*", slide.notes.replace("**", ""))
             assert set(named) <= {*explorers[name].presets, "New log", "Reset"}, slide.title
+            buttons += named
+    assert buttons
 
 
-def test_the_shortest_class_keeps_every_method():
-    titles = " ".join(slide.title for slide in export.split(shortened(LECTURE, 50)))
-    for topic in "model the world", "model the bias", "A bound", "(CRM)", "POEM:", "BanditNet:":
-        assert topic in titles
+def test_the_shortest_class_keeps_every_method_and_the_last_slide():
+    whole, short = export.split(LECTURE), export.split(shortened(LECTURE, 50))
+    # A method is stated on the slide that follows the last picture of the topic before it.
+    before = r"^(explore_(ips|model|erm|bound|crm)|plot_study_curves)\("
+    methods = [b for a, b in pairwise(whole) if re.search(before, text(a), re.MULTILINE)]
+    assert len(methods) == 6 and all(slide in short for slide in methods)
+    assert short[-1] == whole[-1]
 
 
 @pytest.fixture

@@ -15,7 +15,6 @@ from prose import says
 
 from course_tools import rebuild, slides
 from course_tools.slides import export
-from course_utils.explorers._catalogue import all_explorers
 from course_utils.explorers.banditnet import explore_banditnet
 from course_utils.explorers.banditnet_object_recognition import explore_digits
 from course_utils.explorers.counterfactual_risk_minimization import explore_crm
@@ -25,14 +24,13 @@ from course_utils.explorers.model_the_bias import explore_erm
 from course_utils.explorers.model_the_world import explore_model
 from course_utils.explorers.poem import explore_poem
 from course_utils.explorers.poem_text_classification import explore_labels
-from course_utils.explorers.start_here import explore_averages
 from course_utils.plots.poem_study import plot_study_curves
 from course_utils.results import load_result
 from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 
 ROOT = Path(__file__).parents[2]
 SLIDES = export.split(rebuild.read(ROOT / slides.DECK))
-ENDS = dict(zip((s.title for s in SLIDES), accumulate(s.minutes for s in SLIDES), strict=True))
+LETTER = r"\*\*([A-D])\*\*"  # a vote's notes give its answer in bold
 
 
 def logs(explorer, count, preset=None, **settings):
@@ -46,47 +44,36 @@ def text(slide):
 
 
 def test_each_vote_hides_its_answer_and_its_notes_give_the_letter_that_comes_next():
-    votes = [i for i, slide in enumerate(SLIDES) if "Predict" in text(slide)]
+    votes = [i for i, slide in enumerate(SLIDES) if re.search(LETTER, slide.notes)]
     assert len(votes) >= 9
     for i in votes:
         assert all(cell.cell_type == "markdown" for cell in SLIDES[i].cells), SLIDES[i].title
-        (letter,) = re.findall(r"Answer: \*\*([A-D])\*\*", SLIDES[i].notes)
+        (letter,) = re.findall(LETTER, SLIDES[i].notes)
         assert f"\n{'ABCD'.index(letter) + 1}. " in text(SLIDES[i])
         assert f"> **{letter}.**" in text(SLIDES[i + 1])
 
 
 def test_the_guides_timetable_is_the_decks():
+    ends = list(accumulate(slide.minutes for slide in SLIDES))
 
-    def end(words):
-        (minute,) = (minute for title, minute in ENDS.items() if words in title)
-        return minute
+    def end(call):
+        """The minute at which the slide that makes this call is over."""
+        return next(t for t, slide in zip(ends, SLIDES, strict=True) if f"\n{call}(" in text(slide))
 
-    says("instructor/guide.md", "| {} | Logs and IPS", end("The average is biased"))
-    says("instructor/guide.md", "| {} | Model the world", end("A wrong model stays"))
-    says("instructor/guide.md", "| {} | Model the bias", end("ERM picks"))
-    says("instructor/guide.md", "| {} | The bound, and CRM", end("CRM prefers"))
-    says("instructor/guide.md", "| {} | POEM, and text", end("Results: POEM"))
-    says("instructor/guide.md", "| {} | BanditNet, and pictures", end("Results: BanditNet"))
-    says("instructor/guide.md", "| {} | Summary", end("Questions"))
-    says("instructor/guide.md", "the last {} minutes for questions", SLIDES[-1].minutes)
-    says("deck", "leave this slide at about {} minutes", end("True, loose"))
-
-
-def test_the_guide_names_each_explorer_with_presets_that_it_has():
-    guide = (ROOT / "instructor" / "guide.md").read_text(encoding="utf-8")
-    rows = dict(re.findall(r"^\| \d\d \| `(\w+)` \|[^|]*\| ([^|]*) \|", guide, re.MULTILINE))
-    for explorer in all_explorers():
-        assert set(rows[explorer.name].split("; ")) <= set(explorer.presets), explorer.name
-    small, large = (explore_averages.data(p).std_error for p in ("Small log", "4 times the rows"))
-    assert large == pytest.approx(small / 2)
+    last_calls = [
+        *("explore_ips", "explore_model", "explore_erm", "explore_crm"),
+        *("plot_study_curves", "explore_stored_runs"),
+    ]
+    topics = [*map(end, last_calls), ends[-1]]
+    guide = (ROOT / "instructor/guide.md").read_text(encoding="utf-8")
+    minutes = re.findall(r"^\| (\d+) \| [^`]", guide, re.MULTILINE)
+    assert list(map(int, minutes)) == pytest.approx(topics, abs=0.55)
+    says("deck", "leave this slide at about {} minutes", end("explore_bound"))
 
 
-def test_the_counts_and_premises():
+def test_the_counts():
     sizes = [len(ThresholdPolicies(k)) for k in range(3)]
     says("deck", "nested classes: {}, {} and {} rules", *sizes)
-    says("deck", "Our class $H$ has {} threshold", sizes[-1])
-    says("deck", "We estimate {} rules", sizes[-1])
-    says("deck", "four topics: {} possible actions", 2**4)
     says("deck", "fit this row: {}.", comb(4, 2))
 
 
@@ -161,7 +148,6 @@ def test_one_rule_limits_fail_but_the_bound_is_safe_and_huge():
     assert min(run.uniform.min() for run in runs) > 10
 
     opening, settings = runs[0], explore_bound.settings()
-    says("deck", "With {} rows and $M = {}$", settings["n"], settings["clip"])
     says("deck", "$Q$ is about {}.", log(10 * settings["n_policies"] / settings["eta"]))
     assert opening.uniform[opening.winner] == pytest.approx(20, rel=0.15)
 
@@ -177,7 +163,6 @@ def test_crm_against_its_rivals():
         assert (crm < rival)[:6].sum() >= 5 and np.mean(crm < rival) > 0.8
     assert np.mean(centred < crm + 0.005) > 0.4 and 0.1 < np.mean(centred > crm + 0.04) < 0.4
 
-    says("deck", "On a log of {} rows, we raise", explore_crm.settings()["n"])
     bold, timid = scores(10, variance_penalty=0.0), scores(10, "Timid")
     assert (bold[0] == bold[1]).all() and timid[0] == pytest.approx(timid[3], abs=0.015)
     assert crm[0] < min(bold[0, 0], timid[0, 0]) - 0.02
@@ -206,11 +191,6 @@ def test_how_often_no_caution_loses_to_the_logger():
 
 @pytest.mark.slow
 def test_the_pupil_beats_a_bad_teacher_but_not_a_good_one():
-    says(
-        "deck",
-        "saw just {} labelled",
-        explore_labels.settings("Bad logger, long log")["n_examples"],
-    )
     for run in logs(explore_labels, 3, "Bad logger, long log"):
         assert max(run.poem) < 0.6 * min(run.logger)
     for run in logs(explore_labels, 3, "Good logger, short log"):

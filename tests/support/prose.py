@@ -1,9 +1,10 @@
-"""Holds the numbers in the course's text to the values that the tests measure.
+"""Holds the measured claims in the course's text to the values that the tests measure.
 
     says("05", "CRM averages {} and ERM {}", crm.mean(), erm.mean())
     table("docs/poem-study.md", "| Greedy loss |", rows)
 
-A page is a lesson's number, "deck", or a path from the top of the repository.
+A page is a lesson's number, "deck", or a path from the top of the repository. Quote only
+the few words around a measured number. A setting or a citation needs no test.
 """
 
 import json
