@@ -14,7 +14,6 @@ from prose import says, table
 
 from course_tools.studies import banditnet
 from course_utils.datasets import load_dataset
-from course_utils.plots.banditnet_study import PUBLISHED
 from course_utils.plots.logged_pictures import plot_changed_answers, plot_logged_pictures
 from course_utils.plots.stored_runs import RunView, RunViewPlot
 from course_utils.results import load_result
@@ -122,13 +121,6 @@ def test_the_readme_and_the_studys_page_give_the_stored_figures():
     table("docs/banditnet-study.md", "| Test error |", [*rows, chosen])
     rows = [*map(variant, ("paper", "plain_scores", "sgd")), ours, variant("warm_up")]
     table("docs/banditnet-study.md", "| Recipe |", rows)
-    budgets = [run["budget"] for run in runs]
-    says(
-        "docs/banditnet-study.md",
-        "error of {} ({} on Fashion",
-        *(b["logger_error"] for b in budgets[:2]),
-    )
-    says("docs/banditnet-study.md", "the published {} to {}", *PUBLISHED)
     worst = [
         max(np.sqrt(e * (1 - e) / r["test_size"]) for e in r["test_error"].values()) for r in runs
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from benchmark import load_benchmark
-from prose import says, table
+from prose import table
 from scipy import sparse
 from scipy.stats import binom
 
@@ -197,7 +197,3 @@ def test_the_manual_gives_the_stored_simulations():
     assert [*stored["no gain"], *stored["gain"]] == [*VERDICTS.NO_GAIN, *VERDICTS.GAIN]
     table("docs/trusting-a-verdict.md", "| No true difference |", [*stored["no gain"].values()])
     table("docs/trusting-a-verdict.md", "| A true gain |", [*stored["gain"].values()])
-    n, level = len(stored["seeds"]), compare_with_logger.__kwdefaults__["level"]
-    tail = (1 - level) / 2
-    says("docs/trusting-a-verdict.md", "rate of {} allows {} of the {} logs", tail, tail * n, n)
-    says("docs/trusting-a-verdict.md", "at most {} of sound logs", assumptions.FALSE_ALARMS)

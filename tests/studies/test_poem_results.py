@@ -1,13 +1,12 @@
-"""The stored POEM study: what lesson 07 and the docs say of it, and that it can be made again."""
+"""The stored POEM study: what the docs say of it, and that it can be made again."""
 
 import numpy as np
 import pytest
 from prose import says, table
 from pytest import approx
 
-from course_tools.studies.poem import CURVES, HARDER_LOGS
 from course_tools.studies.poem_methods import PENALTIES
-from course_tools.studies.poem_protocol import USUAL, run_cell
+from course_tools.studies.poem_protocol import run_cell
 from course_utils.results import load_result
 
 DATASETS = ["scene", "yeast", "tmc", "reuters"]
@@ -75,10 +74,6 @@ def test_the_learning_curves():
 
 def test_the_sweep_of_the_variance_penalty():
     scene, yeast = (load_result(f"poem_penalty_{name}") for name in ("scene", "yeast"))
-    says("docs/poem-study.md", "over {} runs on Scene and {} on", scene["runs"], yeast["runs"])
-    sharp = HARDER_LOGS["sharp logger"]["temperature"]
-    says("docs/poem-study.md", "the logger at temperature {}", sharp)
-    says("07", "a temperature of {} (*sharp*)", sharp)
 
     def best(log, recipe):
         return min((f"{recipe}_{penalty}" for penalty in PENALTIES[1:]), key=log["change"].get)
@@ -115,18 +110,19 @@ def test_the_docs_pages_tables():
         assert loss["logger"] == EXPECTED[result["dataset"]]["logger"], "the same logs"
 
     ablations = [load_result(f"poem_ablation_{name}") for name in ("scene", "yeast", "reuters")]
-    steps = list(ablations[0]["expected_loss"])[1:]
+    shown_above = "logger", "poem", "poem_default", "best"
+    steps = [step for step in ablations[0]["expected_loss"] if step not in shown_above]
     rows = [[(a["expected_loss"][s], a["greedy_loss"][s]) for a in ablations] for s in steps]
     table("docs/poem-study.md", "| Expected (greedy) loss |", rows)
+    for ablation in ablations:
+        ours = [ablation["expected_loss"][method] for method in shown_above]
+        assert ours == approx([EXPECTED[ablation["dataset"]][m] for m in shown_above], abs=0.001)
 
 
 def test_the_docs_pages_sentences():
     p = {name: result["p_value_against_ips"]["poem"] for name, result in TABLES.items()}
     says("docs/poem-study.md", "paired t-test, p = {})", p.pop("tmc"))
     assert min(p.values()) > 0.15
-    says("docs/poem-study.md", "on a random {} of the training set", USUAL["logger_share"])
-    says("docs/poem-study.md", "a logger that saw {} to {}", *CURVES["logger_share"][::2])
-    says("docs/poem-study.md", "its temperature from {} to {}", *CURVES["temperature"][::3])
     rates = TABLES["reuters"]["label_rates"]["poem_default"], TABLES["reuters"]["true_label_rates"]
     says(
         "docs/poem-study.md",
@@ -135,19 +131,12 @@ def test_the_docs_pages_sentences():
     )
     gains = [1 - GREEDY[name]["poem_default"] / GREEDY[name]["logger"] for name in ("yeast", "tmc")]
     says("docs/poem-study.md", "only by {} on Yeast and {} on TMC", *gains)
-    gap = max(greedy["best"] / greedy["supervised"] - 1 for greedy in GREEDY.values())
-    says("docs/poem-study.md", "within about {} of the greedy", gap)
 
 
 def test_the_readmes_headline():
     expected, greedy = EXPECTED["reuters"], GREEDY["reuters"]
     says("README.md", "gets {} of four Reuters topics wrong", expected["poem"])
-    says(
-        "README.md",
-        "the greedy logger's {} and the published {}",
-        greedy["logger"],
-        TABLES["reuters"]["published"]["poem"],
-    )
+    says("README.md", "beside the greedy logger's {}", greedy["logger"])
     says(
         "README.md",
         "bring that to {}, near full supervision's {}",
