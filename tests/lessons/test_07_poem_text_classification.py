@@ -4,10 +4,13 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hints import assert_hints
+from lesson_code import solved
 from prose import says, table
 from typical import assert_typical
 
-from course_tools.studies.poem_protocol import USUAL, logged
+from course_tools.studies.poem_methods import PENALTIES
+from course_tools.studies.poem_protocol import logged
 from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.datasets import load_dataset
 from course_utils.datasets.conversion import expected_loss, greedy_loss, make_log, train_logger
@@ -40,7 +43,6 @@ def logs(n, n_examples=30, seeds=SEEDS):
 
 def test_the_story_by_hand():
     q = np.array([0.8, 0.25, 0.625, 0.2])
-    says("07", r"$q = ({},\ {},\ {},\ {})$", *q)
     log = make_log(np.zeros((1, 1)), [[1, 1, 0, 0]], [q], passes=500)
 
     def row(*y):
@@ -55,7 +57,6 @@ def test_the_story_by_hand():
 
 def test_check_yourself():
     q, y = np.array([0.9, 0.5, 0.2, 0.1]), np.array([1, 1, 0, 0])
-    says("07", "the probabilities {}, {}, {} and {}, and the truth is (1, 1, 0, 0)", *q)
     says("07", "${} + {} + {} + {} = {}$", *abs(q - y), expected_loss([q], [[0]], [y]))
     right = np.where(y, q, 1 - q)
     says("07", r"is ${} \times {} \times {} \times {} = {}$", *right, right.prod())
@@ -132,14 +133,11 @@ def test_labels_die_without_the_safeguards():
 
 def test_what_the_lesson_says_of_the_stored_results():
     news = load_result("poem_table_reuters")
-    expected, greedy, published = news["expected_loss"], news["greedy_loss"], news["published"]
+    expected, greedy = news["expected_loss"], news["greedy_loss"]
     says("07", "expected loss from {} to {}", expected["logger"], expected["poem"])
-    says("07", "close to the published {} and {}", published["logger"], published["poem"])
     says("07", "the greedy logger already scores {}", greedy["logger"])
     says("07", "its greedy loss of {} is not far", greedy["poem_default"])
     says("07", "the supervised model's {}", greedy["supervised"])
-    says("07", "that sees {} of the", USUAL["logger_share"])
-    says("07", "(four passes, {} of the labels, temperature {})", *list(USUAL.values())[1:])
     curves = load_result("poem_curves_reuters")["curves"]
     longest, best_logger = curves["passes"][-1], curves["logger_share"][-1]
     for method in ("ips", "poem"):
@@ -160,7 +158,6 @@ def test_what_the_lesson_says_of_the_stored_results():
         "is within {} of the published one",
         np.ceil(100 * abs(ours / theirs - 1)[:3].max()) / 100,
     )
-    says("07", "means over {} logs, or {} for the two", tables[0]["runs"], tables[-1]["runs"])
     assert (ours[3] < theirs[3]).all() and (theirs[:, 2] < theirs[:, 1]).all()
     assert (ours[:, 3] < ours[:, 1]).all() and (theirs[:, 3] < theirs[:, 1]).all()
 
@@ -178,3 +175,54 @@ def test_the_constant_feature_kills_the_topics(real_data):
         louder = BanditLog(size * X, log.actions, log.losses, log.propensities, context_ids=ids)
         alive.append(np.sum(paper.fit(louder).predict(size * data.X_test).mean(axis=0) > 0.05))
     assert alive[0] == 1 and alive[1] >= 3
+
+
+def test_what_the_lesson_says_of_the_variance_penalty_on_scene():
+    scene = load_result("poem_penalty_scene")["logs"]
+
+    def story(name):
+        change, error, loss = (scene[name][k] for k in ("change", "change_se", "expected_loss"))
+        penalty = min(PENALTIES[1:], key=lambda k: change[f"bare_{k}"])
+        best = f"bare_{penalty}"
+        assert change[best] < -2 * error[best] and change["poem"] >= -2 * error["poem"]
+        assert change[f"bare_{2 * penalty}"] > 0
+        return penalty, loss["bare_0"], loss[best]
+
+    says("07", r"$\lambda_1 = {}$ takes the loss from {} to {}", *story("short log"))
+    says("07", r"$\lambda_1 = {}$ takes it from {} to {}", *story("the paper's log"))
+    assert min(scene["sharp logger"]["change"].values()) > -0.03
+    says("07", "the short log's loss to {}", scene["short log"]["expected_loss"]["safeguarded_0"])
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "editor_loss": [
+            ("4 * missed + ", "missed + 4 * ", "swapped"),
+            ("axis=1", "axis=0", "axis=1"),
+        ],
+        "heat": [("/ temperature", "* temperature", "backwards"), ("logit(q)", "q", "logit first")],
+    }
+    assert_hints("07", mistakes)
+
+
+@pytest.mark.slow
+def test_a_fussy_editor_gets_more_labels():
+    editor_loss = solved("07", "editor_loss")
+    for seed in range(6):
+        log = make_log(X, Y, train_logger(X, Y, 30, random_state=seed), 2, random_state=seed)
+        fussy = log.with_losses(editor_loss(log.actions, Y[log.distinct[1]]))
+        usual, mine = (POEM(1, 1e-4).fit(g).predict(DIGITS.X_test) for g in (log, fussy))
+        assert np.sum(mine < DIGITS.y_test) < np.sum(usual < DIGITS.y_test)
+        assert np.sum(mine > DIGITS.y_test) > np.sum(usual > DIGITS.y_test)
+
+
+def test_heat():
+    heat = solved("07", "heat")
+    says(
+        "07",
+        "of {} becomes {} at $T = 2$, and {} at $T = {}$",
+        0.8,
+        heat(0.8, 2),
+        heat(0.8, 0.5),
+        0.5,
+    )

@@ -7,14 +7,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-from lesson_code import run_cells
+from explorer_runs import duel, ends
+from hints import assert_hints
+from lesson_code import run_cells, solved
 from prose import says, table
 from sklearn.neighbors import KNeighborsRegressor
 from typical import assert_typical
 
+from course_tools.exercises import ready
 from course_utils import POEM, BanditLog, BanditNet, ModelTheWorld
 from course_utils.estimators import ips, snips
 from course_utils.explorers.banditnet import explore_banditnet
+from course_utils.explorers.training import explore_banditnet_steps
 from course_utils.learners import train_banditnet
 from course_utils.learners.safeguards import OFF, refit_logger
 from course_utils.plots.plane import greedy_logger_risk
@@ -80,17 +84,13 @@ def test_the_question_on_a_missing_weight():
     log, target = BanditLog(None, [0] * 5, [1, 0, 0, 0, 0], [0.5] * 5), [0.3] * 5
     ratio, plain = snips(log, target), ips(log, target).value
     shifted, missing = 0.5 + ips(log.with_losses(log.losses - 0.5), target).value, 1 - 0.6
-    says("08", "A policy has SNIPS {} and mean weight {}.", ratio.value, ratio.mean_weight)
     says("08", r"IPS is ${} \times {} = {}$", ratio.mean_weight, ratio.value, plain)
     says("08", "as if the missing {} of", 1 - ratio.mean_weight)
     says("08", r"With $b = 0.5$ it is ${} + {} \times 0.5 = {}$", plain, missing, shifted)
 
 
-def test_the_default_network():
-    (width,) = BanditNet().hidden_layers
-    says("08", "The network has {} hidden units", width)
-    says("08", "no penalties, {} hidden units", width)
-    assert len(NetworkPolicy(FIVE).w) == len(NetworkPolicy(FIVE, (width,)).w)
+def test_the_lessons_network_is_as_wide_as_banditnets():
+    assert len(NetworkPolicy(FIVE).w) == len(NetworkPolicy(FIVE, BanditNet().hidden_layers).w)
 
 
 def test_the_lessons_first_three_networks():
@@ -115,7 +115,6 @@ def test_the_explorer_opens_on_a_typical_log():
 
 @opening_and_many
 def test_ips_dodges_then_learns_then_copies_as_the_translation_grows(seeds):
-    says("08", "with IPS and $b = {}$.", explore_banditnet.settings()["translation"])
     dodger, learner, copycat = (
         explored(seeds, preset).mean(axis=1) for preset in ("Dodge the log", None, "Copy the log")
     )
@@ -127,7 +126,6 @@ def test_ips_dodges_then_learns_then_copies_as_the_translation_grows(seeds):
 
 @opening_and_many
 def test_snips_ignores_the_translation_but_is_half_a_cure(seeds):
-    says("08", "above that of IPS with $b = {}$", explore_banditnet.settings()["translation"])
     risks, estimates, mean_weights = explored(seeds, "Self-normalise")
     assert np.median(np.abs(risks - explored(seeds, estimator="SNIPS")[0])) < 0.02
     assert estimates.min() > 0 and np.median(mean_weights) < 1
@@ -152,7 +150,6 @@ def test_a_hotter_logger_rescues_the_opening_log_and_few_others():
 
 @opening_and_many
 def test_a_uniform_logger_stops_the_dodging_only_on_a_long_log(seeds):
-    says("08", "1,000 rows and $b = {}$", explore_banditnet.settings()["translation"])
     long, short = (explored(seeds, "Dodge the log", preference="uniform", n=n) for n in (1000, 100))
     assert long[2].mean() > 0.9 and np.median(short[2]) < 0.85
     assert min(long[0].mean(), risk(seeds, preference="uniform")) > risk(seeds) + 0.04
@@ -187,7 +184,6 @@ def test_the_lessons_sweep_and_contest():
     sweep = "candidates = {", "def my_snips", "import train_banditnet", "def recipe", "by_sgd = "
     lesson = run_cells("08", *START, *sweep, "snips_only =", "sweeps = ", "fitted = {")
     scores, nets = lesson["scores"], lesson["nets"]
-    says("08", "But on only {} rows", len(lesson["log"].split(0.25)[1]))
     best = np.argmin([RINGS.risk(net) for net in nets])
     says("08", "the best network, at $b = {}$, from", lesson["translations"][best])
     assert abs(scores[0] - scores[best]) < 0.02 and scores[-1] > max(scores[:-1]) + 0.08
@@ -247,3 +243,58 @@ def test_with_safeguards_the_papers_recipe_beats_the_logger_and_linear_poem():
 def test_the_defaults_learn_the_rings(solver):
     nets = [BanditNet(solver=solver).fit(RINGS.sample(1000, seed)) for seed in SEEDS[:2]]
     assert np.mean([RINGS.risk(net) for net in nets]) < LOGGER - 0.03
+
+
+@pytest.mark.slow
+def test_the_weight_drains_away():
+    runs, (estimates, risks, weights) = ends(explore_banditnet_steps, 24)
+    opening = explore_banditnet_steps.data()
+    assert np.median([run.logger_risk - run.risks.min() for run in runs]) < 0.05
+    for curves in (
+        (estimates, risks, weights),
+        (opening.estimates, opening.risks, opening.mean_weights),
+    ):
+        assert curves[0][-1] < 0.2 and curves[1][-1] > opening.logger_risk and curves[2][-1] < 0.85
+    assert opening.logger_risk - opening.risks.min() < 0.05
+    assert ends(explore_banditnet_steps, 8, translation=2)[1][2][-1] > 1.25
+    _, (estimates, risks, weights) = ends(explore_banditnet_steps, 8, translation=0.6)
+    assert (
+        abs(weights - 1).max() < 0.15 and risks[0] - risks[-1] > (estimates[0] - estimates[-1]) / 2
+    )
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "fool_snips": [
+            ("argmin", "argmax", "higher loss"),
+            ("losses.argmin()", "losses == losses.min()", "one row is enough"),
+            ("losses.argmin()", "losses < 0", "0 / 0"),
+        ],
+        "tethered": [
+            ("2 * lambda1", "lambda1", "factor of 2"),
+            (" / len(rho)", "", "divide the slopes by n"),
+            ("gap**2", "np.mean((rho - 1) ** 2)", "only their mean"),
+        ],
+    }
+    assert_hints("08", mistakes)
+
+
+def test_one_row_fools_snips():
+    log = BanditLog(None, [0] * 5, [1, 0, 0, 1, 1], [0.5, 0.5, 0.5, 0.2, 0.2])
+    for scale in (1, 0.001):
+        estimate = snips(log, scale * solved("08", "fool_snips")(log.losses))
+        assert (estimate.value, estimate.std_error) == (0, 0)
+        assert estimate.effective_sample_size == 1
+
+
+@pytest.mark.slow
+def test_a_tether_stops_the_dodging():
+    _, risks, weights = duel(
+        explore_banditnet, 10, translation=0, objective=solved("08", "tethered")
+    )
+    says("08", "your mean weight is {} and your risk {},", weights[0], risks[0], within=0.02)
+    says("08", "against {} and {} on the left", weights[1], risks[1], within=0.03)
+
+
+def test_a_fainter_way_to_fool_snips_passes_too():
+    assert ready(solved("08", "fool_snips", ("= 1", "= 0.001")))

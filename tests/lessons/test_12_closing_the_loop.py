@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hints import assert_hints
 from lesson_code import run_cells, solved
 from prose import says
 from typical import assert_typical
@@ -74,11 +75,10 @@ def test_the_first_run_is_typical_and_one_log_was_not_enough():
 def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
     says("12", "at a rule with a risk of about {}.", final(0))
     assert all(len(set(loop.policies)) == 1 for loop in loops(0) + loops(0, MISGUIDED, 0))
-    says("12", "A floor of {} is a randomised trial", 0.33)
     says("12", "as good as any, at {}, but", final(0.33))
     says("12", "and suffer {} on average", suffered(0.33))
     says("12", "the greedy loop ends at {}.", final(0, MISGUIDED, 0))
-    says("12", "a floor of {} takes the final rule from {} to {},", 0.05, final(0), final(0.05))
+    says("12", "takes the final rule from {} to {},", final(0), final(0.05))
     says("12", "the patients' risk from {} to {}.", suffered(0), suffered(0.05))
     assert final(0.1) - final(0.33) < 0.015 < suffered(0.2) - suffered(0.1)
     assert suffered(0, Clinic()) < suffered(0.01, Clinic())
@@ -111,3 +111,14 @@ def test_ips_on_the_pooled_log_is_unbiased_with_a_floor_and_not_without():
 def test_ppo_is_our_clip_when_no_cost_is_positive():
     rho, cost = np.linspace(0, 3, 20), -np.linspace(0, 1, 20)[::-1]
     assert solved("12", "ppo_terms")(rho, cost, 0.2) == pytest.approx(cost * np.minimum(rho, 1.2))
+
+
+def test_likely_mistakes_get_their_hints():
+    mistakes = {
+        "fading": [("(3 * t)", "t", "between three"), ("(1 - 1 / t) * ", "", "more than 1")],
+        "ppo_terms": [
+            ("maximum", "minimum", "the larger"),
+            ("cost * rho, ", "-9, ", "always clips"),
+        ],
+    }
+    assert_hints("12", mistakes)

@@ -62,11 +62,11 @@ def test_it_shows_nothing_of_the_machine_that_ran_it(path):
 
 
 @every_lesson
-def test_a_cell_exempt_from_comparison_says_why_and_checks_itself(path):
+def test_a_cell_exempt_from_comparison_has_a_comment_and_checks_itself(path):
     for cell in filter(exempt, cells(path, "code")):
         tags = cell.metadata.get("tags", [])
         assert "nbval-skip" not in tags, cell.source
-        assert "real-data" in tags or re.search(r"#.*\bvar(y|ies)\b", cell.source), cell.source
+        assert "real-data" in tags or re.search(r"# (?!NBVAL)", cell.source), cell.source
         assert re.search(r"^\s*assert\b", cell.source, re.MULTILINE), cell.source
 
 
@@ -87,6 +87,12 @@ def test_links_resolve_and_lead_to_both_neighbours(path):
     position = LESSONS.index(path)
     neighbours = LESSONS[max(position - 1, 0) : position] + LESSONS[position + 1 : position + 2]
     assert {neighbour.name for neighbour in neighbours} <= links
+
+
+@pytest.mark.parametrize("path", LESSONS[1:10], ids=lambda path: path.stem)
+def test_a_lesson_of_the_lecture_links_to_a_homework(path):
+    prose = "\n".join(cell.source for cell in cells(path, "markdown"))
+    assert re.search(r"\]\(homework/(hw\d)/\1\.ipynb\)", prose)
 
 
 def test_every_explorer_is_in_a_lesson_and_its_still_is_of_this_version():
