@@ -58,7 +58,7 @@ def test_loss_and_gradient_equal_the_numpy_objectives(label_vectors, b, penalty,
 
     criterion = TranslatedIPS(log.with_losses(log.losses - b), penalty, clip)
     scores = network(torch.tensor(log.contexts, dtype=torch.float32))
-    criterion.begin_epoch(scores.detach)
+    criterion.begin_epoch(lambda rows: scores.detach()[rows])
     loss = criterion(scores, torch.arange(len(log))).mean()
     loss.backward()
 
