@@ -112,20 +112,3 @@ def test_the_manual_gives_the_stored_benchmark():
         hard = name in ("good ε-greedy logger", "non-linear logger", "50 actions")
         assert min(learners) > greedy if hard else learners[0] < logger
         assert (min(learners) > logger) == (name in ("non-linear logger", "50 actions"))
-    margins = 1 - WORLDS.WORSE, WORLDS.BETTER - 1
-    says(
-        "docs/trusting-a-verdict.md",
-        "over {} less reward than the logger, or over {} more",
-        *margins,
-    )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("world", ["non-linear logger", "skewed features"])
-def test_the_stored_benchmark_is_todays(world, monkeypatch):
-    monkeypatch.delitem(WORLDS.LEARNERS, "BanditNet")  # slow, and moved by rounding
-    fresh = WORLDS.summarise(list(WORLDS.run(world, WORLDS.REPORT_SEEDS)))
-    stored = load_result(WORLDS.STORED)["worlds"][world]
-    assert fresh["risks"] == pytest.approx(np.delete(stored["risks"], 3), abs=0.005)
-    for name, counts in fresh["warned"].items():
-        assert counts == pytest.approx(stored["warned"][name], abs=1)

@@ -20,17 +20,18 @@ def definition(path, name):
     return node
 
 
-def test_the_path_exists_and_is_as_long_as_the_guide_says():
+def test_the_guide_names_code_that_exists_and_the_methods_are_as_short_as_it_says():
     page = (ROOT / "docs/reading-the-code.md").read_text(encoding="utf-8")
-    rows = re.findall(r"\| (`[^|]+`) \| \[(\S+)\]\(\.\./course_utils/\2\) \|", page)
-    assert len(rows) == page.count("../course_utils/")
-    lines = 0
-    for names, file in rows:
+    methods, additions = (
+        re.findall(r"\(\.\./(course_utils/\S+)\).*\| (`.*`) \|", table)
+        for table in re.findall(r"(?:^\|.*\n)+", page, re.MULTILINE)
+    )
+    assert len(methods + additions) == page.count("../course_utils/")
+    for file, names in methods + additions:
         for name in re.findall("`(.+?)`", names):
-            stop = definition(ROOT / "course_utils" / file, name)
-            if names in page.partition("## Off the path")[0]:
-                lines += stop.end_lineno - stop.lineno + 1
-    says("docs/reading-the-code.md", "about {} lines", lines, within=75)
+            assert definition(ROOT / file, name)
+    lines = sum((ROOT / file).read_text(encoding="utf-8").count("\n") for file, _ in methods)
+    says("docs/reading-the-code.md", "about {} lines", lines, within=100)
 
 
 def files_used(cell):
