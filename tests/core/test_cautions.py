@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from benchmark import load_benchmark
-from prose import says, table
+from prose import table
 
 from course_utils import POEM, BanditLog, BanditNet, ModelTheWorld
 from course_utils.comparison import compare_with_logger
