@@ -25,17 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _list_datasets() -> None:
-    rows = [(name, "built in", summary) for name, summary in BUNDLED.items()]
+    for name, summary in BUNDLED.items():
+        print(f"{name:<19}built in  {summary}")
     for name, dataset in CATALOGUE.items():
         try:
             find(name)
-            state = "found"
+            print(f"{name:<19}found     {dataset.summary}")
         except DatasetNotFoundError:
-            state = "missing"
-        size = f"; {dataset.download_size}" if state == "missing" else ""
-        rows.append((name, state, dataset.summary + size))
-    for name, state, summary in rows:
-        print(f"{name:<19}{state:<10}{summary}")
+            print(f"{name:<19}missing   {dataset.summary}; {dataset.size}")
     print(f"\nLooked in: {', '.join(map(str, data_folders()))}")
     if os.environ.get("BLBF_DATA") and not data_folders()[0].is_dir():
         print("BLBF_DATA names a folder that does not exist.")

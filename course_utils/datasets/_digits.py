@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
-from course_utils.datasets._files import Dataset
+from ._reading import Dataset
 
 # Four yes-or-no questions about a digit, to stand in for the four topics of a news story.
 _DERIVED_LABELS = {

@@ -1,70 +1,61 @@
-"""Fetch a dataset from its public source. Pooch checks the hashes; we add resuming."""
+"""From a dataset's name to a checked copy on this computer. Pooch downloads, and checks hashes."""
 
-import shutil
 import sys
-from functools import partial
 from pathlib import Path
 
 import pooch
 import requests
-from tqdm import tqdm
 
-from course_utils.datasets._catalogue import Published, entry
-
-_TIMEOUT = 30  # seconds of silence from the server
+from ._catalogue import BUNDLED, CATALOGUE, DatasetNotFoundError, cache_folder, find, published
+from ._loading import dataset_files, load_dataset
 
 
-def _resume(unfinished: Path, url: str, output_file: str, _: object) -> None:
-    """A Pooch downloader that keeps what has arrived, and next time asks only for the rest."""
-    done = unfinished.stat().st_size if unfinished.exists() else 0
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
-    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
-        if response.status_code != requests.codes.range_not_satisfiable:  # else nothing is left
-            response.raise_for_status()
-            if response.status_code != requests.codes.partial_content:
-                done = 0  # this server always starts from the beginning
-            length = response.headers.get("Content-Length")
-            progress = tqdm(
-                desc=unfinished.stem,
-                initial=done,
-                total=done + int(length) if length else None,
-                unit="B",
-                unit_scale=True,
-                file=sys.stderr,
-            )
-            with progress, unfinished.open("ab" if done else "wb") as file:
-                for chunk in response.iter_content(1 << 16):
-                    progress.update(file.write(chunk))
-    shutil.move(unfinished, output_file)
+def fetch(name: str) -> None:
+    """Download a dataset into your cache, saying its size first, unless it is here already.
 
-
-def _fetch(file: Published, folder: Path, dataset: str) -> Path:
-    path = folder / file.name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    downloader = partial(_resume, path.with_name(f"{path.name}.part"))
-    remedy = f"Run `blbf data {dataset}` again, or fetch it another way and save it as {path}."
+    Then read it as a lesson would, and say what was read. `blbf data NAME` does the same.
+    """
     try:
-        pooch.retrieve(file.url, file.sha256, path.name, path.parent, downloader=downloader)
-    except requests.RequestException as error:
-        if (answer := error.response) is not None:
-            raise OSError(
-                f"{file.url} answered {answer.status_code} {answer.reason}. {remedy}"
-            ) from error
-        raise OSError(
-            f"The connection to {file.url} failed ({type(error).__name__}); "
-            f"whatever had arrived is kept. {remedy}"
-        ) from error
-    except ValueError as error:
-        raise ValueError(
-            f"What came from {file.url} does not have the published SHA-256 hash, "
-            f"and was thrown away. {remedy}"
-        ) from error
-    return path
+        return _read_and_report(name)
+    except (DatasetNotFoundError, ValueError) as error:
+        # A damaged download is ours to replace; a file in the user's own folder is not.
+        if isinstance(error, ValueError) and not find(name)[0].is_relative_to(cache_folder()):
+            raise
+    download(name, cache_folder())
+    _read_and_report(name)
 
 
-def download(name: str, folder: Path) -> list[Path]:
+def download(name: str, folder: Path) -> None:
     """Put the published copy of a dataset in `folder`. Files that are sound are left alone."""
-    dataset = entry(name)
-    print(f"Downloading {name} ({dataset.download_size}) to {folder}", file=sys.stderr, flush=True)
-    pooch.get_logger().setLevel("WARNING")  # the progress bar says it all
-    return [_fetch(file, folder, name) for file in dataset.published]
+    source = published(name)
+    source.path = folder
+    print(f"Downloading {name} ({CATALOGUE[name].size}) to {folder}", file=sys.stderr, flush=True)
+    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=30)
+    for file in source.registry:
+        try:
+            source.fetch(file, _let_others_read, downloader)
+        except (requests.RequestException, ValueError) as error:
+            raise OSError(
+                f"{source.urls[file]} {_what_went_wrong(error)}. Run `blbf data {name}` again, "
+                f"or fetch it another way and save it as {folder / file}."
+            ) from error
+
+
+def _what_went_wrong(error: Exception) -> str:
+    if not isinstance(error, requests.RequestException):
+        return "sent a file that does not have the published SHA-256 hash, and it was thrown away"
+    if error.response is None:
+        return f"was not reached, or broke off ({type(error).__name__})"
+    return f"answered {error.response.status_code} {error.response.reason}"
+
+
+def _let_others_read(path: str, action: str, _: object) -> None:
+    """Pooch leaves a new file to its owner alone, and a class may share the folder."""
+    if action != "fetch":
+        Path(path).chmod(0o644)
+
+
+def _read_and_report(name: str) -> None:
+    source = "the Open Bandit Dataset's sample" if name == "obd" else load_dataset(name).source
+    where = "" if name in BUNDLED else f"\n  in {dataset_files(name)[0].parent}"
+    print(f"{name} is ready: {source}{where}")

@@ -4,12 +4,12 @@ import gzip
 import hashlib
 from pathlib import Path
 
-from course_utils.datasets._catalogue import entry, find
-from course_utils.datasets._digits import read_digits, read_multilabel_digits
-from course_utils.datasets._files import Dataset, reading
-from course_utils.datasets._mulan import read_benchmark
-from course_utils.datasets._pictures import read_cifar10, read_fashion_mnist
-from course_utils.datasets._reuters import read_reuters
+from ._catalogue import find, published
+from ._digits import read_digits, read_multilabel_digits
+from ._mulan import read_benchmark
+from ._pictures import read_cifar10, read_fashion_mnist
+from ._reading import Dataset, reading
+from ._reuters import read_reuters
 
 
 def load_dataset(name: str) -> Dataset:
@@ -48,11 +48,10 @@ def dataset_files(name: str) -> list[Path]:
     """
     paths = find(name)
     if name == "obd":  # a log that was cut short still parses, so only its hash can tell
-        for path, published in zip(paths, entry(name).published, strict=True):
-            with (
-                reading(path, name),
-                (gzip.open if path.suffix == ".gz" else open)(path, "rb") as f,
-            ):
-                if hashlib.sha256(f.read()).hexdigest() != published.sha256:
+        for path, known_hash in zip(paths, published(name).registry.values(), strict=True):
+            with reading(path, name):
+                content = path.read_bytes()
+                content = gzip.decompress(content) if path.suffix == ".gz" else content
+                if hashlib.sha256(content).hexdigest() != known_hash:
                     raise ValueError("its content differs from the published file")
     return paths

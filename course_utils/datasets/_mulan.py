@@ -1,24 +1,16 @@
 """Scene, Yeast and TMC: Mulan's multi-label benchmarks, from ARFF files or one `.npz` file."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from course_utils.datasets._files import Dataset, open_npz, reading, require_shape
+from ._reading import Dataset, open_npz, reading, require_shape
 
-
-class Benchmark(NamedTuple):
-    title: str
-    rows: tuple[int, int]  # for training and for testing
-    n_features: int
-    n_labels: int
-
-
+# The title, the rows for training and for testing, and the numbers of features and of labels.
 BENCHMARKS = {
-    "scene": Benchmark("Scene", (1211, 1196), 294, 6),
-    "yeast": Benchmark("Yeast", (1500, 917), 103, 14),
-    "tmc": Benchmark("TMC2007-500", (21519, 7077), 500, 22),
+    "scene": ("Scene", (1211, 1196), 294, 6),
+    "yeast": ("Yeast", (1500, 917), 103, 14),
+    "tmc": ("TMC2007-500", (21519, 7077), 500, 22),
 }
 
 
@@ -42,31 +34,20 @@ def _read_arff(path: Path) -> tuple[np.ndarray, list[str]]:
     return table, names
 
 
-def _checked(X: np.ndarray, y: np.ndarray, n_rows: int, benchmark: Benchmark) -> list[np.ndarray]:
-    require_shape("features", X.shape, (n_rows, benchmark.n_features))
-    require_shape("labels", y.shape, (n_rows, benchmark.n_labels))
-    if not (np.isfinite(X).all() and np.isin(y, (0, 1)).all()):
-        raise ValueError("its features must be finite and its labels 0 or 1")
-    return [X.astype(np.float32), y.astype(np.uint8)]
-
-
 def read_benchmark(name: str, paths: list[Path]) -> Dataset:
     """The standard split. Both copies give the same arrays."""
-    benchmark = BENCHMARKS[name]
+    title, rows, d, n_labels = BENCHMARKS[name]
     parts = []
-    if paths[0].suffix == ".npz":
-        with reading(paths[0], name):
-            arrays = open_npz(paths[0], "X_train Y_train X_test Y_test labels")
-            for split, n_rows in zip(("train", "test"), benchmark.rows, strict=True):
-                parts += _checked(arrays[f"X_{split}"], arrays[f"Y_{split}"], n_rows, benchmark)
-            labels = arrays["labels"].tolist()
-    else:
-        d = benchmark.n_features
-        for path, n_rows in zip(paths, benchmark.rows, strict=True):
-            with reading(path, name):
+    for split, path, n in zip(("train", "test"), (paths[0], paths[-1]), rows, strict=True):
+        with reading(path, name):
+            if path.suffix == ".npz":
+                X, y, labels = open_npz(path, f"X_{split} Y_{split} labels")
+            else:
                 table, names = _read_arff(path)
-                parts += _checked(table[:, :d], table[:, d:], n_rows, benchmark)
-        labels = names[d:]
-    X_train, y_train, X_test, y_test = parts
-    source = f"{benchmark.title}, Mulan's standard split"
-    return Dataset(X_train, y_train, X_test, y_test, tuple(labels), source)
+                X, y, labels = table[:, :d], table[:, d:], np.array(names[d:])
+            require_shape("features", X.shape, (n, d))
+            require_shape("labels", y.shape, (n, n_labels))
+            if not (np.isfinite(X).all() and np.isin(y, (0, 1)).all()):
+                raise ValueError("its features must be finite and its labels 0 or 1")
+            parts += [X.astype(np.float32), y.astype(np.uint8)]
+    return Dataset._make([*parts, tuple(labels.tolist()), f"{title}, Mulan's standard split"])

@@ -7,11 +7,12 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+import joblib
 import numpy as np
 from PIL import Image
 
-from course_utils.datasets._decoded import cached
-from course_utils.datasets._files import Dataset, reading, require_shape
+from ._catalogue import cache_folder
+from ._reading import Dataset, reading, require_shape, shuffled
 
 CIFAR_CLASSES = (
     *("airplane", "automobile", "bird", "cat", "deer"),
@@ -25,11 +26,6 @@ CIFAR_SHAPE = (3, 32, 32)
 CIFAR_ROWS = (50_000, 10_000)
 FASHION_ROWS = (60_000, 10_000)
 _JPEG = (".jpg", ".jpeg")
-
-
-def _shuffled(n: int) -> np.ndarray:
-    """A fixed order, so that the first rows are a fair sample even if a copy is sorted by class."""
-    return np.random.RandomState(0).permutation(n)  # this generator's stream never changes
 
 
 def _members(path: Path) -> Iterator[tuple[PurePosixPath, bytes]]:
@@ -54,7 +50,7 @@ def _from_batches(batches: list[bytes], n_rows: int) -> tuple[np.ndarray, np.nda
     records = np.frombuffer(b"".join(batches), np.uint8).reshape(-1, 1 + np.prod(CIFAR_SHAPE))
     batches.clear()
     require_shape("labels", records[:, 0].shape, (n_rows,))
-    order = _shuffled(n_rows)
+    order = shuffled(n_rows)
     return records[order, 1:].reshape(-1, *CIFAR_SHAPE), records[order, 0].astype(np.int64)
 
 
@@ -62,7 +58,7 @@ def _from_picture_files(files: list[tuple[PurePosixPath, bytes]]) -> tuple[np.nd
     """One file a picture, in a folder named after its class."""
     files.sort(key=lambda file: file[0].parts[-2:])  # an archive's own order is arbitrary
     X, y = np.empty((len(files), *CIFAR_SHAPE), np.uint8), np.empty(len(files), np.int64)
-    for row, index in enumerate(_shuffled(len(files))):
+    for row, index in enumerate(shuffled(len(files))):
         name, content = files[index]
         if name.parent.name not in CIFAR_CLASSES:
             raise ValueError(f"{name} is not in a folder named after a CIFAR-10 class")
@@ -111,10 +107,26 @@ def _decode_cifar10(path: Path) -> Dataset:
     return Dataset(X_train, y_train, X_test, y_test, CIFAR_CLASSES, source)
 
 
+def _read_cifar10(path: Path, version: str) -> Dataset:
+    """`version` only tells the cache whether the files or this code have changed."""
+    with reading(path, "cifar10"):
+        return _decode_cifar10(path)
+
+
 def read_cifar10(path: Path) -> Dataset:
     """The official binary archive, or a folder or archive of `train|test/CLASS/` pictures."""
-    with reading(path, "cifar10"):
-        return cached(path, _decode_cifar10)
+    files = [(file.stat().st_size, file.stat().st_mtime_ns) for file in [path, *path.rglob("*")]]
+    code = [Path(__file__).with_name(name).read_bytes() for name in ("_pictures.py", "_reading.py")]
+    version = joblib.hash(repr([sorted(files), code]))
+    try:
+        # Decoding takes many seconds, and mapping none. The map is copy-on-write, so only the
+        # rows that are used take memory, and edits stay private.
+        memory = joblib.Memory(cache_folder() / "pictures", mmap_mode="c", verbose=0)
+        data = memory.cache(_read_cifar10)(path.resolve(), version)
+        memory.reduce_size(items_limit=2)  # a stale copy is large
+    except (OSError, KeyError, UnicodeError):  # a cache that fails costs time, not the result
+        return _read_cifar10(path, version)
+    return Dataset._make(np.asarray(part) if isinstance(part, np.memmap) else part for part in data)
 
 
 def _read_idx(path: Path, shape: tuple[int, ...]) -> np.ndarray:
@@ -128,7 +140,7 @@ def _read_idx(path: Path, shape: tuple[int, ...]) -> np.ndarray:
         values = np.frombuffer(content, np.uint8, offset=4 + lengths.nbytes).reshape(shape)
         if values.ndim == 1:
             _require_every_class(values, "label")
-        return values[_shuffled(len(values))]
+        return values[shuffled(len(values))]
 
 
 def read_fashion_mnist(paths: list[Path]) -> Dataset:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.datasets import load_svmlight_file
 
-from course_utils.datasets._files import Dataset, open_npz, reading, require_shape
+from ._reading import Dataset, open_npz, reading, require_shape, shuffled
 
 TOPICS = ("CCAT", "ECAT", "GCAT", "MCAT")
 LIBSVM_TOPICS = (33, 59, 70, 102)
@@ -18,12 +18,12 @@ N_LYRL = 23_149  # training stories of Lewis, Yang, Rose and Li (2004), and of t
 
 def _read_sample(path: Path) -> tuple[csr_matrix, np.ndarray]:
     with reading(path, "reuters"):
-        z = open_npz(path, "data indices indptr shape Y labels")
-        X = csr_matrix((z["data"], z["indices"], z["indptr"]), shape=tuple(z["shape"]))
+        *parts, shape, Y, labels = open_npz(path, "data indices indptr shape Y labels")
+        X = csr_matrix(tuple(parts), shape=tuple(shape))
         X.check_format()
         require_shape("stories", X.shape, (N_SAMPLE, N_WORDS))
-        require_shape("labels", z["Y"].shape, (N_SAMPLE, len(TOPICS)))
-        return X, z["Y"][:, [z["labels"].tolist().index(topic) for topic in TOPICS]]
+        require_shape("labels", Y.shape, (N_SAMPLE, len(TOPICS)))
+        return X, Y[:, [labels.tolist().index(topic) for topic in TOPICS]]
 
 
 def _read_vectors(path: Path) -> tuple[csr_matrix, list[tuple[float, ...]]]:
@@ -34,11 +34,6 @@ def _read_vectors(path: Path) -> tuple[csr_matrix, list[tuple[float, ...]]]:
         )
         require_shape("stories", X.shape, (N_LYRL, N_WORDS))
         return csr_matrix(X), numbers
-
-
-def _read_libsvm(path: Path) -> tuple[csr_matrix, np.ndarray]:
-    X, topics = _read_vectors(path)
-    return X, np.array([[topic in story for topic in LIBSVM_TOPICS] for story in topics])
 
 
 def _read_lyrl(vectors: Path, topics: Path) -> tuple[csr_matrix, np.ndarray]:
@@ -58,15 +53,17 @@ def _read_lyrl(vectors: Path, topics: Path) -> tuple[csr_matrix, np.ndarray]:
 
 def read_reuters(paths: list[Path]) -> Dataset:
     """One fixed random split, which holds out the same share of whichever copy is there."""
+    title = "LYRL2004 training stories"
     if paths[0].suffix == ".npz":
         X, y = _read_sample(paths[0])
         title = "stories from Mulan's subsets"
-    else:
-        X, y = _read_lyrl(*paths) if len(paths) == 2 else _read_libsvm(paths[0])
-        title = "LYRL2004 training stories"
+    elif len(paths) == 2:
+        X, y = _read_lyrl(*paths)
+    else:  # LIBSVM's copy of the same stories, whose lines start with their topics
+        X, topics = _read_vectors(paths[0])
+        y = np.array([[topic in story for topic in LIBSVM_TOPICS] for story in topics])
     n = X.shape[0]
-    order = np.random.RandomState(0).permutation(n)  # this generator's stream never changes
-    train, test = np.split(order, [round(n * N_LYRL / N_SAMPLE)])
+    train, test = np.split(shuffled(n), [round(n * N_LYRL / N_SAMPLE)])
     source = f"Reuters RCV1, {n:,} {title}, split at random into {len(train):,} and {len(test):,}"
     y = y.astype(np.uint8)
     return Dataset(X[train], y[train], X[test], y[test], TOPICS, source)

@@ -25,8 +25,6 @@ from .._checks import (
 )
 from ..log import BanditLog
 
-__all__ = ["Logger", "expected_loss", "greedy_loss", "make_log", "train_logger"]
-
 
 @dataclass(frozen=True)
 class Logger:

@@ -5,7 +5,6 @@ import hashlib
 import io
 import tarfile
 import threading
-from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -50,7 +49,7 @@ def tar():
 def published(monkeypatch):
     """Dataset -> the contents of its published files. The readers expect these small sizes."""
     for name in _mulan.BENCHMARKS:
-        monkeypatch.setitem(_mulan.BENCHMARKS, name, _mulan.Benchmark(name, (3, 2), 2, 2))
+        monkeypatch.setitem(_mulan.BENCHMARKS, name, (name, (3, 2), 2, 2))
     monkeypatch.setattr(_pictures, "CIFAR_ROWS", (20, 10))
     monkeypatch.setattr(_pictures, "FASHION_ROWS", (20, 10))
     monkeypatch.setattr(_reuters, "N_LYRL", 8)
@@ -86,15 +85,12 @@ def published(monkeypatch):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
-        server.requests.append((self.path, self.headers["Range"]))
+        server.requests.append(self.path)
         if self.path not in server.files:
             self.send_error(404)
             return
-        content, status = server.files[self.path], 200
-        if self.headers["Range"] and server.resumes:
-            content = content[int(self.headers["Range"].removeprefix("bytes=").rstrip("-")) :]
-            status = 206 if content else 416
-        self.send_response(status)
+        content = server.files[self.path]
+        self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content[: server.hang_up_after])
@@ -104,18 +100,19 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(published, no_data, monkeypatch):
-    """Stands in for every public host: the catalogue points at it, with the tiny files' hashes."""
+def server(published, no_data, tmp_path, monkeypatch):
+    """Stands in for every public host: the registry points at it, with the tiny files' hashes."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    server.files, server.requests, server.resumes, server.hang_up_after = {}, [], True, None
+    server.files, server.requests, server.hang_up_after = {}, [], None
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    for name, entry in _catalogue.CATALOGUE.items():
-        files = []
-        for file, content in zip(entry.published, published[name], strict=True):
-            server.files[f"/{file.name}"] = content
-            url = f"http://127.0.0.1:{server.server_port}/{file.name}"
-            files.append(replace(file, url=url, sha256=hashlib.sha256(content).hexdigest()))
-        monkeypatch.setitem(_catalogue.CATALOGUE, name, replace(entry, published=tuple(files)))
+    registry = ""
+    for name in _catalogue.CATALOGUE:
+        for file, content in zip(_catalogue.published(name).registry, published[name], strict=True):
+            server.files[f"/{file}"] = content
+            url = f"http://127.0.0.1:{server.server_port}/{file}"
+            registry += f"{file} {hashlib.sha256(content).hexdigest()} {url}\n"
+    (tmp_path / "registry.txt").write_text(registry, encoding="utf-8")
+    monkeypatch.setattr(_catalogue, "REGISTRY", tmp_path / "registry.txt")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
     server.shutdown()

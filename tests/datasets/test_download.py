@@ -1,5 +1,6 @@
 """`blbf data`, against a local server, and the readers of what it downloads."""
 
+import stat
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import requests
 
 from course_tools.cli import main
-from course_utils.datasets import DatasetNotFoundError, dataset_files, fetch, load_dataset
+from course_utils.datasets import dataset_files, fetch, load_dataset
 from course_utils.datasets._catalogue import CATALOGUE
 
 
@@ -73,28 +74,17 @@ def test_the_size_is_said_before_the_first_request(server, capsys, monkeypatch, 
     assert len(server.requests) == asked and "Downloading" not in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("server_resumes", [True, False])
-def test_an_interrupted_download_carries_on(server, published, capsys, server_resumes):
-    server.hang_up_after, server.resumes = 150_000, server_resumes
+def test_an_interrupted_download_leaves_nothing_and_can_be_repeated(
+    server, published, no_data, capsys
+):
+    server.hang_up_after = 150_000
     assert main(["data", "obd"]) == 2
-    assert "Run `blbf data obd` again" in capsys.readouterr().err
-    with pytest.raises(DatasetNotFoundError):
-        dataset_files("obd")
+    assert "`blbf data obd`" in capsys.readouterr().err
+    assert list((no_data / "obd").iterdir()) == []
 
     server.hang_up_after = None
     assert main(["data", "obd"]) == 0
-    assert int(server.requests[1][1].removeprefix("bytes=").rstrip("-")) > 100_000
     assert [path.read_bytes() for path in dataset_files("obd")] == published["obd"]
-
-
-def test_a_download_interrupted_after_its_last_byte(server, published, no_data):
-    (no_data / "obd").mkdir(parents=True)
-    (no_data / "obd/bts_men.csv.part").write_bytes(published["obd"][0])
-    assert main(["data", "obd"]) == 0
-    assert sorted(path.name for path in (no_data / "obd").iterdir()) == [
-        "bts_men.csv",
-        "random_men.csv",
-    ]
 
 
 def test_a_wrong_hash_leaves_nothing_behind(server, no_data, capsys):
@@ -129,6 +119,7 @@ def test_a_shared_folder_is_found_first_and_never_changed(server, tmp_path, monk
     monkeypatch.setenv("BLBF_DATA", str(tmp_path / "class"))
     path = dataset_files("scene")[0]
     assert path == tmp_path / "class/scene/scene-train.arff"
+    assert path.stat().st_mode & stat.S_IROTH  # the class can read it
 
     path.write_text("mine", encoding="utf-8")
     assert main(["data", "scene"]) == 2
@@ -149,7 +140,7 @@ def test_the_list_gives_each_state_and_downloads_nothing(server, capsys):
 def test_the_page_gives_each_downloads_size(name):
     page = (Path(__file__).parents[2] / "docs/data.md").read_text(encoding="utf-8")
     row = next(line for line in page.splitlines() if line.startswith(f"| `{name}` |"))
-    size = CATALOGUE[name].download_size.removeprefix("size ")
+    size = CATALOGUE[name].size.removeprefix("size ")
     assert row.split(" | ")[-1].startswith(size)
 
 

@@ -1,8 +1,10 @@
 """The digits, the other copies that can stand in for a download, and the real files."""
 
 import bz2
+import errno
 import io
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,13 +138,41 @@ def test_the_decoded_cache_is_used_but_never_stale(folder, no_data, tar, monkeyp
     load_dataset("cifar10").X_train[:] = 0  # the caller's own business
     with monkeypatch.context() as patch:
         patch.setattr(_pictures, "_members", None)
-        assert load_dataset("cifar10").X_train.max() == 255
+        X = load_dataset("cifar10").X_train
+    assert X.max() == 255 and type(X) is np.ndarray and isinstance(X.base, np.memmap)
+    del X  # Windows deletes no file that is mapped
 
-    next(no_data.rglob("X_train.npy")).write_bytes(b"\x93NUM")
-    assert load_dataset("cifar10").X_train.max() == 255
+    (entry,) = no_data.rglob("*.pkl")
+    for damaged in entry.read_bytes()[:20_000], b"\x93NUM":
+        entry.unlink()
+        entry.write_bytes(damaged)
+        assert load_dataset("cifar10").X_train.max() == 255
 
     archive.write_bytes(tar({**files, "train/cat/9.png": picture(0)}))
     assert len(load_dataset("cifar10").X_train) == 21
+
+
+def test_a_change_to_the_decoder_is_noticed_and_old_copies_go(
+    folder, no_data, tar, tmp_path, monkeypatch
+):
+    (folder / "cifar10.tar.gz").write_bytes(tar(pictures_by_class()))
+    code = shutil.copytree(Path(_pictures.__file__).parent, tmp_path / "code")
+    monkeypatch.setattr(_pictures, "__file__", str(code / "_pictures.py"))
+    for edit, name in enumerate(["_pictures.py", "_reading.py", "_pictures.py"]):
+        (code / name).write_text(f"# {edit}", encoding="utf-8")
+        monkeypatch.setattr(_pictures, "shuffled", lambda n, by=edit: np.roll(range(n), by))
+        assert load_dataset("cifar10").y_test[edit] == 0
+    assert len(list(no_data.rglob("*.pkl"))) == 2
+
+
+def test_a_full_disk_only_costs_time(folder, tar, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("joblib.numpy_pickle.dump", full)
+    (folder / "cifar10.tar.gz").write_bytes(tar(pictures_by_class()))
+    with pytest.warns(Warning, match="No space"):
+        assert load_dataset("cifar10").X_test.shape == (10, 3, 32, 32)
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(folder, no_data, tar):

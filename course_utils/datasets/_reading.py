@@ -1,4 +1,4 @@
-"""What every dataset reader shares: the result, and one way to report a bad file."""
+"""What reading any dataset gives, and how a reader reports a bad file."""
 
 import lzma
 import tarfile
@@ -30,17 +30,8 @@ class Dataset(NamedTuple):
 
 
 # Decompressors and parsers each have their own way of saying "this is not what it should be".
-_BAD_CONTENT = (
-    ValueError,
-    LookupError,
-    TypeError,
-    EOFError,
-    OSError,
-    zlib.error,
-    lzma.LZMAError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-)
+_BAD_CONTENT = (ValueError, LookupError, TypeError, EOFError, OSError)
+_BAD_ARCHIVE = (zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 @contextmanager
@@ -50,7 +41,7 @@ def reading(path: Path, dataset: str) -> Iterator[None]:
         yield
     except PermissionError:
         raise  # the file may be sound, and the system's message names it
-    except _BAD_CONTENT as error:
+    except _BAD_CONTENT + _BAD_ARCHIVE as error:
         reason = str(error).partition("\n")[0].rstrip(".")
         raise ValueError(
             f"{path} is truncated, damaged or not the {dataset} data ({reason}). "
@@ -64,12 +55,17 @@ def require_shape(what: str, found: tuple[int, ...], expected: tuple[int, ...]) 
         raise ValueError(f"its {what} have shape {found}, not {expected}")
 
 
-def open_npz(path: Path, names: str) -> dict[str, np.ndarray]:
-    """The arrays in a `.npz` file, which must have these space-separated names."""
+def shuffled(n: int) -> np.ndarray:
+    """A fixed order, so that the first rows are a fair sample even if a copy is sorted by class."""
+    return np.random.RandomState(0).permutation(n)  # this generator's stream never changes
+
+
+def open_npz(path: Path, names: str) -> list[np.ndarray]:
+    """The arrays with these space-separated names in a `.npz` file."""
     if not zipfile.is_zipfile(path):  # NumPy would suggest unpickling it
         raise ValueError("it is not a complete .npz archive")
     with np.load(path, allow_pickle=False) as arrays:
         for name in names.split():
             if name not in arrays:
                 raise ValueError(f"it has no array called {name!r}")
-        return dict(arrays)
+        return [arrays[name] for name in names.split()]
