@@ -1,6 +1,8 @@
-import json
+import pickle
 import shutil
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +16,8 @@ def stored(request, tmp_path):
     return tmp_path / "release"
 
 
-@pytest.fixture
-def record(stored):
-    return json.loads((stored / "record.json").read_bytes())
+@pytest.fixture(autouse=True)
+def on_the_python_that_wrote_them(monkeypatch):
+    """joblib's hash of an array follows pickle's default protocol, which is 4 until Python 3.14."""
+    pinned = SimpleNamespace(**vars(pickle) | {"dumps": partial(pickle.dumps, protocol=4)})
+    monkeypatch.setattr("joblib.hashing.pickle", pinned)

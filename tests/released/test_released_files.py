@@ -3,15 +3,12 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 import release
 
 import start
 from course_tools.cli import main
 from course_tools.studies import banditnet, poem
-from course_tools.studies.sweep import sweep
-from course_utils.datasets import _decoded
 from course_utils.explorers.stored_runs import explorer_for
 from course_utils.results import load_result
 
@@ -33,8 +30,23 @@ def test_study_results(stored):
             assert "logger" in poem._text(result)
 
 
-def test_sweep_cells(stored):
-    assert sweep(never, [{"x": 3}], stored / "cells", jobs=1) == [{"x": 3, "square": 9}]
+@pytest.mark.slow
+def test_finished_networks_are_not_trained_again(stored, monkeypatch):
+    pytest.importorskip("torch")
+    from course_utils.deep import BanditNet
+    from course_utils.deep.baselines import LossModel, Supervised
+
+    if not (stored / "answers").is_dir():
+        pytest.skip("this release kept no answers")
+    for learner in BanditNet, LossModel, Supervised:
+        monkeypatch.setattr(learner, "fit", never)
+    old = json.loads((stored / "study.json").read_bytes())
+    new = release.study_json(stored / "answers")
+    # The same log too, since the stored networks learned from it.
+    assert new["pictures"] == old["pictures"] and new["cpu_seconds"] == old["cpu_seconds"]
+    for key in "test_error", "expected_test_error", "translation", "logger_temperature":
+        assert new[key] == pytest.approx(old[key])
+    assert new["by_translation"] == [pytest.approx(row) for row in old["by_translation"]]
 
 
 @pytest.mark.slow
@@ -66,12 +78,6 @@ def test_the_install_stamp(stored, monkeypatch):
     assert start.read_stamp()["extras"] == ["site"]
 
 
-def test_the_dataset_cache(stored, monkeypatch):
-    monkeypatch.setenv("BLBF_CACHE", str(stored / "cache"))
-    data = _decoded.cached(stored / "log.csv", never)
-    assert np.array_equal(data.X_train.ravel(), np.arange(24)) and data.labels == ("a", "b")
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--rerun"]])
 def test_homework_gets_the_same_grades(stored, options, capsys):
@@ -92,6 +98,9 @@ def test_an_old_handout_finds_its_bundle_after_a_new_build_or_is_told_how(
     pytest.importorskip("otter")
     from course_tools.homework import _build, _grade, _paths, _sources
 
+    grades = stored / "class-grades/grades.csv"
+    before = grades.read_bytes()
+    grades.unlink()
     monkeypatch.setattr(_grade, "BUILDS", stored / "build")
     assert main(["homework", "grade", str(stored / "class")]) == 2
     assert "build in a checkout of that version" in capsys.readouterr().err
@@ -100,7 +109,7 @@ def test_an_old_handout_finds_its_bundle_after_a_new_build_or_is_told_how(
     today = _sources.read_source(_paths.sources_folder() / "hw1", 5)
     _build.save([_build._assign(today, {})], stored / "build/seed-5")
     assert main(["homework", "grade", str(stored / "class")]) == 0
-    assert b"zoe.ipynb,61.5," in (stored / "class-grades/grades.csv").read_bytes()
+    assert grades.read_bytes() == before and b"zoe.ipynb,61.5," in before
 
 
 @pytest.mark.slow

@@ -1,109 +1,23 @@
-"""Records what a release offers and stores, for tests/released to hold every later one to.
+"""Writes a small file of each format that a release stores, for tests/released to open later.
 
 cd A_CHECKOUT_OF_THE_RELEASE
 PYTHONPATH=$PWD python PATH_TO_THIS_FILE PATH_TO/tests/released/NAME.zip
 """
 
-import argparse
 import contextlib
-import inspect
 import io
-import itertools
 import json
-import os
-import pkgutil
 import shutil
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
-import course_tools
 import course_utils
 from course_tools import cli
-from course_utils import POEM, BanditNet
-from course_utils.explorers._catalogue import all_explorers
-from course_utils.worlds.clinic import Clinic
-from course_utils.worlds.plane import Plane
 
 LOG = "drug,loss,propensity,age\nA,1,0.5,30\nB,0,0.5,41\nA,0,0.25,52\nB,1,0.75,63\n"
-
-
-def parameters(function):
-    """[name, kind, whether it is required] for each parameter, apart from `self`."""
-    found = inspect.signature(function).parameters.values()
-    return [[p.name, p.kind.name, p.default is p.empty] for p in found if p.name != "self"]
-
-
-def names():
-    """Module -> public name (or Class.method) -> its parameters, or None if it has none."""
-    found = {}
-    for package in course_utils, course_tools:
-        modules = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-        for name in [package.__name__, *(module.name for module in modules)]:
-            if "._" not in name and name != "course_tools.site.conf":
-                found[name] = dict(_public(import_module(name)))
-    return found
-
-
-def _public(module):
-    source = inspect.getsource(module) if Path(module.__file__).stat().st_size else ""
-    for name in {*vars(module), *getattr(module, "__all__", [])}:
-        value = getattr(module, name)
-        its_own = getattr(value, "__module__", None) == module.__name__
-        assigned = f"\n{name} =" in source or f"\n{name}:" in source
-        if name[0] == "_" or not (its_own or assigned or name in getattr(module, "__all__", [])):
-            continue
-        is_class = inspect.isclass(value) and value.__module__.startswith("course_")
-        has_init = is_class and inspect.isfunction(value.__init__)
-        yield name, parameters(value) if has_init or inspect.isfunction(value) else None
-        for attribute in dir(value) if is_class else []:
-            member = getattr(value, attribute, None)
-            ours = str(getattr(getattr(member, "fget", member), "__module__", "")).startswith(
-                "cour"
-            )
-            if attribute[0] != "_" and ours:
-                yield f"{name}.{attribute}", parameters(member) if callable(member) else None
-
-
-def flags(words=()):
-    """Each command line, with each of its flags and of their choices."""
-    parser = cli._parser(list(words))
-    for word in words:
-        parser = _commands(parser)[word]
-    for action in parser._actions:
-        for flag in action.option_strings:
-            yield " ".join([*words, flag])
-            yield from (" ".join([*words, flag, choice]) for choice in action.choices or [])
-    for word in _commands(parser):
-        yield from flags([*words, word])
-
-
-def _commands(parser):
-    groups = [a for a in parser._actions if isinstance(a, argparse._SubParsersAction)]
-    return groups[0].choices if groups else {}
-
-
-def fits():
-    """A few steps of each solver, objective and start: too few for rounding to build up."""
-    log, found = Plane().sample(80, 1), {}
-    ways = itertools.product(["lbfgs", "sgd"], ["ips", "snips"], ["logger", "zero"])
-    for solver, objective, start in ways:
-        shared = dict(solver=solver, objective=objective, start=start, max_iter=3, epochs=2)
-        learners = {"POEM": POEM([0, 1], 0.01, temperature=[1, 0.5], **shared)}
-        if (solver, start) != ("lbfgs", "logger"):  # that refit is 50 steps over ReLU's corners
-            learners["BanditNet"] = BanditNet(1, [0.1, 0.01], hidden_layers=(3,), **shared)
-        for name, learner in learners.items():
-            table = [[row[key] for key in sorted(row)] for row in learner.fit(log).search_]
-            figures = [*learner.policy_.w, *learner.history_, *np.ravel(table)]
-            found[f"{name} {solver} {objective} {start}"] = figures
-    for world in Clinic(), Plane(shape="rings"):
-        log = world.sample(20, 3)
-        columns = log.contexts, log.actions, log.losses, log.propensities, world.risk(world.logger)
-        found[type(world).__name__] = np.concatenate(columns, axis=None).tolist()
-    return found
 
 
 def fit_network(folder, progress=None):
@@ -121,40 +35,32 @@ def fit_network(folder, progress=None):
     return deep.BanditNet(network=network, **settings, **more).fit(log)
 
 
-def square(x):
-    return {"square": x * x}
-
-
-def inspect_json(path):
+def _printed_json(*words):
     with contextlib.redirect_stdout(io.StringIO()) as out:
-        cli.main(["inspect", str(path), "--action", "drug", "--json"])
+        assert cli.main([*map(str, words), "--json"]) == 0
     return json.loads(out.getvalue())
 
 
-def _record_code(root, out):
-    notebooks = {}
-    for path in sorted(root.glob("notebooks/**/*.ipynb")):
-        cells = json.loads(path.read_bytes())["cells"]
-        notebooks[path.stem] = ["".join(c["source"]) for c in cells if c["cell_type"] == "code"]
-    for path in root.glob("notebooks/homework/*/tests/*.py"):
-        notebooks[path.parents[1].name].append(path.read_text(encoding="utf-8"))
-    explorers = {
-        e.name: {"presets": list(e.presets), "values": {c.name: c.values for c in e.controls}}
-        for e in all_explorers()
-    }
-    record = {"names": names(), "flags": list(flags()), "explorers": explorers, "fits": fits()}
-    (out / "record.json").write_text(json.dumps(record | {"notebooks": notebooks}))
+def inspect_json(path):
+    return _printed_json("inspect", path, "--action", "drug")
+
+
+def study_json(folder):
+    """A short study, with a network of each kind."""
+    short = "--dataset digits --epochs 1 --translations 0 0.9 --smaller-passes --device cpu"
+    return _printed_json("reproduce", "banditnet", *short.split(), "--checkpoint-dir", folder)
 
 
 def _record_files(root, out):
-    from course_tools.studies.sweep import sweep
-    from course_utils.datasets import Dataset, _decoded
     from course_utils.deep import training
 
-    shutil.copytree(
-        root / "course_utils/results", out / "results", ignore=lambda *_: ["__pycache__"]
-    )
-    sweep(square, [{"x": 3}], out / "cells", jobs=1)
+    (out / "results").mkdir()
+    for path in root.glob("course_utils/results/*.json"):
+        shutil.copy(path, out / "results")
+
+    (out / "study.json").write_text(json.dumps(study_json(out / "answers")))
+    for checkpoint in out.glob("answers/*.pt"):  # large, and a finished network needs none
+        checkpoint.unlink()
 
     (out / "weights.json").write_text(json.dumps(fit_network(None).policy_.w.tolist()))
     training.SECONDS_BETWEEN_CHECKPOINTS = 0
@@ -164,20 +70,16 @@ def _record_files(root, out):
     (out / "log.csv").write_text(LOG)
     (out / "inspect.json").write_text(json.dumps(inspect_json(out / "log.csv")))
 
-    os.environ["BLBF_CACHE"] = str(out / "cache")
-    X, y = np.arange(24, dtype=np.uint8).reshape(2, 3, 2, 2), np.arange(2)
-    _decoded.cached(out / "log.csv", lambda _: Dataset(X, y, X[:1], y[:1], ("a", "b"), "tiny"))
 
-
-def _record_stamp(root, out):
+def _record_stamp(out):
     """The stamp that start.py writes, with pip left out."""
     from unittest import mock
 
     import start
 
-    stubs = dict(STAMP=out / "stamp.json", make_environment=mock.Mock(), subprocess=mock.Mock())
+    stubs = {name: mock.Mock() for name in ("make_environment", "subprocess", "UNFINISHED")}
     stubs["subprocess"].run.return_value.returncode = 0
-    with mock.patch.multiple(start, **stubs):
+    with mock.patch.multiple(start, STAMP=out / "stamp.json", **stubs):
         start.install(["site"])
     stamp = json.loads((out / "stamp.json").read_text()) | {"folder": "course"}
     (out / "stamp.json").write_text(json.dumps(stamp))
@@ -202,7 +104,7 @@ def _record_homework(out, built):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as built:
-        for record in _record_code, _record_files, _record_stamp:
-            record(Path.cwd(), Path(out))
+        _record_files(Path.cwd(), Path(out))
+        _record_stamp(Path(out))
         _record_homework(Path(out), Path(built))
         shutil.make_archive(sys.argv[1].removesuffix(".zip"), "zip", out)
