@@ -39,7 +39,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
 def run_study(
     data: Dataset,
     budget: Budget,
-    *,
     seed: int = 0,
     device: str = "auto",
     checkpoint_dir: Path | None = None,
@@ -52,9 +51,8 @@ def run_study(
         raise ValueError(f"{budget.passes:g} passes log under 40 rows. Raise --passes.")
     searching, cold = len(budget.translations) > 1, _from_scratch(budget)
     variants = VARIANTS if budget.variants else {}
-    count = (
-        2 + budget.rivals + len([*budget.translations, *cold, *budget.smaller_passes, *variants])
-    )
+    banditnets = [*budget.translations, *cold, *budget.smaller_passes, *variants]
+    count = 2 + budget.rivals + len(banditnets)
     logging = budget.logger_examples, budget.logger_epochs, budget.logger_error, budget.passes
     networks = Networks([X, y, X_test, logging, searching], count, checkpoint_dir, progress)
 
@@ -111,9 +109,8 @@ def run_study(
     b = best["translation"]
     proba = {"logger": _soften(teacher["proba"], temperature), "banditnet": best["proba"]}
     labelled = X[shown], y[shown], n_classes
-    proba["supervised"] = networks.train("supervised", Supervised(**same), labelled, on_test)[
-        "proba"
-    ]
+    supervised = networks.train("supervised", Supervised(**same), labelled, on_test)
+    proba["supervised"] = supervised["proba"]
 
     from_scratch = [banditnet(f"b = {each:g} from scratch", each, start="zero") for each in cold]
     if budget.rivals:

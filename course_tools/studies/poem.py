@@ -1,22 +1,18 @@
 """`blbf reproduce poem`: the paper's table, an ablation, learning curves, or a sweep of λ1."""
 
 import argparse
-import json
-import tempfile
-from importlib.metadata import version
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import joblib
 
+from course_tools.studies import _output
 from course_tools.studies.poem_methods import TWINS
 from course_tools.studies.poem_protocol import USUAL, run_cell
 from course_tools.studies.poem_report import PUBLISHED, changes, summarise, table
-from course_tools.studies.sweep import code_digest, sweep
-from course_utils.datasets import Dataset, load_dataset
+from course_tools.studies.sweep import sweep
+from course_utils.datasets import load_dataset
 from course_utils.datasets._catalogue import cache_folder
-from course_utils.results import save_result
 
 RUNS = {"scene": 10, "yeast": 10, "tmc": 3, "reuters": 3, "digits-multilabel": 10}
 ROWS = {
@@ -47,26 +43,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dataset", required=True, choices=list(RUNS), help="digits-multilabel needs no download")
     add("--runs", type=int, metavar="N", help="seeds 0 to N - 1; default: 10, or 3 on text")
     add("--part", choices=list(ROWS), default="table", help="default: the paper's table")
-    add("--json", action="store_true", help="print the result as JSON")
-    add("--output", type=Path, metavar="FILE.json", help="also save it")
     add("--jobs", type=int, default=-1, metavar="N", help="cells at a time; default: one a core")
     add("--dask", metavar="ADDRESS", help="run on this Dask scheduler, or on a 'local' cluster")
-    add(
-        "--checkpoint-dir",
-        type=Path,
-        metavar="DIR",
-        help="where finished cells are kept and resumed from; default: in the user's cache",
-    )
+    _output.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     runs = RUNS[args.dataset] if args.runs is None else args.runs
     if runs < 1 or args.jobs == 0:
         raise ValueError("--runs and --jobs must be 1 or more.")
-    if args.output is not None and args.output.suffix != ".json":
-        raise ValueError(f"--output is {args.output}. Give a file name that ends in .json.")
+    _output.check(args.output)
     data = load_dataset(args.dataset)
-    folder = (args.checkpoint_dir or cache_folder() / "poem-study") / _fingerprint(data)
+    # A folder for each copy of the data, so that another's cell is never taken for a finished one.
+    folder = (args.checkpoint_dir or cache_folder() / "poem-study") / joblib.hash(data)[:16]
 
     loggings = [USUAL]
     if args.part == "curves":
@@ -88,7 +77,8 @@ def run(args: argparse.Namespace) -> None:
         return summarise(found) | (changes(found, TWINS) if args.part == "penalty" else {})
 
     payload: dict[str, Any] = {"dataset": args.dataset, "part": args.part, "runs": runs}
-    payload |= {"labels": list(data.labels), "true_label_rates": _rates(data)}
+    rates = data.y_test.mean(axis=0).round(4).tolist()
+    payload |= {"labels": list(data.labels), "true_label_rates": rates}
     if args.part == "curves":
         payload["curves"] = {
             knob: [{"value": value} | summary(USUAL | {knob: value}) for value in values]
@@ -103,23 +93,7 @@ def run(args: argparse.Namespace) -> None:
         payload |= summary(USUAL) | {"published": PUBLISHED.get(args.dataset, {})}
 
     command = f"blbf reproduce poem --dataset {args.dataset} --runs {runs} --part {args.part}"
-    with tempfile.TemporaryDirectory() as scratch:
-        path = args.output or Path(scratch, "result.json")
-        result = save_result(
-            path, payload, data=data.source, seeds=list(range(runs)), command=command
-        )
-    print(json.dumps(result, indent=1) if args.json else _text(result))
-
-
-def _rates(data: Dataset) -> list[float]:
-    return data.y_test.mean(axis=0).round(4).tolist()
-
-
-def _fingerprint(data: Dataset) -> str:
-    """Changes with the data or the code, so that a stale cell is never taken for a finished one."""
-    arrays = data.X_train, data.y_train, data.X_test, data.y_test
-    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn")]
-    return joblib.hash([code_digest(), libraries, *arrays])[:16]
+    _output.show(args, _text, payload, data=data.source, seeds=list(range(runs)), command=command)
 
 
 def _text(result: dict[str, Any]) -> str:

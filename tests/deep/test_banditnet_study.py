@@ -12,6 +12,7 @@ import pytest
 from course_tools.cli import main
 from course_tools.studies.banditnet import METHODS, report
 from course_tools.studies.banditnet_budgets import BUDGETS
+from course_tools.studies.banditnet_networks import Networks
 from course_utils.datasets import load_dataset
 from course_utils.explorers.stored_runs import explorer_for
 from course_utils.results import load_result
@@ -48,6 +49,29 @@ def test_impossible_numbers_are_refused(option, capsys):
     with pytest.raises(SystemExit, match="2"):
         main([*DIGITS, option])
     assert option.split("=")[0] in capsys.readouterr().err
+
+
+class Learner:
+    augment, cpu_seconds_ = None, 1.0
+
+    def __init__(self, **settings):
+        self.get_params = lambda: settings
+
+    def fit(self):
+        return self
+
+
+def test_answers_are_filed_under_the_data_and_the_studys_settings_alone(tmp_path):
+    def answer(fresh, X=range(4), **settings):
+        networks = Networks([np.array(X, np.uint8), (1, 0.5)], 1, tmp_path, lambda *_: None)
+        learner = Learner(**{"epochs": 2} | settings)
+        return networks.train("logger", learner, (), lambda _: {"proba": fresh})["proba"]
+
+    assert answer(1) == 1
+    # Users' folders hold such names, so a release that changes this one orphans their networks.
+    assert [path.stem for path in tmp_path.iterdir()] == ["b1146131f22a27714afbeadf9afa9f26"]
+    assert answer(2, device="cuda", added_by_a_later_release=True) == 1
+    assert (answer(3, epochs=3), answer(4, X=range(1, 5))) == (3, 4)
 
 
 @pytest.mark.slow

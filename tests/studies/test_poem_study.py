@@ -43,9 +43,16 @@ def test_an_interrupted_sweep_resumes_and_a_damaged_cell_is_run_again(tmp_path, 
     stop_at.clear()
     assert [cell["square"] for cell in sweep(square, cells, tmp_path, jobs=1)] == [0, 1, 4, 9]
     assert ran == [0, 1, 2, 3] and "4/4" in capsys.readouterr().err
-    next(tmp_path.iterdir()).write_text("{", encoding="utf-8")
+    next(tmp_path.rglob("*.pkl")).write_text("{", encoding="utf-8")
     assert [cell["square"] for cell in sweep(square, cells, tmp_path, jobs=1)] == [0, 1, 4, 9]
     assert len(ran) == 5
+
+
+def test_a_cell_is_run_again_after_the_code_changes(tmp_path, monkeypatch):
+    assert sweep(lambda x: {"y": 1}, [{"x": 0}], tmp_path, jobs=1) == [{"x": 0, "y": 1}]
+    assert sweep(lambda x: {"y": 2}, [{"x": 0}], tmp_path, jobs=1) == [{"x": 0, "y": 1}]
+    monkeypatch.setattr("course_tools.studies.sweep.code_digest", lambda: "edited")
+    assert sweep(lambda x: {"y": 2}, [{"x": 0}], tmp_path, jobs=1) == [{"x": 0, "y": 2}]
 
 
 @pytest.mark.slow
@@ -106,8 +113,11 @@ def test_the_command_prints_json_alone_then_the_same_as_a_table(tmp_path, no_dat
         ("--dataset scene", "blbf data scene"),
         ("--dataset digits-multilabel --runs 0", "--runs"),
         ("--dataset digits-multilabel --output table.csv", "ends in .json"),
+        ("--dataset digits-multilabel --output README.md/table.json", "Change --output"),
     ],
 )
-def test_bad_input_exits_with_one_message(options, message, no_data, capsys):
+def test_bad_input_exits_with_one_message(options, message, no_data, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "README.md").touch()
     assert main(["reproduce", "poem", *options.split()]) == 2
     assert message in capsys.readouterr().err
