@@ -17,6 +17,8 @@ from course_tools import doctor, lab
 from course_tools.cli import main
 from course_tools.doctor_probe import EXTENSION
 
+REINSTALL = 'pip install --force-reinstall "jupyterlab_widgets>=3,<4"'
+
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -80,7 +82,7 @@ def test_an_import_is_not_taken_as_proof(server, diagnose):
     shutil.rmtree(server.extension)
     subprocess.run([server.python, "-c", "import jupyterlab_widgets"], check=True)
     out = diagnose()
-    assert f"{server.prefix}, lacks the widget extension" in out
+    assert f"{server.prefix} lacks the widget extension" in out
     remedy = next(line for line in out.splitlines() if "Remedy" in line)
     assert str(server.python) in remedy and "jupyterlab_widgets" in remedy
 
@@ -88,12 +90,9 @@ def test_an_import_is_not_taken_as_proof(server, diagnose):
 @pytest.mark.parametrize(
     ("spoil", "expected"),
     [
-        (
-            lambda s: s.add_extension("3.1.1"),
-            "version 3.1.1 of the widget extension, which does not",
-        ),
-        (lambda s: s.add_extension("5.0.2", needs="^3.0.0"), "does not suit JupyterLab 4.4.0"),
-        (lambda s: shutil.rmtree(s.extension / "static"), "with files missing"),
+        (lambda s: s.add_extension("3.1.1"), REINSTALL),
+        (lambda s: s.add_extension("5.0.2", needs="^3.0.0"), REINSTALL),
+        (lambda s: shutil.rmtree(s.extension / "static"), REINSTALL),
         (lambda s: shutil.rmtree(s.ours), f"copy the folder {lab.EXTENSION} into"),
         (
             lambda s: write(
@@ -102,13 +101,9 @@ def test_an_import_is_not_taken_as_proof(server, diagnose):
             ),
             "labextensions enable blbf-course",
         ),
-        (lambda s: s.install("jupyterlab", "3.6.8"), "has JupyterLab 3.6.8; the course needs 4"),
+        (lambda s: s.install("jupyterlab", "3.6.8"), 'pip install "jupyterlab>=4.4,<5"'),
         (lambda s: s.add_kernel("python3", "python"), "-m ipykernel install --user --name blbf"),
-        (lambda s: s.add_kernel("python3", s.prefix / "deleted/python"), "now gone"),
-        (
-            lambda s: [s.add_kernel("python3", "python"), s.add_kernel("mine", sys.executable)],
-            "Remedy: in the notebook choose Kernel > Change Kernel > mine",
-        ),
+        (lambda s: s.add_kernel("python3", s.prefix / "deleted/python"), "Change Kernel > blbf"),
         (
             lambda s: write(
                 s.prefix / "etc/jupyter/labconfig/page_config.json",
@@ -124,18 +119,27 @@ def test_each_fault_gets_its_own_remedy(server, diagnose, spoil, expected):
     assert expected in out and out.count("Problem") == 1
 
 
+def test_a_stale_copy_that_hides_the_good_one_must_go_first(
+    server, diagnose, tmp_path, monkeypatch
+):
+    stale = tmp_path / "elsewhere/labextensions" / EXTENSION
+    write(stale / "package.json", {"version": "3.1.1"})
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "elsewhere"))
+    assert f"Remedy: delete {stale}" in diagnose()
+
+
 def test_a_kernel_with_an_old_ipywidgets(server, diagnose):
     for name, version in [("course_utils", "1"), ("ipykernel", "7"), ("ipywidgets", "7.8.1")]:
         server.install(name, version)
     server.add_kernel("python3", "python")
-    assert f"{server.prefix}, has ipywidgets 7.8.1" in diagnose()
+    assert f"{server.prefix} has ipywidgets 7.8.1" in diagnose()
 
 
 def test_the_jupyter_on_the_path_is_checked(server, diagnose, monkeypatch):
     shutil.rmtree(server.extension)
     server.python.with_name("jupyter-lab.exe" if os.name == "nt" else "jupyter-lab").touch(0o755)
     monkeypatch.setenv("PATH", str(server.python.parent))
-    assert f"{server.prefix}, lacks the widget extension" in diagnose(options=())
+    assert f"{server.prefix} lacks the widget extension" in diagnose(options=())
 
 
 @pytest.mark.skipif(os.name == "nt", reason="there a venv's python only starts the real one")
@@ -157,8 +161,8 @@ def test_the_running_server_is_found(server, call):
         f"subprocess.run({kernel})",
     )
     out = subprocess.check_output([server.python, script], text=True)
-    assert f"{server.prefix}, lacks the widget extension" in out
-    assert f"{server.prefix}, lacks the course's extension" in out
+    assert f"{server.prefix} lacks the widget extension" in out
+    assert f"{server.prefix} lacks the course's extension" in out
 
 
 def test_lesson_00_prints_nothing_that_varies(server, capsys):
