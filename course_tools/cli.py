@@ -30,9 +30,8 @@ def _add_commands(
     group: argparse._SubParsersAction, table: dict[str, tuple[str, str]], chosen: Sequence[str]
 ) -> None:
     for name, (module_name, summary) in table.items():
-        parser = group.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
+        sentence = f"{summary[0].upper()}{summary[1:]}."
+        parser = group.add_parser(name, help=summary, description=sentence)
         if name in chosen:
             module = import_module(f"course_tools.{module_name}")
             module.add_arguments(parser)

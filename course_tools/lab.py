@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from course_tools._arguments import number
+
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
 _PACKAGE = Path(__file__).resolve().parent
 EXTENSION = _PACKAGE / "jupyter/labextensions/blbf-course"  # pip also puts it in the environment
@@ -30,7 +32,7 @@ def working_folder() -> Path:
 
 def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
     """Add whatever `folder` lacks. Return the files added, and those kept although they differ."""
-    from course_utils._files import replacing  # not at the top: `doctor` must run without NumPy
+    from course_utils._files import replacing  # slow to import, and not needed for --help
 
     source, folder = course_folder(), folder.expanduser().resolve()
     if folder.exists() and not folder.is_dir():
@@ -64,16 +66,11 @@ def _link_code(link: Path) -> None:
         link.symlink_to(_PACKAGE.parent / "course_utils", target_is_directory=True)
 
 
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a port number from 0 to 65535")
-    return int(text)
-
-
 def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     """The options that `launch` reads."""
     parser.add_argument("--no-browser", action="store_true", help="only print the address to open")
-    parser.add_argument("--port", type=_port, help="the port to try first (default: 8888)")
+    port = number(int, "a port number from 0 to 65535", 0, 65535)
+    parser.add_argument("--port", type=port, help="the port to try first (default: 8888)")
 
 
 def launch(root: Path, notebook: str, args: argparse.Namespace, extra: Sequence[str] = ()) -> None:

@@ -50,7 +50,8 @@ def run(args: argparse.Namespace) -> None:
         notebook = execute(path)
         if path.read_bytes() != before:
             raise ValueError(f"{path} was edited while it ran, so it was left alone. Try again.")
-        _save(notebook, path)
+        with replacing(path) as file:  # an interruption cannot leave half a lesson
+            file.write(f"{nbformat.writes(notebook)}\n".encode())
         if args.figures:
             _save_figures(notebook, args.figures, path.stem)
         seconds, size = time.perf_counter() - started, path.stat().st_size
@@ -126,12 +127,6 @@ def _clean(notebook: NotebookNode) -> None:
         cell.metadata = nbformat.from_dict(kept)
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(_WIDGET_VIEW, None)
-
-
-def _save(notebook: NotebookNode, path: Path) -> None:
-    """Replace the file in one step, so that an interruption cannot leave half a lesson."""
-    with replacing(path) as file:
-        file.write(f"{nbformat.writes(notebook)}\n".encode())
 
 
 def _save_figures(notebook: NotebookNode, folder: Path, stem: str) -> None:

@@ -5,7 +5,7 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-__all__: list[str] = []
+from course_tools._arguments import number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,13 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     grade.add_argument(
         "--roster", type=Path, metavar="CSV", help="Canvas's gradebook export, for the full names"
     )
+    positive = number(int, "a whole number above 0", 1)
     for option, default, unit, meaning in [
         ("--timeout", 300, "SECONDS", "time limit of each statement or check"),
         ("--memory", 2000, "MB", "memory limit of each submission"),
         ("--jobs", min(os.cpu_count() or 1, 4), "N", "submissions to run at once"),
     ]:
         text = f"{meaning} (default: {default})"
-        grade.add_argument(option, type=_positive, default=default, metavar=unit, help=text)
+        grade.add_argument(option, type=positive, default=default, metavar=unit, help=text)
     grade.add_argument("--rerun", action="store_true", help="run unchanged submissions again too")
 
 
@@ -76,9 +77,3 @@ def run(args: argparse.Namespace) -> int:
     limits = Limits(args.timeout, args.memory)
     grade(args.folder, args.out, args.bundle, limits, args.jobs, args.rerun, args.roster)
     return 0
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)

@@ -38,7 +38,9 @@ class Built:
 def build_command(seed: int, out: Path | None, check: bool) -> int:
     if check and seed != 0:
         raise ValueError("--check compares the published handouts, which use seed 0. Drop --seed.")
-    builds = build(seed)
+    folders = sorted(path.parent for path in sources_folder().glob("*/source.md"))
+    package = _package()
+    builds = [_assign(read_source(folder, seed), package) for folder in folders]
     if check:
         stale = [name for built in builds for name in stale_files(built, PUBLISHED)]
         for name in stale:
@@ -56,9 +58,8 @@ def build_command(seed: int, out: Path | None, check: bool) -> int:
                 _save_folder(built.handout, PUBLISHED / built.homework)
     for built in builds:
         bundle = Bundle.read(folder / "bundles" / f"{built.homework}.zip")
-        code, written = (sum(q["points"] for q in bundle.questions(kind)) for kind in (False, True))
-        points = f"{code} automatic + {written} written = {code + written} points"
-        print("{}, edition {}:".format(*bundle.identity), points)
+        parts = f"{bundle.points(written=False)} automatic + {bundle.points(written=True)} written"
+        print("{}, edition {}:".format(*bundle.identity), f"{parts} = {bundle.points()} points")
     print(
         f"Built with seed {seed} in {folder}\n"
         "  handouts/   for students: one zip file an assignment\n"
@@ -66,12 +67,6 @@ def build_command(seed: int, out: Path | None, check: bool) -> int:
         "  bundles/    private: for `blbf homework grade`, or to upload to Gradescope"
     )
     return 0
-
-
-def build(seed: int) -> list[Built]:
-    folders = sorted(path.parent for path in sources_folder().glob("*/source.md"))
-    package = _package()
-    return [_assign(read_source(folder, seed), package) for folder in folders]
 
 
 def save(builds: list[Built], folder: Path) -> None:

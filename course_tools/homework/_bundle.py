@@ -39,8 +39,12 @@ class Bundle:
     def identity(self) -> tuple[str, str]:
         return self.manifest["homework"], self.manifest["edition"]
 
-    def questions(self, written: bool) -> list[dict[str, Any]]:
-        return [q for q in self.manifest["questions"] if q["written"] == written]
+    def questions(self, written: bool | None = None) -> list[dict[str, Any]]:
+        """The written questions, or the others; by default, all of them."""
+        return [q for q in self.manifest["questions"] if written in (None, q["written"])]
+
+    def points(self, written: bool | None = None) -> int:
+        return sum(question["points"] for question in self.questions(written))
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
@@ -49,10 +53,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in sorted(files.items()):
             entry = zipfile.ZipInfo(name)
-            executable = name in ("setup.sh", "run_autograder")
-            entry.create_system, entry.external_attr = (
-                3,
-                (0o100755 if executable else 0o100644) << 16,
-            )
+            mode = 0o100755 if name in ("setup.sh", "run_autograder") else 0o100644
+            entry.create_system, entry.external_attr = 3, mode << 16  # as Unix keeps them
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()

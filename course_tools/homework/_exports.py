@@ -8,10 +8,13 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import yaml
+
+from ._written import parse_notebook
 
 MAX_BYTES = 50_000_000
 _METADATA = "submission_metadata.yml"
@@ -37,6 +40,11 @@ class Student:
     ids: dict[str, str] = field(default_factory=dict)  # "canvas", "moodle", "sid" and "email"
     files: list[File] = field(default_factory=list)
     aliases: set[str] = field(default_factory=set)  # Gradescope's names for their submissions
+
+    @cached_property
+    def notebooks(self) -> list[tuple[File, dict[str, Any]]]:
+        """Whatever reads as a notebook: a browser may have added .txt or .json to its name."""
+        return [(file, found) for file in self.files if (found := parse_notebook(file.content))]
 
 
 def read_students(path: Path) -> list[Student]:

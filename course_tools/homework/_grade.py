@@ -43,7 +43,7 @@ def grade(
         raise ValueError(f"{out} is among the submissions, which stay untouched. Change --out.")
     bundle = Bundle.read(bundle_path.expanduser()) if bundle_path else _find_bundle(students)
     submissions = sorted((choose(student, bundle) for student in students), key=lambda s: s.file)
-    refused = {s.file: Outcome(*why) for s in submissions if (why := s.refusal(bundle))}
+    refused = {s.file: why for s in submissions if (why := s.refusal(bundle))}
     accepted = [s for s in submissions if s.file not in refused]
     if not accepted:
         file, outcome = next(iter(refused.items()))
@@ -56,15 +56,10 @@ def grade(
     marks = read_marks(out / "marks.csv", bundle)  # the instructor may have marked meanwhile
     rename_marks(marks, lambda file: _heirs(file, submissions))
     update_marks(marks, answers, bundle)
-    reports = [
-        Report(
-            s,
-            outcomes[s.file],
-            answers.get(s.file, {}),
-            {question: row for (question, file), row in marks.items() if file == s.file},
-        )
-        for s in submissions
-    ]
+    reports = []
+    for s in submissions:
+        own = {question: row for (question, file), row in marks.items() if file == s.file}
+        reports.append(Report(s, outcomes[s.file], answers.get(s.file, {}), own))
     write_marks(out / "marks.csv", marks)
     _write_reports(reports, bundle, out)
     strays = {file for _, file in marks} - {s.file for s in submissions}
@@ -113,17 +108,14 @@ class _Runs:
 
     def __init__(self, path: Path, bundle: Bundle, limits: Limits) -> None:
         self.path, self.bundle, self.limits = path, bundle, limits
-        self.record: dict[str, Any] = {
-            "version": _RUNS_VERSION,
-            "homework": list(bundle.identity),
-            "runs": {},
-        }
+        homework = list(bundle.identity)
+        self.record: dict[str, Any] = {"version": _RUNS_VERSION, "homework": homework, "runs": {}}
         try:
             self.record |= json.loads(path.read_bytes())
         except (FileNotFoundError, ValueError, TypeError):
             return  # everything in it can be made again
         check_version(self.record, _RUNS_VERSION, path)
-        if self.record["homework"] != list(bundle.identity):
+        if self.record["homework"] != homework:
             raise ValueError(f"{path.parent} holds the grades of another homework. Change --out.")
         if self.record["version"] == 1:  # an error or a loop then cost more than its own line
             runs = self.record["runs"].items()

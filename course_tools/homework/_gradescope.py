@@ -8,7 +8,7 @@ from typing import Any
 from ._bundle import MANIFEST, Bundle, zipped
 from ._exports import Student, files_in
 from ._reports import Report, remarks
-from ._running import Limits, Outcome, run_submission
+from ._running import Limits, run_submission
 from ._submissions import choose
 from ._written import written_answers
 
@@ -23,7 +23,7 @@ def main(root: Path = Path("/autograder")) -> None:
     bundle = Bundle.read(root / "bundle.zip")
     submission = choose(Student("", files=files_in(root / "submission")), bundle)
     if refusal := submission.refusal(bundle):
-        report = Report(submission, Outcome(*refusal), {}, {})
+        report = Report(submission, refusal, {}, {})
     else:
         outcome = run_submission(submission.code, bundle, LIMITS, threading.Event())
         answers = written_answers(submission.notebook, bundle.manifest)

@@ -58,13 +58,9 @@ class Report:
             found.append(("changed", f"{name}: The answer has changed since it was marked."))
         return found
 
-    @property
-    def status(self) -> str:
-        return self.problems[0][0] if self.problems else "graded"
-
 
 def grade_rows(reports: list[Report], bundle: Bundle) -> list[list[object]]:
-    questions = bundle.manifest["questions"]
+    questions = bundle.questions()
     code, written = bundle.questions(written=False), bundle.questions(written=True)
     rows: list[list[object]] = [
         ["student", "file", "total", "out_of", "code", "written", "unmarked", "status", "reason"]
@@ -72,10 +68,11 @@ def grade_rows(reports: list[Report], bundle: Bundle) -> list[list[object]]:
     ]
     for report in reports:
         scores = [report.score(question) for question in questions]
+        status = report.problems[0][0] if report.problems else "graded"
         rows.append(
             [report.submission.student.name, report.submission.file, report.total(questions)]
-            + [_points(questions), report.total(code), report.total(written), scores.count(None)]
-            + [report.status, " ".join(reason for _, reason in report.problems)]
+            + [bundle.points(), report.total(code), report.total(written), scores.count(None)]
+            + [status, " ".join(reason for _, reason in report.problems)]
             + [*scores, report.outcome.challenge_risk, VERSION]
         )
     return rows
@@ -83,10 +80,10 @@ def grade_rows(reports: list[Report], bundle: Bundle) -> list[list[object]]:
 
 def gradebooks(reports: list[Report], bundle: Bundle) -> dict[str, list[list[object]]]:
     """The final totals, as Canvas's gradebook and Moodle's grading worksheet import them."""
-    questions = bundle.manifest["questions"]
+    questions = bundle.questions()
     canvas: list[list[object]] = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", bundle.identity[0]],
-        ["Points Possible", "", "", "", "", _points(questions)],
+        ["Points Possible", "", "", "", "", bundle.points()],
     ]
     moodle: list[list[object]] = [
         ["Identifier", "Full name", "ID number", "Email address", "Grade", "Last modified (grade)"]
@@ -101,11 +98,11 @@ def gradebooks(reports: list[Report], bundle: Bundle) -> dict[str, list[list[obj
 
 
 def feedback(report: Report, bundle: Bundle) -> str:
-    questions = bundle.manifest["questions"]
+    questions = bundle.questions()
     waiting = any(report.score(question) is None for question in questions)
     lines = [
         f"{bundle.identity[0]}: feedback for {report.submission.student.name}",
-        f"Total{' so far' * waiting}: {report.total(questions):g} of {_points(questions)}",
+        f"Total{' so far' * waiting}: {report.total(questions):g} of {bundle.points()}",
     ]
     if report.outcome.challenge_risk is not None:
         lines.append(f"True risk of your challenge policy: {report.outcome.challenge_risk:.4f}")
@@ -117,10 +114,6 @@ def feedback(report: Report, bundle: Bundle) -> str:
         lines += ["", f"Question {name[1:]}, {question['title']}: {earned}"]
         lines += [f"  {remark}" for remark in remarks(report, question)]
     return "\n".join(lines) + "\n"
-
-
-def _points(questions: list[dict[str, Any]]) -> int:
-    return sum(question["points"] for question in questions)
 
 
 def remarks(report: Report, question: dict[str, Any]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ._bundle import Bundle
 from ._exports import MAX_BYTES, File, Student
+from ._running import Outcome
 from ._written import IMAGES, is_given, linked_files, source
 
 _IDENTITY = re.compile(r"""Grader\(\s*["'](\w+)["'],\s*edition\s*=\s*["'](\w+)["']""")
@@ -33,21 +34,22 @@ class Submission:
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.code).encode()).hexdigest()
 
-    def refusal(self, bundle: Bundle) -> tuple[str, list[str]] | None:
-        """The status and the reasons, if it cannot be graded."""
+    def refusal(self, bundle: Bundle) -> Outcome | None:
+        """Why it cannot be graded, if it cannot."""
         if not self.notebook["cells"]:
-            return "unreadable", [self.problem or "The notebook is empty."]
+            return Outcome("unreadable", [self.problem or "The notebook is empty."])
         if _fits(self.notebook, bundle):
             return None
         wanted = "{}, edition {}".format(*bundle.identity)
+        reason = f"It was not made from the handout of {wanted}."
         if found := _identity(self.notebook):
-            return "wrong homework", [f"It is {found[0]}, edition {found[1]}, not {wanted}."]
-        return "wrong homework", [f"It was not made from the handout of {wanted}."]
+            reason = f"It is {found[0]}, edition {found[1]}, not {wanted}."
+        return Outcome("wrong homework", [reason])
 
 
 def identities(student: Student) -> set[tuple[str, str]]:
     """Each (homework, edition) that the student's notebooks name."""
-    return {found for _, notebook in _notebooks(student) if (found := _identity(notebook))}
+    return {found for _, notebook in student.notebooks if (found := _identity(notebook))}
 
 
 def choose(student: Student, bundle: Bundle) -> Submission:
@@ -60,8 +62,7 @@ def choose(student: Student, bundle: Bundle) -> Submission:
     def merit(found: tuple[File, dict[str, Any]]) -> tuple[float, ...]:
         return min(work(found[1]), 1), found[0].upload, found[0].modified, work(found[1])
 
-    notebooks = _notebooks(student)
-    if not notebooks:
+    if not (notebooks := student.notebooks):
         file = max(student.files, key=lambda f: f.upload, default=File(("",)))
         return Submission(student, _label(student, file), problem=_why_none(student.files))
     file, notebook = max(notebooks, key=merit)
@@ -107,23 +108,6 @@ def _fits(notebook: dict[str, Any], bundle: Bundle) -> bool:
     if found := _identity(notebook):
         return found == bundle.identity
     return any(cell["id"] in bundle.manifest["cells"] for cell in notebook["cells"])
-
-
-def _notebooks(student: Student) -> list[tuple[File, dict[str, Any]]]:
-    """Whatever reads as a notebook: a browser may have added .txt or .json to its name."""
-    found = []
-    for file in student.files:
-        try:
-            notebook = json.loads(file.content)
-            for cell in notebook["cells"]:
-                cell["source"] = source(cell).encode(errors="replace").decode()
-                cell["cell_type"], cell["id"] = str(cell["cell_type"]), str(cell.get("id", ""))
-                pasted = cell.get("attachments") or {}
-                cell["attachments"] = {name: dict(data) for name, data in pasted.items()}
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            continue
-        found.append((file, notebook))
-    return found
 
 
 def _why_none(files: list[File]) -> str:

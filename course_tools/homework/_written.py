@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Any
@@ -32,6 +33,19 @@ class Answer:
         """Changes when the answer does. A letter comes first, so spreadsheets keep it as text."""
         content = [(cell["source"], cell.get("attachments") or {}) for cell in self.cells]
         return "v" + text_digest(json.dumps(content, sort_keys=True))
+
+
+def parse_notebook(content: bytes) -> dict[str, Any] | None:
+    """A notebook whose cells all have an id, a type, text and attachments; or None."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        notebook = json.loads(content)
+        for cell in notebook["cells"]:
+            cell["source"] = source(cell).encode(errors="replace").decode()
+            cell["cell_type"], cell["id"] = str(cell["cell_type"]), str(cell.get("id", ""))
+            pasted = cell.get("attachments") or {}
+            cell["attachments"] = {name: dict(data) for name, data in pasted.items()}
+        return notebook
+    return None
 
 
 def heading(question: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from . import _otter
 from ._paths import check_version
-from ._written import TOP, stray_text, written_answers
+from ._written import TOP, parse_notebook, stray_text, written_answers
 
 __all__ = ["Grader"]
 
@@ -46,7 +46,8 @@ class Grader:
             return False
         waiting = [name for name in questions if self._run(name)["state"] != "passed"]
         if waiting:
-            print(f"This experiment uses your code. Run it again once {_list(waiting)}.")
+            verb = "passes" if len(waiting) == 1 else "pass"
+            print(f"This experiment uses your code. Run it again once {', '.join(waiting)} {verb}.")
         return not waiting
 
     def check_all(self) -> None:
@@ -82,8 +83,8 @@ class Grader:
         session = self._folder / Path(os.environ.get("JPY_SESSION_NAME", "")).name
         paths = [session] if session.is_file() else list(self._folder.glob("*.ipynb"))
         try:
-            return json.loads(paths[0].read_bytes()) if len(paths) == 1 else None
-        except (OSError, ValueError):
+            return parse_notebook(paths[0].read_bytes()) if len(paths) == 1 else None
+        except OSError:
             return None
 
 
@@ -111,7 +112,3 @@ def _sentence(question: str, verdict: dict[str, Any]) -> str:
     if verdict["state"] == "not attempted":
         return f"{question}: not attempted. {verdict['hints'][0]}"
     return "\n  - ".join([f"{question}: not right yet.", *verdict["hints"]])
-
-
-def _list(names: list[str]) -> str:
-    return f"{names[0]} passes" if len(names) == 1 else f"{', '.join(names)} pass"

@@ -86,18 +86,12 @@ def run(args: argparse.Namespace) -> None:
     print("Drawing the explorers' frames, and then the pages...", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         source, html = Path(scratch, "course").resolve(), Path(scratch, "html")
-        few, repository = getattr(args, "frames", "all") == "few", getattr(args, "repository", None)
-        gather(course_folder(), source, few, repository)
+        gather(course_folder(), source, args.frames == "few", args.repository)
         sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--no-color"]
         sphinx += ["--conf-dir", str(Path(__file__).parent), "--doctree-dir", f"{scratch}/trees"]
         sphinx += ["--fail-on-warning"] if args.strict else []
-        done = subprocess.run(
-            [*sphinx, source, html],
-            cwd=scratch,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
+        sphinx += [str(source), str(html)]
+        done = subprocess.run(sphinx, cwd=scratch, stderr=subprocess.PIPE, errors="replace")
         sys.stderr.write(done.stderr.replace(str(source), str(course_folder())))
         if done.returncode:
             raise ValueError(f"Sphinx reported the problems above, so {folder} was left as it was.")

@@ -25,9 +25,7 @@ nb_merge_streams = True
 myst_enable_extensions = ["amsmath", "dollarmath", "html_image"]
 myst_dmath_double_inline = True  # as in JupyterLab, $$ needs no blank line before it
 myst_heading_anchors = 4
-mathjax_path = (
-    "mathjax/tex-chtml-full.js"  # it fetches the fonts that it needs, so is a lighter load
-)
+mathjax_path = "mathjax/tex-chtml-full.js"  # a lighter load: it fetches only the fonts it needs
 
 default_role = "code"
 smartquotes = False  # "auto" in a docstring is code

@@ -5,7 +5,6 @@ import hashlib
 import html
 import io
 import re
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,19 +16,20 @@ from PIL import Image
 from course_tools.frames.draw import draw
 from course_tools.frames.page import explorer_html
 from course_tools.frames.plan import plan
+from course_tools.homework._bundle import zipped
 from course_tools.rebuild import read
 from course_tools.site.explorers import explorers_of, is_explorer
 
 _LIVE = 'For every setting, <a href="../docs/install.html">run the lesson</a>.'
+_LITTER = re.compile(r"/(\.|__)")  # hidden files, and Python's caches
 _SOLVED = "This is the solution at work. To try your own code, "
 
 
 @dataclass(frozen=True)
 class Pages:
-    """Writes pages into Sphinx's `source`, and files to be published unchanged into `extra`."""
+    """Writes pages into Sphinx's `source`, and files to publish unchanged into its `extra`."""
 
     source: Path
-    extra: Path
     few_frames: bool
     repository: str | None  # OWNER/NAME on GitHub
 
@@ -53,18 +53,14 @@ class Pages:
                 cell.outputs = [] if cell.id in live else texts
             cells += [cell, *(new_markdown_cell(f"<div>{each}</div>") for each in shown)]
         notebook.cells = cells
-        self._publish(f"notebooks/{path.name}", path.read_bytes())
+        self._save(f"extra/notebooks/{path.name}", path.read_bytes())
         self._write(notebook, f"notebooks/{path.name}", self._lesson_links(path.name))
 
     def handout(self, path: Path) -> None:
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for file in sorted(path.parent.rglob("*.*")):
-                name = file.relative_to(path.parents[1])
-                if not any(part.startswith((".", "__")) for part in name.parts):
-                    archive.write(file, name)
+        names = (file.relative_to(path.parents[1]).as_posix() for file in path.parent.rglob("*.*"))
+        files = {n: (path.parents[1] / n).read_bytes() for n in names if not _LITTER.search(n)}
         folder = f"notebooks/homework/{path.stem}"
-        self._publish(f"{folder}/{path.stem}.zip", buffer.getvalue())
+        self._save(f"extra/{folder}/{path.stem}.zip", zipped(files))
         link = f'<a href="{path.stem}.zip" download>Download this handout</a>, with its checks.'
         self._write(read(path), f"{folder}/{path.name}", link)
 
@@ -82,17 +78,12 @@ class Pages:
 
     def _write(self, notebook: NotebookNode, name: str, links: str) -> None:
         first = notebook.cells[0]  # under its title
-        first.source = re.sub(
-            "\n", f'\n\n<p class="take-away">{links}</p>\n\n', first.source, count=1
-        )
-        (self.source / name).parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(notebook, self.source / name)
+        first.source = first.source.replace("\n", f'\n\n<p class="take-away">{links}</p>\n\n', 1)
+        self._save(name, nbformat.writes(notebook).encode())
 
     def _picture(self, output: NotebookNode) -> str:
-        picture, buffer = (
-            Image.open(io.BytesIO(base64.b64decode(output.data["image/png"]))),
-            io.BytesIO(),
-        )
+        picture = Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
+        buffer = io.BytesIO()
         picture.save(buffer, "webp", quality=85)
         alt = html.escape(output.metadata.get("image/png", {}).get("alt", ""))
         return (
@@ -102,9 +93,9 @@ class Pages:
 
     def _store(self, webp: bytes) -> str:
         name = f"frames/{hashlib.sha256(webp).hexdigest()[:16]}.webp"
-        self._publish(name, webp)
+        self._save(f"extra/{name}", webp)
         return f"../{name}"
 
-    def _publish(self, name: str, content: bytes) -> None:
-        (self.extra / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.extra / name).write_bytes(content)
+    def _save(self, name: str, content: bytes) -> None:
+        (self.source / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.source / name).write_bytes(content)

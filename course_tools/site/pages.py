@@ -13,20 +13,13 @@ _FOR_THE_READER = ("notation", "which-method", "trusting-a-verdict", "reading-th
 _MODULES = (
     *("log", "estimators", "bounds", "objectives", "policies", "learners", "deep"),
     *("health", "assumptions", "comparison", "formats", "loop", "datasets", "results"),
-    *(
-        "learners.safeguards",
-        "worlds",
-        "worlds.clinic",
-        "worlds.plane",
-        "worlds.shop",
-    ),
+    *("learners.safeguards", "worlds", "worlds.clinic", "worlds.plane", "worlds.shop"),
 )
 
 
 def _toctree(caption: str, pages: list[str]) -> str:
-    return "\n".join(
-        ["", "```{toctree}", ":hidden:", f":caption: {caption}", "", *pages, "```", ""]
-    )
+    listed = "\n".join(pages)
+    return f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{listed}\n```\n"
 
 
 def _readme(course: Path) -> str:
@@ -47,15 +40,13 @@ def _write_reference(source: Path) -> list[str]:
     return [f"reference/{module}" for module in _MODULES]
 
 
-def gather(
-    course: Path, source: Path, few_frames: bool = False, repository: str | None = None
-) -> None:
+def gather(course: Path, source: Path, few_frames: bool, repository: str | None) -> None:
     """Fill the new folder `source`. It mirrors the course, so that relative links hold."""
     litter = shutil.ignore_patterns(".*", "__pycache__")
     shutil.copytree(course / "docs", source / "docs", ignore=litter)
     # A link to the package's code, or to a stored result, becomes a download.
     shutil.copytree(Path(course_utils.__file__).parent, source / "course_utils", ignore=litter)
-    pages = Pages(source, source / "extra", few_frames, repository)
+    pages = Pages(source, few_frames, repository)
     lessons = sorted(course.glob("notebooks/[0-9][0-9]_*.ipynb"))
     for lesson in lessons:
         pages.lesson(lesson)

@@ -2,10 +2,10 @@
 
 import argparse
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 import nbformat
 
@@ -49,11 +49,10 @@ def run(args: argparse.Namespace) -> None:
         lab.copy_course(root)
         deck = root / (BEYOND if args.deck else DECK)
 
-    with _cut_to(deck, getattr(args, "minutes", None)) as deck:
+    with _cut_to(deck, args.minutes) as deck:
         if args.export:
             print("Running the deck and drawing its frames: minutes, at first...", file=sys.stderr)
-            few_frames = getattr(args, "frames", "all") == "few"
-            for path in export.write(deck, args.export.expanduser(), few_frames):
+            for path in export.write(deck, args.export.expanduser(), args.frames == "few"):
                 print(f"Wrote {path}")
         else:
             present.serve(root, deck, args)
@@ -65,13 +64,9 @@ def _cut_to(deck: Path, minutes: int | None) -> Iterator[Path]:
     if minutes is None:
         yield deck
         return
-    text = nbformat.writes(shortened(rebuild.read(deck), minutes))
-    name = f"{deck.stem}-{minutes}-min-"
-    with tempfile.NamedTemporaryFile(
-        prefix=name, suffix=".ipynb", dir=deck.parent, delete=False
-    ) as f:
-        f.write(text.encode())
+    copy = deck.with_name(f"{deck.stem}-{minutes}-min-{uuid4().hex[:8]}.ipynb")
     try:
-        yield Path(f.name)
+        nbformat.write(shortened(rebuild.read(deck), minutes), copy)
+        yield copy
     finally:
-        Path(f.name).unlink(missing_ok=True)
+        copy.unlink(missing_ok=True)

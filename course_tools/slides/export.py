@@ -14,9 +14,9 @@ from nbformat import NotebookNode
 
 from course_tools import _maths, rebuild
 
-_HERE = Path(__file__).parent
 _MINUTES = re.compile(r"\*\*(\d+(?:\.\d+)?) min\.\*\*\s*")
 _MATHS = re.compile(r"`[^`]*`|(?<!\\)(\$\$?)(.+?)\1", re.DOTALL)
+_LIVE = "For every setting, present with <code>blbf slides</code>."
 _markdown = mistune.create_markdown(escape=False, plugins=["table"])
 
 
@@ -34,7 +34,7 @@ def split(deck: NotebookNode) -> list[Slide]:
     """Group a notebook's cells by slide. A note that starts `**2 min.**` sets the slide's time."""
     slides: list[Slide] = []
     for cell in deck.cells:
-        kind = _slide_type(cell)
+        kind = slide_type(cell)
         if kind == "skip":
             continue
         if kind in ("slide", "subslide") or not slides:
@@ -75,18 +75,15 @@ def _show_frames(shell: Any, few_frames: bool) -> None:
         return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"
 
     def frames(panel: Panel) -> dict[str, str]:
-        explorer, live = (
-            panel._explorer,
-            "For every setting, present with <code>blbf slides</code>.",
-        )
+        explorer = panel._explorer
         with redirect_stderr(io.StringIO()):  # a progress bar would end up on the slide
             drawn = draw(explorer, plan(explorer, panel.settings, few_frames))
-        return {"text/html": explorer_html(explorer, drawn, address, live)}
+        return {"text/html": explorer_html(explorer, drawn, address, _LIVE)}
 
     shell.display_formatter.mimebundle_formatter.for_type(Panel, frames)
 
 
-def _slide_type(cell: NotebookNode) -> str | None:
+def slide_type(cell: NotebookNode) -> str | None:
     return cell.metadata.get("slideshow", {}).get("slide_type")
 
 
@@ -99,7 +96,7 @@ def _slides_page(slides: list[Slide]) -> str:
         '<nav id="blbf-footer"><button title="Back" onclick="go(position - 1)">‹</button>'
         '<span></span><button title="Forward" onclick="go(position + 1)">›</button></nav>'
     )
-    script = f"<script>{_asset('../frames/frames.js')}{_asset('export.js')}</script>"
+    script = f"<script>{asset('../frames/frames.js', 'export.js')}</script>"
     return _page(slides[0].title, "\n".join([*sections, footer, script]))
 
 
@@ -125,14 +122,14 @@ def _page(title: str, body: str) -> str:
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{html.escape(title)}</title>"
-        f"<style>{_asset('slide.css')}{_asset('../frames/frames.css')}{_asset('export.css')}"
-        f"</style><body>{body}"
-        f"<script>{_maths.script()}</script></body></html>\n"
+        f"<style>{asset('slide.css', '../frames/frames.css', 'export.css')}</style>"
+        f"<body>{body}<script>{_maths.script()}</script></body></html>\n"
     )
 
 
-def _asset(name: str) -> str:
-    return (_HERE / name).read_text(encoding="utf-8")
+def asset(*names: str) -> str:
+    """These style sheets or scripts, as one text."""
+    return "".join((Path(__file__).parent / name).read_text(encoding="utf-8") for name in names)
 
 
 def _cell(cell: NotebookNode) -> str:
@@ -143,7 +140,7 @@ def _cell(cell: NotebookNode) -> str:
             content = content.replace(f"attachment:{name}", f"data:{mime};base64,{encoded}")
     else:
         content = "".join(map(_output, cell.get("outputs", [])))
-    return f'<div class="{"step" * (_slide_type(cell) == "fragment")}">{content}</div>'
+    return f'<div class="{"step" * (slide_type(cell) == "fragment")}">{content}</div>'
 
 
 def _output(output: NotebookNode) -> str:
@@ -151,16 +148,13 @@ def _output(output: NotebookNode) -> str:
     if "text/html" in data:
         return data["text/html"]
     if "image/png" in data:
-        return _figure(data["image/png"], output.metadata.get("image/png", {}).get("alt", ""))
+        alt = html.escape(output.metadata.get("image/png", {}).get("alt", ""))
+        return f'<figure><img src="data:image/png;base64,{data["image/png"]}" alt="{alt}"></figure>'
     if "text/markdown" in data:
         return _text(data["text/markdown"])
     if output.output_type == "error":  # of drawing an explorer's frames, which fails no cell
         raise ValueError(f"An explorer could not be exported. {output.evalue}")
     return f"<pre>{html.escape(output.get('text') or data.get('text/plain', ''))}</pre>"
-
-
-def _figure(png: str, alt: str) -> str:
-    return f'<figure><img src="data:image/png;base64,{png}" alt="{html.escape(alt)}"></figure>'
 
 
 def _text(source: str) -> str:

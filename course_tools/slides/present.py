@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from course_tools import lab, rebuild
+from course_tools.slides.export import asset
 
-_HERE = Path(__file__).parent
 _SETTINGS = {
     "jupyterlab-slideshow/plugin": {"active": True},
     "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
@@ -37,16 +37,9 @@ def serve(root: Path, deck: Path, args: argparse.Namespace) -> None:
         templates.mkdir()
         for template in Path(get_app_dir(), "static").glob("*.html"):
             shutil.copyfile(template, templates / template.name)
-        page, style, live_style, script = (
-            path.read_text(encoding="utf-8")
-            for path in (
-                templates / "index.html",
-                _HERE / "slide.css",
-                _HERE / "present.css",
-                _HERE / "present.js",
-            )
-        )
-        extra = f'<style>{style}{live_style}</style><script type="module">{script}</script>'
+        page = (templates / "index.html").read_text(encoding="utf-8")
+        style, script = asset("slide.css", "present.css"), asset("present.js")
+        extra = f'<style>{style}</style><script type="module">{script}</script>'
         page = page.replace("</body>", "{% raw %}" + extra + "{% endraw %}</body>")
         (templates / "index.html").write_text(page, encoding="utf-8")
 

@@ -8,7 +8,7 @@ import unicodedata
 
 import pytest
 
-from course_tools.homework import _grade
+from course_tools.homework import _exports, _grade
 from course_tools.homework._bundle import MANIFEST, zipped
 from course_tools.homework._running import Limits, Outcome
 from course_tools.homework._written import PLACEHOLDER, heading, text_digest
@@ -257,3 +257,14 @@ def test_the_page_has_the_tables_and_the_pictures(grade, tmp_path):
     assert "alert(1)" not in answers and "onclick" not in answers
     assert "points to scan.jpg" in answers and "data:image/jpeg;base64,cGljdHVyZQ==" in answers
     assert "points to scan.jpg" in (tmp_path / "out/feedback/di.txt").read_text(encoding="utf-8")
+
+
+def test_finding_the_bundle_parses_no_notebook_twice(grade, tmp_path, monkeypatch):
+    parsed, parse = [], _exports.parse_notebook
+    monkeypatch.setattr(_exports, "parse_notebook", lambda text: parsed.append(text) or parse(text))
+    monkeypatch.setattr(_grade, "BUILDS", tmp_path / "build")
+    save(tmp_path, {"build/seed-0/bundles/hw1.zip": (tmp_path / "hw1.zip").read_bytes()})
+    folder = save(tmp_path / "in", {"a.ipynb": notebook(), "b.ipynb": notebook(score=4)})
+    _grade.grade(folder, tmp_path / "out", None, Limits(1, 1), 1, False)
+    assert [row["q1"] for row in read(tmp_path / "out/grades.csv")] == ["9", "4"]
+    assert len(parsed) == 2
