@@ -67,7 +67,7 @@ def gradient_cost(log: BanditLog) -> float:
     """One value and gradient, as a multiple of the products X @ W and X.T @ G."""
     policy, objective = LinearPolicy(log, True), Objective(False, VARIANCE_PENALTY, CLIP)
     batch, w = policy.batch(log), np.random.default_rng(0).normal(size=policy.w.size)
-    X, W = batch.inputs, w.reshape(-1, policy.n_scores)[:-1]
+    X, W = log.distinct[0].astype(float), w.reshape(-1, policy.n_scores)[:-1]
 
     def gradient() -> None:
         log_prob, pull_back = policy.forward(w, batch)

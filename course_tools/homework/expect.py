@@ -18,7 +18,7 @@ import numpy as np
 __all__ = ["expect_function", "expect_number", "expect_policy"]
 
 _NOTES = "BLBF_HOMEWORK_NOTES"  # names a file, when `blbf homework grade` runs the notebook
-_ALLOWED = ("course_utils.log", "course_utils._checks", "course_utils.worlds")
+_ALLOWED = ("course_utils.log", "course_utils.worlds", "course_utils._")  # and their helpers
 
 
 class NotAttempted(AssertionError):

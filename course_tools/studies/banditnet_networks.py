@@ -1,7 +1,7 @@
 """Trains the networks of the object-recognition study, and keeps each one's answers when done.
 
 An hour's training must outlast an update of the course, or a move to another computer. So answers
-are filed under the data and the study's own settings, and under nothing of the code or of Python.
+are filed under the data and the study's own settings. The code counts only if it has been edited.
 """
 
 import hashlib
@@ -16,9 +16,11 @@ from zipfile import BadZipFile
 import joblib
 import numpy as np
 
+import course_utils
 from course_utils._files import replacing
 
 VERSION = 1
+UNEDITED = "7505b2a92b99347f8407b9ec05fad9ef"  # the `training_code()` that comes with the course
 Answers = dict[str, Any]
 Progress = Callable[[str, float], object]  # told what is training, and the share of the study done
 
@@ -31,6 +33,8 @@ class Networks:
     """Trains `count` networks in turn. `study` is all that decides their training data."""
 
     def __init__(self, study: list, count: int, folder: Path | None, progress: Progress) -> None:
+        if training_code() != UNEDITED:
+            study = [*study, training_code()]
         self._study = _digest(study)
         self._study_in_0_1 = joblib.hash([1, "6e3311ebeb1e4a93", study])  # that release's code
         self._count, self._folder, self._progress, self._done = count, folder, progress, 0
@@ -63,6 +67,17 @@ class Networks:
         if "translation" in settings:  # BanditNet
             rest |= {"callback": None, "clip": "auto", "held_out": 0.1, "max_iter": 100}
         return joblib.hash([self._study_in_0_1, name, sorted((settings | rest).items())])
+
+
+def training_code() -> str:
+    """A digest of the files that someone who tries a change to BanditNet would edit."""
+    package = Path(course_utils.__file__).parent
+    paths = [
+        *package.glob("deep/*.py"),
+        package / "objectives.py",
+        package / "learners/safeguards.py",
+    ]
+    return _digest(sorted(path.read_text(encoding="utf-8") for path in paths))
 
 
 def _digest(values: list) -> str:

@@ -20,7 +20,7 @@ from course_utils.datasets.conversion import expected_loss, greedy_loss, make_lo
 from course_utils.deep import BanditNet, crop_and_flip
 from course_utils.deep.baselines import LossModel, Supervised
 from course_utils.deep.devices import choose_device, describe
-from course_utils.learners import held_out_score
+from course_utils.learners.selection import held_out_score, search
 from course_utils.plots.logged_pictures import as_pictures, signatures
 
 EXPLORATION = 0.05  # the share of the logger's actions that are uniformly random
@@ -104,8 +104,9 @@ def run_study(
         figures = {"translation": net["translation"], "mean_weight": weight}
         return figures | errors(net["proba"]) | {"held_out_score": score}
 
-    by_translation = [banditnet("banditnet", b) for b in budget.translations]
-    best = min(by_translation, key=lambda net: net["score"])
+    grid = {"b": budget.translations}
+    winner, trials = search(lambda b: banditnet("banditnet", b), grid, lambda net: net["score"])
+    best, by_translation = winner.policy, [trial.policy for trial in trials]
     b = best["translation"]
     proba = {"logger": _soften(teacher["proba"], temperature), "banditnet": best["proba"]}
     labelled = X[shown], y[shown], n_classes

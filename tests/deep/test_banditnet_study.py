@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from course_tools.cli import main
+from course_tools.studies import banditnet_networks
 from course_tools.studies.banditnet import METHODS, report
 from course_tools.studies.banditnet_budgets import BUDGETS
 from course_tools.studies.banditnet_networks import Networks
@@ -61,7 +62,7 @@ class Learner:
         return self
 
 
-def test_answers_are_filed_under_the_data_and_the_studys_settings_alone(tmp_path):
+def test_answers_are_filed_under_the_data_and_the_studys_settings_alone(tmp_path, monkeypatch):
     def answer(fresh, X=range(4), **settings):
         networks = Networks([np.array(X, np.uint8), (1, 0.5)], 1, tmp_path, lambda *_: None)
         learner = Learner(**{"epochs": 2} | settings)
@@ -72,6 +73,13 @@ def test_answers_are_filed_under_the_data_and_the_studys_settings_alone(tmp_path
     assert [path.stem for path in tmp_path.iterdir()] == ["b1146131f22a27714afbeadf9afa9f26"]
     assert answer(2, device="cuda", added_by_a_later_release=True) == 1
     assert (answer(3, epochs=3), answer(4, X=range(1, 5))) == (3, 4)
+    monkeypatch.setattr(banditnet_networks, "training_code", lambda: "edited by a student")
+    assert (answer(5), answer(6)) == (5, 5)
+
+
+def test_the_courses_own_training_code_counts_as_unedited():
+    remedy = "Set UNEDITED to the new digest. If trained results change, stored answers are stale."
+    assert banditnet_networks.training_code() == banditnet_networks.UNEDITED, remedy
 
 
 @pytest.mark.slow

@@ -238,7 +238,7 @@ def test_the_guides_new_question_builds_and_the_total_follows(tmp_path, run_cell
     from course_tools.homework._sources import read_source
 
     pytest.importorskip("otter")
-    guide = (SOURCES / "README.md").read_text(encoding="utf-8").partition("### Add a question")[2]
+    guide = (SOURCES / "README.md").read_text(encoding="utf-8")
     question = re.search(r"````markdown\n(.*?)````", guide, re.DOTALL)[1]
     tests = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[-1]
     shutil.copytree(SOURCES / "shared", tmp_path / "shared")
