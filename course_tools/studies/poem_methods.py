@@ -26,11 +26,13 @@ def as_published(log: BanditLog, seed: int, penalised: bool = True, **settings: 
     logger = ips(train, train.propensities)
     top = -logger.value / logger.std_error if logger.std_error else 0.0
     bare: dict[str, Any] = OFF | {"clip": _published_clip(train)}
-    bare |= {"max_iter": 1000, "random_state": seed}
+    bare["random_state"] = seed
     if settings.get("solver") == "sgd":
         bare |= {"batch_size": max(100, len(train) // 100), "epochs": 10}
         # Adam moves every weight by about the rate, so a score moves by up to the rate times Σ|x|.
         bare["learning_rate"] = 0.4 / abs(train.distinct[0]).sum(axis=1).mean()
+    else:
+        bare["max_iter"] = 1000
     fixed = settings.pop("variance_penalty", 0.0)
     penalties = top * 10.0 ** np.arange(-6, 1) if penalised else [fixed]
     candidates = (POEM(penalty, 0.0, **bare, **settings).fit(train) for penalty in penalties)
