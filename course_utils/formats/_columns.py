@@ -39,9 +39,8 @@ def flatten(frame: pd.DataFrame, keep: Collection[str] = ()) -> tuple[pd.DataFra
 
 
 def _spread(column: pd.Series) -> pd.DataFrame | None:
-    if pd.api.types.is_numeric_dtype(column) or column.isna().all():
+    if pd.api.types.is_numeric_dtype(column) or not (known := column.notna().to_numpy()).any():
         return None
-    known = column.notna().to_numpy()
     if not _is_nested(_parse(column.iloc[known.argmax()])):
         return None
     cells: list[Any] = [_parse(cell) if ok else {} for cell, ok in zip(column, known, strict=True)]
