@@ -18,7 +18,6 @@ import time
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
@@ -30,7 +29,6 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from course_utils.explorers._catalogue import all_explorers
-from course_utils.explorers._panel import _stops
 from course_utils.explorers.shell import Explorer
 from course_utils.plots.style import styled
 
@@ -48,7 +46,7 @@ STOPWATCH = """(cell) => { window.stopwatch = new Promise((resolve) => {
 }) }"""
 
 
-def baseline(explorer: Explorer[Any]) -> widgets.interactive:
+def baseline(explorer: Explorer) -> widgets.interactive:
     """The explorer as one would first write it."""
 
     def show(**labels: str) -> None:
@@ -61,9 +59,8 @@ def baseline(explorer: Explorer[Any]) -> widgets.interactive:
 
     values, inputs = {}, {}
     for control in explorer.controls:
-        stops = _stops(control, [explorer.settings()])
         kind = widgets.SelectionSlider if control.kind == "slider" else widgets.Dropdown
-        values[control.name] = {str(stop): stop for stop in stops}
+        values[control.name] = {str(stop): stop for stop in control.stops([control.default])}
         default = str(explorer.settings()[control.name])
         inputs[control.name] = kind(options=list(values[control.name]), value=default)
     return widgets.interactive(show, **inputs)
@@ -90,7 +87,7 @@ def walk(widget: widgets.Widget, sweeps: int = 1) -> Iterator[float]:
                 yield 1000 * (time.process_time() - began)
 
 
-def in_kernel(explorers: list[Explorer[Any]]) -> Iterator[_Times]:
+def in_kernel(explorers: list[Explorer]) -> Iterator[_Times]:
     from matplotlib_inline.backend_inline import set_matplotlib_formats
 
     plt.switch_backend("agg")
@@ -104,7 +101,7 @@ def in_kernel(explorers: list[Explorer[Any]]) -> Iterator[_Times]:
         yield times
 
 
-def in_browser(explorers: list[Explorer[Any]]) -> Iterator[_Times]:
+def in_browser(explorers: list[Explorer]) -> Iterator[_Times]:
     sys.path.insert(0, str(ROOT))
     from tests.browser.driver import Lab, chromium, new_page, serve
 
@@ -153,7 +150,7 @@ def census() -> list[float]:
     return [*counts, psutil.Process().memory_info().rss / 1e6]
 
 
-def leaks(explorer: Explorer[Any], moves: int) -> list[float]:
+def leaks(explorer: Explorer, moves: int) -> list[float]:
     """The growth in figures, artists, widgets and megabytes, after a warm-up."""
     widget = explorer().widget
     list(walk(widget, sweeps=2))

@@ -10,22 +10,22 @@ from typing import Any
 from PIL import Image
 
 from course_tools.frames.draw import Frame
-from course_utils.explorers._panel import _stops, _text
-from course_utils.explorers.controls import Control
+from course_utils.explorers.controls import Control, text
 from course_utils.explorers.shell import Explorer
 
 ASSETS = [Path(__file__).with_name(name) for name in ("frames.css", "frames.js")]
 
 
 def explorer_html(
-    explorer: Explorer[Any], frames: Sequence[Frame], address: Callable[[bytes], str], live: str
+    explorer: Explorer, frames: Sequence[Frame], address: Callable[[bytes], str], live: str
 ) -> str:
     """`address` stores a picture and says where it is. `live` is HTML: how to get the real thing.
 
     A frame's `state` gives each control's position among its stops, and then the log's number.
     """
     drawn, controls = [frame.settings for frame in frames], explorer.controls
-    stops = [[v for v in _stops(c, drawn) if any(s[c.name] == v for s in drawn)] for c in controls]
+    used = [{settings[control.name] for settings in drawn} for control in controls]
+    stops = [[v for v in c.stops(u) if v in u] for c, u in zip(controls, used, strict=True)]
 
     def state(settings: dict[str, Any]) -> list[int]:
         places = [each.index(settings[c.name]) for c, each in zip(controls, stops, strict=True)]
@@ -35,7 +35,7 @@ def explorer_html(
     files = list(dict.fromkeys(addresses))  # a move may change nothing
     table = {
         "labels": [control.label for control in controls],
-        "stops": [list(map(_text, each)) for each in stops],
+        "stops": [list(map(text, each)) for each in stops],
         "files": [None, *files[1:]],  # the first is the <img>'s own
         "frames": [
             {"state": state(frame.settings), "file": files.index(file), "titles": frame.titles}
@@ -49,9 +49,7 @@ def explorer_html(
     buttons += [_button("▶ Play", f'data-play="{i}"') for i, c in enumerate(controls) if c.plays]
     buttons += [_button("New log", "data-new-log")] * ("seed" in drawn[0])
     inputs = map(_input, controls, stops, state(drawn[0]))
-    note = ""
-    if any(len(each) == 1 for each in stops):
-        note = "A greyed control is fixed here. "
+    note = "A greyed control is fixed here. " if any(len(each) == 1 for each in stops) else ""
     width, height = Image.open(io.BytesIO(frames[0].webp)).size
     data = json.dumps(table, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return (
@@ -71,7 +69,7 @@ def _button(label: str, attributes: str) -> str:
 
 def _input(control: Control, stops: list[Any], place: int) -> str:
     """Disabled until the script runs, so that without it no control belies the picture."""
-    texts, common = [html.escape(_text(stop)) for stop in stops], 'autocomplete="off" disabled'
+    texts, common = [html.escape(text(stop)) for stop in stops], 'autocomplete="off" disabled'
     if control.kind == "slider":
         field = f'<input type="range" max="{len(stops) - 1}" value="{place}" {common}>'
         field += f'<span aria-hidden="true">{texts[place]}</span>'

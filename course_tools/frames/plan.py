@@ -10,7 +10,7 @@ Settings = dict[str, Any]
 LOGS = 3
 
 
-def plan(explorer: Explorer[Any], opening: Settings, few: bool = False) -> list[Settings]:
+def plan(explorer: Explorer, opening: Settings, few: bool = False) -> list[Settings]:
     """The opening settings first. With `few`: only the presets, one more log and one move."""
     key, *others = explorer.frames or [{}]
     presets = [explorer.settings(name) for name in explorer.presets]
@@ -20,15 +20,16 @@ def plan(explorer: Explorer[Any], opening: Settings, few: bool = False) -> list[
         frames = [*_grid(opening, {"logs": 2}), *presets, move]
     else:
         frames = [each for s in (opening, *presets) for each in _grid(s, {"logs": LOGS})] + moves
-        for grid in [{"logs": LOGS, **key}, *others] if explorer._own_names is None else []:
-            frames += _grid(explorer.settings(), grid)
+        if not explorer._own_names:
+            for grid in [{"logs": LOGS, **key}, *others]:
+                frames += _grid(explorer.settings(), grid)
     checked = (explorer.settings(**frame) for frame in frames)
     return list({tuple(frame.items()): frame for frame in checked}.values())
 
 
-def _moves(explorer: Explorer[Any]) -> Iterator[tuple[str, Any]]:
+def _moves(explorer: Explorer) -> Iterator[tuple[str, Any]]:
     """Each control's stops, to be tried from the opening picture with the others left alone."""
-    own = explorer._own_names is not None
+    own = bool(explorer._own_names)
     grids = explorer.frames if own else explorer.frames[:1]
     for control in explorer.controls:
         stops = [value for grid in grids for value in grid.get(control.name, ())]

@@ -2,13 +2,12 @@
 
 import pkgutil
 from importlib import import_module
-from typing import Any
 
 import course_utils.explorers
 from course_utils.explorers.shell import Explorer
 
 
-def all_explorers() -> list[Explorer[Any]]:
+def all_explorers() -> list[Explorer]:
     """The explorers defined at the top level of this package's modules, each once."""
     package = course_utils.explorers
     modules = [

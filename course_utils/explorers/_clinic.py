@@ -1,6 +1,6 @@
 """What the clinic's explorers share: its rules, their true risks, and the doctor's controls."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from course_utils.worlds import World
 from course_utils.worlds.clinic import Clinic, ThresholdPolicies
 
 RULES = ThresholdPolicies()
-RISKS = Clinic.risks(RULES)
+_RISKS = RULES.risks(Clinic())
+_RISKS.flags.writeable = False  # every picture shares it
 
 # Lessons 03 to 05 follow one log: the first whose results are typical in all three.
 OPENING_SEED = 2
@@ -25,41 +26,38 @@ DOCTOR = (
 )
 
 
-@lru_cache(maxsize=4)
-def clinic_of(
-    temperature: float,
-    floor: float,
-    preference: str,
-    logger: OwnFunction | None,
-    world: World | None,
-) -> World:
+@lru_cache(maxsize=8)  # the same settings give the same ward, with what it has worked out
+class Ward:
     """The clinic that the controls describe, with the user's logger or world in its place."""
-    if world is not None:
-        X = world._population()
-        if X.shape[1:] != (1,) or X.min() < 0 or X.max() > 1 or world._truth(X).shape[1] != 3:
-            raise OwnCodeError(
-                "This picture needs a world of the clinic's shape: one feature, from 0 to 1, and "
-                f"3 actions. Yours has contexts of shape (n, {X.shape[1]}), from {X.min():.2g} to "
-                f"{X.max():.2g}, and {world._truth(X).shape[1]} actions."
-            )
-    clinic = world or Clinic(temperature, floor, preference)
-    return clinic if logger is None else clinic.with_logger(logger)
+
+    def __init__(
+        self,
+        preference: str,
+        temperature: float = 0.1,
+        floor: float = 0.01,
+        logger: OwnFunction | None = None,
+        world: World | None = None,
+    ) -> None:
+        self.preference, self.has_own_logger = preference, logger is not None  # a world brings one
+        self.risks = _RISKS if world is None else RULES.risks(_checked(world))  # of each rule
+        world = world or Clinic(temperature, floor, preference)
+        self.world = world if logger is None else world.with_logger(logger)
+        self.sample = lru_cache(maxsize=2)(self.world.sample)  # most sliders leave the log alone
+
+    @cached_property
+    def doctor_risk(self) -> float:
+        return self.world.risk(self.world.logger)
 
 
-@lru_cache(maxsize=4)
-def sample(clinic: World, n: int, seed: int) -> BanditLog:
-    """Most sliders leave the log as it was."""
-    return clinic.sample(n, seed)
-
-
-@lru_cache(maxsize=256)
-def doctor_risk(clinic: World) -> float:
-    return clinic.risk(clinic.logger)
-
-
-def rule_risks(world: World | None) -> Array:
-    """The true risk of each of `RULES`, in the user's world if there is one."""
-    return RISKS.copy() if world is None else RULES.risks(world)
+def _checked(world: World) -> World:
+    X = world._population()
+    if X.shape[1:] != (1,) or X.min() < 0 or X.max() > 1 or world._truth(X).shape[1] != 3:
+        raise OwnCodeError(
+            "This picture needs a world of the clinic's shape: one feature, from 0 to 1, and "
+            f"3 actions. Yours has contexts of shape (n, {X.shape[1]}), from {X.min():.2g} to "
+            f"{X.max():.2g}, and {world._truth(X).shape[1]} actions."
+        )
+    return world
 
 
 def own_estimates(estimator: OwnFunction, log: BanditLog, count: int = len(RULES)) -> Array:

@@ -1,28 +1,27 @@
 """Writes an explorer's settings as Python that can be pasted into a new kernel."""
 
+import inspect
 import json
 import math
-import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 
-def call(name: str, settings: Mapping[str, Any], own: Mapping[str, str] | None = None) -> str:
-    """`own` gives the variables that hold the user's own code."""
-    texts = {**(own or {}), **{setting: _literal(value) for setting, value in settings.items()}}
+def call(name: str, settings: Mapping[str, Any], own: Mapping[str, str]) -> str:
+    """`own` gives the name of each piece of the user's own code."""
+    texts = {**own, **{setting: _literal(value) for setting, value in settings.items()}}
     return f"{name}({', '.join(f'{setting}={text}' for setting, text in texts.items())})"
 
 
-def import_line(name: str, explorer: object) -> str | None:
-    """The import that `name` needs. An explorer that was made in the notebook has none."""
-    name = name.partition("(")[0]  # it may be a call, as in explorer_for("run.json")
-    # A module is listed once it has loaded, so before any that imports from it.
-    for path, module in list(sys.modules.items()):
-        names = getattr(module, "__dict__", {})
-        ours = path.startswith("course_utils.explorers.") and name in names.get("__all__", ())
-        if ours or (names.get(name) is explorer and names.get("__name__") != "__main__"):
-            return f"from {path} import {name}"
-    return None
+def import_line(name: str, compute: Callable[..., Any]) -> str:
+    """An explorer lives beside its `compute`. One that was made in the notebook needs no import."""
+    name, bracket, _ = name.partition("(")  # it may be a call, as in explorer_for("run.json")
+    module = inspect.getmodule(compute)
+    found = getattr(module, name, None)
+    is_there = callable(found) if bracket else getattr(found, "compute", None) is compute
+    if module is None or module.__name__ == "__main__" or not is_there:
+        return ""
+    return f"from {module.__name__} import {name}"
 
 
 def _literal(value: Any) -> str:

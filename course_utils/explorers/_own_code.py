@@ -1,24 +1,18 @@
-"""Joins the user's functions to an explorer: which sliders they get, and what they are called."""
+"""Joins the user's code to an explorer: what it is called, and which sliders it gets."""
 
 import inspect
-import sys
+import linecache
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import wraps
-from numbers import Real
+from math import inf
 from typing import Any
 
-import numpy as np
-
 from course_utils.explorers import controls
-from course_utils.explorers._own_function import ARGUMENTS, OwnCodeError, OwnFunction, explain
+from course_utils.explorers._own_function import KINDS, OwnCodeError, OwnFunction, OwnLogger
 from course_utils.explorers.controls import Control
 from course_utils.worlds import World
 
-KINDS = ("world", *ARGUMENTS)
-
-_DOCTOR = {control.name: control for control in controls.logging_policy()}
-_OWN_TEMPERATURE = replace(controls.temperature(), name="own_temperature", label="your temperature")
 _SPARE = (  # for an explorer that lacks a slider which the function asks for
     controls.variance_penalty(),
     controls.capacity_penalty(),
@@ -33,125 +27,95 @@ class OwnCode:
 
     def __init__(self, given: Mapping[str, Any], usual: Iterable[Control]) -> None:
         self.names = {kind: _name(kind, thing) for kind, thing in given.items()}
-        self._given, self._usual = dict(given), {control.name: control for control in usual}
-        self._modules = {"__main__", *map(_module, given.values())}
-        if (world := self._given.get("world")) is not None:
-            if not isinstance(world, World):
-                raise ValueError(f"world is a {type(world).__name__}. Give a `World`.")
-            self._modules |= {_module(world.expected_losses), _module(world.logger)}
-            self._given.setdefault("logger", world.logger)
-        rivals = [kind for kind in given if kind not in ("world", "logger")]
+        scene = [kind for kind in ("world", "logger") if kind in given]
+        rivals = [kind for kind in given if kind not in scene]
         if len(rivals) > 1:
             raise ValueError(f"Give one of {' and '.join(rivals)}: the picture has room for one.")
         self.rival = self.names[rivals[0]] if rivals else ""
-        self.caption = ",  ".join(
-            f"{kind}: {self.names[kind]}" for kind in ("world", "logger") if kind in given
-        )
+        self.caption = ",  ".join(f"{kind}: {self.names[kind]}" for kind in scene)
 
-        gone = _DOCTOR if "logger" in self._given else ()
+        self._given, written = dict(given), list(given.values())
+        if (world := given.get("world")) is not None:
+            if not isinstance(world, World):
+                raise ValueError(f"world is a {type(world).__name__}. Give a `World`.")
+            written += [world.expected_losses, world.logger]
+            self._given.setdefault("logger", world.logger)
+        self._modules = {"__main__", *(getattr(thing, "__module__", "") for thing in written)}
+
+        self._usual = {control.name: control for control in usual}
+        gone = OwnLogger.sliders if scene else ()
         self.controls = {name: c for name, c in self._usual.items() if name not in gone}
-        self._wires = {kind: self._wire(kind) for kind in self._given if kind != "world"}
-        self._functions: dict[object, OwnFunction] = {}
+        self._functions = {
+            kind: KINDS[kind](self.names.get(kind, kind), thing)
+            for kind, thing in self._given.items()
+            if kind in KINDS
+        }
+        self._wires = {function: self._wire(function) for function in self._functions.values()}
+        self._made: dict[object, OwnFunction] = {}
 
-    def bind(self, compute: Callable[..., Any]) -> Callable[..., Any]:
-        """`compute` as a function of this explorer's controls alone."""
+    def run(self, compute: Callable[..., Any], settings: Mapping[str, Any]) -> Any:
+        """Call `compute` with its usual settings, and with the user's code at these ones."""
+        arguments = {name: settings.get(name, c.default) for name, c in self._usual.items()}
+        if "seed" in settings:
+            arguments["seed"] = settings["seed"]
+        functions = {kind: self._at(each, settings) for kind, each in self._functions.items()}
+        try:
+            return compute(**arguments, **self._given | functions)
+        except OwnCodeError:
+            raise
+        except Exception as error:
+            raise OwnCodeError(self._explain(error)) from error
 
-        @wraps(compute)
-        def bound(**settings: Any) -> Any:
-            arguments = {name: settings.get(name, c.default) for name, c in self._usual.items()}
-            arguments |= {"seed": settings["seed"]} if "seed" in settings else {}
-            arguments |= self._given | {k: self._function(k, settings) for k in self._wires}
-            try:
-                return compute(**arguments)
-            except OwnCodeError:
-                raise
-            except Exception as error:
-                raise OwnCodeError(explain(error, self._modules)) from error
-
-        return bound
-
-    def _function(self, kind: str, settings: Mapping[str, Any]) -> OwnFunction:
+    def _at(self, function: OwnFunction, settings: Mapping[str, Any]) -> OwnFunction:
         """The same object for the same values, so that an explorer may keep what it computed."""
         values = {
             # To a formula, a clip that is off is an infinite one.
-            argument: np.inf if settings[name] is None else settings[name]
-            for argument, name in self._wires[kind].items()
+            argument: inf if settings[name] is None else settings[name]
+            for argument, name in self._wires[function].items()
         }
-        function = OwnFunction(kind, self.names.get(kind, "logger"), self._given[kind], values)
-        return self._functions.setdefault((kind, *values.values()), function)
+        key = function, *values.values()
+        return self._made.setdefault(key, replace(function, settings=values))
 
-    def _wire(self, kind: str) -> dict[str, str]:
+    def _wire(self, function: OwnFunction) -> dict[str, str]:
         """Argument -> setting, for each argument that is named after a control."""
-        offered, wires = self._offered(kind), {}
-        for argument, default in _further_arguments(kind, self._given[kind], self.names).items():
+        offered, wires = self._offered(function), {}
+        for argument, default in function.further_arguments().items():
             control = offered.get(argument)
-            if control is None and default is inspect.Parameter.empty:
+            if default is not inspect.Parameter.empty:
+                control = control and control.opened_on(default)
+            elif control is None:
                 raise ValueError(
-                    f"The {kind} needs `{argument}`, which no control supplies. Give it a default "
-                    f"value, or one of these names: {', '.join(offered)}."
+                    f"`{function.name}` needs `{argument}`, which no control supplies. Give it a "
+                    f"default value, or one of these names: {', '.join(offered)}."
                 )
-            if control and (control := _starting_at(control, default)):
+            if control:
                 self.controls[control.name], wires[argument] = control, control.name
         return wires
 
-    def _offered(self, kind: str) -> dict[str, Control]:
-        offered = {control.name: control for control in _SPARE} | self._usual
-        offered = {name: control for name, control in offered.items() if name not in _DOCTOR}
-        # A learner's temperature is not the logger's.
-        offered |= _DOCTOR if kind == "logger" else {"temperature": _OWN_TEMPERATURE}
-        if kind == "deploy":
-            offered["floor"] = self._usual["deploy_floor"]
-        lambda2 = "capacity_penalty" if "capacity_penalty" in self._usual else "l2_penalty"
-        symbols = {"lambda1": "variance_penalty", "λ1": "variance_penalty", "lambda2": lambda2}
-        symbols |= {"λ2": lambda2, "T": "temperature", "M": "clip", "b": "translation"}
-        return offered | {symbol: offered[name] for symbol, name in symbols.items()}
+    def _offered(self, function: OwnFunction) -> dict[str, Control]:
+        """The controls that a function may ask for, under each name that they go by."""
+        usual = {name: c for name, c in self._usual.items() if name not in OwnLogger.sliders}
+        offered = {control.name: control for control in _SPARE} | usual | dict(function.sliders)
+        lambda2 = "capacity_penalty" if "capacity_penalty" in usual else "l2_penalty"
+        synonyms = {"lambda1": "variance_penalty", "λ1": "variance_penalty"}
+        synonyms |= {"lambda2": lambda2, "λ2": lambda2, "floor": "deploy_floor"}
+        synonyms |= {"T": "temperature", "M": "clip", "b": "translation"}
+        return {word: offered[name] for word, name in synonyms.items() if name in offered} | offered
 
-
-def _further_arguments(kind: str, thing: Any, names: Mapping[str, str]) -> dict[str, Any]:
-    """Name -> default, for what a function takes beyond the arguments of its kind."""
-    if inspect.isclass(thing):
-        raise ValueError(f"{kind} is a class. Make one first, as in {kind}={thing.__name__}(...).")
-    if kind == "learner" and hasattr(thing, "fit"):
-        return thing.get_params(deep=False) if hasattr(thing, "get_params") else {}
-    function, usual = getattr(thing, "predict_proba", thing), ARGUMENTS[kind]
-    wanted = f"Give a function of ({', '.join(usual)})"
-    if not callable(function):
-        raise ValueError(f"{kind} is a {type(thing).__name__}. {wanted}: its name, with no call.")
-    signature = inspect.signature(function)
-    try:
-        taken = signature.bind_partial(*usual).arguments
-    except TypeError:
-        raise ValueError(f"`{names.get(kind, kind)}` takes {signature}. {wanted}.") from None
-    return {
-        name: parameter.default
-        for name, parameter in signature.parameters.items()
-        if name not in taken and parameter.kind is not parameter.VAR_KEYWORD
-    }
-
-
-def _starting_at(control: Control, default: Any) -> Control | None:
-    """The control, opened on the function's own default. None for one such as "auto"."""
-    if default is inspect.Parameter.empty:
-        return control
-    if isinstance(default, Real | str | None) and default in control.values:
-        return replace(control, default=control.check(default))
-    if control.kind != "slider" or not isinstance(default, Real):
-        return None
-    numbers = sorted([*(value for value in control.values if value is not None), default])
-    return controls.slider(
-        control.name, control.label, numbers + [None] * (None in control.values), default
-    )
+    def _explain(self, error: Exception) -> str:
+        """The error, and the user's last line that ran. The course's lines would not help them."""
+        text = f"{type(error).__name__}: {error}"
+        for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+            module = frame.f_globals.get("__name__")
+            if module in self._modules and not str(module).startswith("course_utils"):
+                line = linecache.getline(frame.f_code.co_filename, number).strip()
+                return f"`{frame.f_code.co_name}` raised {text}\n  line {number}: {line}"
+        return text
 
 
 def _name(kind: str, thing: Any) -> str:
-    """The variable that holds it in the notebook, or else the best name that it has."""
-    own = getattr(thing, "__name__", type(thing).__name__ if hasattr(thing, "fit") else "")
-    holders = [name for name, value in vars(sys.modules["__main__"]).items() if value is thing]
-    names = [own] if own in holders else [*holders, own]
-    return next((name for name in names if name.isidentifier() and name[0] != "_"), f"my_{kind}")
-
-
-def _module(thing: Any) -> str:
-    """Where the user wrote it. The course's own lines would not help them."""
-    module = str(getattr(thing, "__module__", ""))
-    return "__main__" if module.startswith("course_utils") else module
+    """A function's name or a learner's class. A world or a lambda has to be given one."""
+    if inspect.isclass(thing):
+        raise ValueError(f"{kind} is a class. Make one first, as in {kind}={thing.__name__}(...).")
+    name = type(thing).__name__ if hasattr(thing, "fit") else getattr(thing, "__name__", "")
+    return name if name.isidentifier() else f"my_{kind}"

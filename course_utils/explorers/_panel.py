@@ -1,26 +1,21 @@
 """The widgets around an explorer's picture."""
 
-from __future__ import annotations
-
 import html
-import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.resources import files
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
 
-from course_utils.explorers import _code
+from course_utils.explorers import _code, controls
 from course_utils.explorers._own_function import NotWrittenError, OwnCodeError
+from course_utils.plots._live import LiveFigure
+from course_utils.plots.style import Still
 
 if TYPE_CHECKING:
-    from course_utils.explorers.controls import Control
     from course_utils.explorers.shell import Explorer
-    from course_utils.plots._live import LiveFigure
-    from course_utils.plots.style import Still
 
 _CSS, _SCRIPT = (
     files("course_utils.explorers").joinpath(name).read_text(encoding="utf-8")
@@ -28,9 +23,10 @@ _CSS, _SCRIPT = (
 )
 _STYLE = f'<style onload="{html.escape(_SCRIPT)}">{_CSS}</style>'  # a <script> would not be run
 _LISTING = '<pre class="blbf-code" tabindex="0" title="Ctrl+C or ⌘C copies this">{}</pre>'
+_PROBLEM = '<pre class="blbf-problem">{}</pre>'
 # In Colab's ipywidgets 7.7, a widget cannot give its own bundle, and a tooltip has another name.
 _VIEW = "application/vnd.jupyter.widget-view+json"
-_TOOLTIP = "tooltip" if widgets.Checkbox.class_traits().get("tooltip") else "description_tooltip"
+_TOOLTIP = "tooltip" if widgets.Dropdown.class_traits().get("tooltip") else "description_tooltip"
 _Settings = Mapping[str, Any]
 
 
@@ -38,21 +34,20 @@ class Panel:
     """One showing of an explorer. It owns its figure and settings, and shares nothing."""
 
     def __init__(
-        self,
-        explorer: Explorer[Any],
-        figure: LiveFigure[Any],
-        settings: _Settings,
-        presets: Mapping[str, _Settings],
+        self, explorer: "Explorer", settings: _Settings, stand_in: Callable[[], Still]
     ) -> None:
-        self._explorer, self._figure, self._settings = explorer, figure, dict(settings)
+        """`stand_in` makes the picture to show if code of the user's fails from the start."""
+        self._explorer, self._settings = explorer, dict(settings)
+        self._live = LiveFigure(explorer.plot, explorer.size)
         self._syncing = self._showing_code = False
-        self._problems: list[str] = []
         self._stand_in: Still | None = None
         self._image = widgets.Image()
-        self._message = _classed(widgets.HTML(), "blbf-message")
-        self._listing = _classed(widgets.HTML(), "blbf-message")
+        self._message = _classed(widgets.HTML(layout={"display": "none"}), "blbf-message")
+        self._listing = _classed(widgets.HTML(layout={"display": "none"}), "blbf-message")
 
-        self._stops = {c.name: _stops(c, [settings, *presets.values()]) for c in explorer.controls}
+        presets = {name: explorer.settings(name) for name in explorer.presets}
+        wanted = [settings, *presets.values()]
+        self._stops = {c.name: c.stops(s[c.name] for s in wanted) for c in explorer.controls}
         self._inputs = {control.name: self._input(control) for control in explorer.controls}
         buttons = [
             _classed(_button(name, "Try this preset", partial(self._set, preset)), "blbf-preset")
@@ -74,14 +69,12 @@ class Panel:
             self._message,
         ]
         self.widget = _classed(widgets.VBox(parts), "blbf-explorer")
-        if explorer._stand_in is None:
-            # Outside `_redraw`, so that a fault in the first picture is an ordinary traceback.
-            self._image.value = self._picture()
-            self._write_message()
-            return
-        self._redraw(opening=True)
+        if explorer._own_names:
+            self._redraw(opening=True)
+        else:  # outside `_redraw`, so that a fault in the first picture is an ordinary traceback
+            self._draw()
         if not self._image.value:
-            self._stand_in = explorer._stand_in()
+            self._stand_in = stand_in()
             self._image.value = self._stand_in.png
 
     @property
@@ -97,32 +90,29 @@ class Panel:
     @property
     def script(self) -> str:
         """The same call under its import, so that it works in a new kernel."""
-        lines = [_code.import_line(self._explorer.name, self._explorer), self.code]
+        lines = [_code.import_line(self._explorer.name, self._explorer.compute), self.code]
         if own := self._explorer._own_names:
-            lines.insert(0, f"# This needs your own {' and '.join(own.values())}.")
+            lines.insert(0, f"# This needs your own {' and '.join(own)}.")
         return "\n".join(filter(None, lines))
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        still = self._stand_in or self._figure.still(self._explorer.alt)
+        still = self._stand_in or Still(self._live.figure, self._explorer.alt)
         data, metadata = still._repr_mimebundle_()
         text = f"<Explorer {self._explorer.name}: {self._explorer.alt}>"
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         return {_VIEW: view, **data, "text/plain": text}, metadata
 
-    def _input(self, control: Control) -> widgets.Widget:
-        stops, value = self._stops[control.name], self._settings[control.name]
+    def _input(self, control: controls.Control) -> widgets.Widget:
+        stops, label = self._stops[control.name], control.label
         # A widget holds a position among the stops: it would take None for "nothing chosen".
-        options = [(_text(stop), position) for position, stop in enumerate(stops)]
-        labels = {"description": control.label, _TOOLTIP: control.label}
-        if control.kind == "switch":
-            widget = widgets.Checkbox(value=bool(value), **labels)
-        elif control.kind == "choice":
-            widget = widgets.Dropdown(options=options, value=stops.index(value), **labels)
+        options = [(controls.text(stop), position) for position, stop in enumerate(stops)]
+        start = stops.index(self._settings[control.name])
+        common = {"value": start, "description": label, _TOOLTIP: label}
+        if control.kind == "choice":
+            widget = widgets.Dropdown(options=options, **common)
         else:
             live = control.plays or not self._explorer.trains
-            widget = widgets.SelectionSlider(
-                options=options, value=stops.index(value), continuous_update=live, **labels
-            )
+            widget = widgets.SelectionSlider(options=options, continuous_update=live, **common)
         widget.observe(lambda change: self._moved(control.name, stops[change.new]), "value")
         return widget
 
@@ -137,8 +127,7 @@ class Panel:
         self._syncing = True
         try:
             for name, widget in self._inputs.items():
-                position = self._stops[name].index(self._settings[name])
-                widget.value = bool(position) if isinstance(widget, widgets.Checkbox) else position
+                widget.value = self._stops[name].index(self._settings[name])
         finally:
             self._syncing = False
         self._redraw()
@@ -148,10 +137,13 @@ class Panel:
 
     def _toggle_code(self) -> None:
         self._showing_code = not self._showing_code
-        self._write_message()
+        self._list_code()
 
-    def _picture(self) -> bytes:
-        return self._figure.draw(self._explorer.compute(**self._settings))
+    def _list_code(self) -> None:
+        _show(self._listing, _LISTING, [self.script] if self._showing_code else [])
+
+    def _draw(self) -> None:
+        self._image.value = self._live.draw(self._explorer._data(self._settings))
 
     def _redraw(self, opening: bool = False) -> None:
         """Draw at once: the browser merges a slider's moves while the kernel is busy."""
@@ -159,54 +151,27 @@ class Panel:
         # ipywidgets would send errors and warnings to a console that nobody has open.
         try:
             with warnings.catch_warnings(record=True) as caught:
-                self._image.value = self._picture()
-            self._problems = list(dict.fromkeys(f"Warning: {w.message}" for w in caught))
+                self._draw()
+            problems = list(dict.fromkeys(f"Warning: {w.message}" for w in caught))
             self.widget.remove_class("blbf-failed")
             self._stand_in = None
         except Exception as error:
             if opening and isinstance(error, NotWrittenError):
                 raise
             call = self.code.replace("(", ".data(", 1) if self._explorer._own_names else self.code
-            self._problems = [
-                str(error)
-                if isinstance(error, OwnCodeError)
-                else f"{type(error).__name__}: {error}",
-                f"The faded picture is out of date. For the full traceback, run {call}",
-            ]
+            kind = "" if isinstance(error, OwnCodeError) else f"{type(error).__name__}: "
+            advice = f"The faded picture is out of date. For the full traceback, run {call}"
+            problems = [f"{kind}{error}", advice]
             self.widget.add_class("blbf-failed")
         finally:
             self.widget.remove_class("blbf-busy")
-        self._write_message()
-
-    def _write_message(self) -> None:
-        problems = [f'<pre class="blbf-problem">{html.escape(t)}</pre>' for t in self._problems]
-        _show(self._message, "".join(problems))
-        _show(
-            self._listing, _LISTING.format(html.escape(self.script)) if self._showing_code else ""
-        )
+        _show(self._message, _PROBLEM, problems)
+        self._list_code()
 
 
-def _show(widget: widgets.HTML, text: str) -> None:
-    widget.value = text
-    widget.layout.display = None if text else "none"
-
-
-def _stops(control: Control, wanted: Sequence[_Settings]) -> list[Any]:
-    """The control's values, and any in-between ones that a call or a preset asks for."""
-    stops = list(control.values)
-    for value in (settings[control.name] for settings in wanted):
-        if value not in stops:
-            above = next(i for i, s in enumerate(stops) if isinstance(s, Real) and s > value)
-            stops.insert(above, value)
-    return stops
-
-
-def _text(value: Any) -> str:
-    if value is None or value == math.inf:
-        return "off"
-    if isinstance(value, float):
-        return f"{value:,g}".replace("e-0", "e-")
-    return f"{value:,}" if isinstance(value, int) else str(value)
+def _show(widget: widgets.HTML, template: str, texts: list[str]) -> None:
+    widget.value = "".join(template.format(html.escape(text)) for text in texts)
+    widget.layout.display = None if texts else "none"
 
 
 def _button(label: str, tooltip: str, action: Callable[[], None]) -> widgets.Button:

@@ -1,41 +1,30 @@
 """Lesson 08's explorer: a network trained on IPS or on SNIPS, in the world of rings."""
 
-from typing import Any
+from types import SimpleNamespace
 
 from course_utils.explorers import controls
-from course_utils.explorers._own_function import OwnFunction
-from course_utils.explorers._plane import (
-    TRANSLATIONS,
-    duel,
-    plane_of,
-    start_network,
-    warn_of_wrong_gradient,
-)
+from course_utils.explorers._own_function import OwnFunction, OwnObjective
+from course_utils.explorers._plane import TRANSLATIONS, duel, rings_of, start_network
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import BanditNet, train_batch
 from course_utils.objectives import Objective
-from course_utils.plots.banditnet import Outcome, OutcomePlot
-from course_utils.plots.duel import Duel, DuelPlot
+from course_utils.plots.banditnet import OutcomePlot
+from course_utils.plots.duel import DuelPlot
+from course_utils.plots.plane import judged
 from course_utils.worlds.plane import Plane
-
-__all__ = ["explore_banditnet"]
 
 
 def _train(
-    temperature: float,
-    floor: float,
-    preference: str,
+    plane: Plane,
     n: int,
     estimator: str,
     translation: float,
     variance_penalty: float,
     l2_penalty: float,
     seed: int = 7,
-    logger: OwnFunction | None = None,
     learner: OwnFunction | None = None,
-    objective: OwnFunction | None = None,
-) -> Outcome | Duel:
-    plane = plane_of(Plane(temperature, floor, preference, shape="rings"), logger)
+    objective: OwnObjective | None = None,
+) -> SimpleNamespace:
     log = plane.sample(n, seed)
     # Given an objective, BanditNet rescales and starts at the logger, with no other safeguard.
     net = BanditNet(
@@ -46,29 +35,28 @@ def _train(
         translation=translation,
         max_iter=60,
     ).fit(log)
-    course = "SNIPS" if estimator == "SNIPS" else f"IPS, b = {translation:g}", net
+    name = "SNIPS" if estimator == "SNIPS" else f"IPS, b = {translation:g}"
     if learner:
-        return duel(plane, log, course, (learner.name, learner(log)))
+        return duel(plane, log, name, net, learner(log))
     if objective:
-        warn_of_wrong_gradient(objective, log)
+        objective.warn_of_wrong_gradient(log)
         # The user's objective sees the losses as logged, so λ2 is put into their units.
         own = start_network(log)
         train_batch(own, objective, log, l2_penalty * log.losses.std(), max_iter=60)
-        return duel(plane, log, course, (objective.name, own))
+        return duel(plane, log, name, net, own)
     unpenalised = Objective(estimator == "SNIPS", translation=translation)
     estimate, _ = unpenalised(net.log_prob(log), log.losses, log.propensities)
-    return Outcome.of(plane, log, net, estimator, estimate)
+    return judged(plane, log, net, estimator=estimator, estimate=estimate)
 
 
-explore_banditnet: Explorer[Any] = Explorer(
+explore_banditnet = Explorer(
     name="explore_banditnet",
     compute=_train,
+    make_world=rings_of,
     plot=OutcomePlot,
     rival_plot=DuelPlot,
     controls=[
-        controls.temperature(),
-        controls.floor(),
-        controls.preference(),
+        *controls.logging_policy(),
         controls.log_size(1000, (100, 200, 300, 500, 1000, 2000, 3000)),
         controls.choice("estimator", "train on", ("IPS", "SNIPS")),
         controls.translation(0.6, TRANSLATIONS),

@@ -1,6 +1,7 @@
 """Lesson 09's explorer: BanditNet learns to read digits from being told "right" or "wrong"."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from sklearn.metrics import confusion_matrix
@@ -12,9 +13,7 @@ from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import BanditNet
 from course_utils.log import BanditLog
-from course_utils.plots.banditnet_object_recognition import Recognition, RecognitionPlot
-
-__all__ = ["explore_digits"]
+from course_utils.plots.banditnet_object_recognition import RecognitionPlot
 
 _digits = cache(lambda: load_dataset("digits"))
 
@@ -47,7 +46,8 @@ def _recognise(
     variance_penalty: float,
     l2_penalty: float,
     seed: int = 8,  # a typical log
-) -> Recognition:
+) -> SimpleNamespace:
+    """Test errors, the network's mean weight on its log, and its answers to each true digit."""
     data = _digits()
     X, y, test = data.X_train, data.y_train, (data.X_test, data.y_test)
     logger = train_logger(X, y, n_examples, temperature=temperature, random_state=seed)
@@ -62,7 +62,7 @@ def _recognise(
         "supervised": _supervised_error(),
     }
     answers = confusion_matrix(data.y_test, net.predict(data.X_test), normalize="true")
-    return Recognition(errors, net.mean_weight_, answers)
+    return SimpleNamespace(errors=errors, mean_weight=net.mean_weight_, answers=answers)
 
 
 explore_digits = Explorer(
@@ -73,9 +73,7 @@ explore_digits = Explorer(
         controls.slider("n_examples", "logger's examples", (10, 20, 50, 100, 300, 1000), 50),
         controls.temperature(1.0, (0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)),
         controls.log_size(3000, (100, 300, 1000, 3000, 10_000)),
-        controls.slider(
-            "translation", "translation b", (0.0, 0.1, 0.3, 0.5, 0.8, 1.0, 1.2, 1.5, 2.0), 0.8
-        ),
+        controls.translation(0.8, (0.0, 0.1, 0.3, 0.5, 0.8, 1.0, 1.2, 1.5, 2.0)),
         controls.variance_penalty(0.0, (0.0, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)),
         controls.l2_penalty(1e-4),
     ],

@@ -1,23 +1,23 @@
 """Lesson 11's explorer: six estimators of one rule's risk, each on the same 100 logs."""
 
 from functools import lru_cache
+from types import SimpleNamespace
 
 import numpy as np
 
 from course_utils._checks import Array
 from course_utils.estimators import doubly_robust, ips, smoothed_ips, snips
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, clinic_of, rule_risks
+from course_utils.explorers._clinic import DOCTOR, Ward
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import Polynomial
 from course_utils.log import BanditLog
-from course_utils.plots.better_estimates import Errors, ErrorsPlot
+from course_utils.plots.better_estimates import ErrorsPlot
 from course_utils.worlds import World
 
-__all__ = ["explore_errors"]
-
 _LOGS, _DRUG = 100, 1
+_SMOOTHINGS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 
 
 @lru_cache(maxsize=2)
@@ -37,20 +37,17 @@ def _predicted(log: BanditLog, other: BanditLog, degree: int) -> Array:
 
 
 def _errors(
-    temperature: float,
-    floor: float,
-    preference: str,
+    ward: Ward,
     n: int,
     clip: float,
     smoothing: float,
     degree: int,
     shrinkage: float,
     seed: int = 0,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
     estimator: OwnFunction | None = None,
-) -> Errors:
-    logs = _logs(clinic_of(temperature, floor, preference, logger, world), n, seed)
+) -> SimpleNamespace:
+    """Each estimator's value less the true risk: a row an estimator, and a column a log."""
+    logs = _logs(ward.world, n, seed)
     target, rows = np.eye(3)[np.full(n, _DRUG)], []
     for log, other in zip(logs, [*logs[1:], logs[0]], strict=True):
         pi, shifted = 1.0 * (log.actions == _DRUG), log.with_losses(log.losses - 1)
@@ -70,21 +67,22 @@ def _errors(
         )
     if not rows:
         raise ValueError("This logger never gives the drug, so there is nothing to estimate.")
-    return Errors(n, np.array(rows).T - rule_risks(world)[_DRUG])
+    errors = np.array(rows).T - ward.risks[_DRUG]
+    bias2, variance = np.nanmean(errors, axis=1) ** 2, np.nanvar(errors, axis=1)
+    return SimpleNamespace(n=n, errors=errors, bias2=bias2, variance=variance)
 
 
 explore_errors = Explorer(
     name="explore_errors",
     compute=_errors,
+    make_world=Ward,
     plot=ErrorsPlot,
     rival_plot=ErrorsPlot,
     controls=[
         *DOCTOR,
         controls.log_size(500, (100, 200, 500, 1000, 2000, 5000)),
         controls.clip(20.0, (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)),
-        controls.slider(
-            "smoothing", "smoothing s", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), 0.01
-        ),
+        controls.slider("smoothing", "smoothing s", _SMOOTHINGS, 0.01),
         controls.slider("degree", "model's degree", range(6), 3),
         controls.slider("shrinkage", "shrinkage k", (1.0, 10.0, 100.0, 1e3, 1e4), 100.0),
     ],

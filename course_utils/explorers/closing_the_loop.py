@@ -1,23 +1,21 @@
 """Lesson 12's explorer: CRM learns from all rows so far, and its rule is deployed with a floor."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 
 import numpy as np
 
 from course_utils._checks import Array
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import RULES, clinic_of
+from course_utils.explorers._clinic import RULES, Ward
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import CRM
 from course_utils.log import BanditLog
 from course_utils.loop import Loop, close_the_loop
 from course_utils.plots.clinic import SEVERITIES
-from course_utils.plots.closing_the_loop import Rounds, RoundsPlot
-from course_utils.worlds import World
+from course_utils.plots.closing_the_loop import RoundsPlot
 from course_utils.worlds.clinic import ThresholdRule
-
-__all__ = ["explore_loop"]
 
 _RUNS = 10
 _FLOORS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.33)
@@ -28,36 +26,40 @@ def _risks(loops: list[Loop]) -> tuple[Array, Array]:
 
 
 def _rounds(
+    ward: Ward,
     deploy_floor: float,
-    preference: str,
     rounds: int,
     rows: int,
     variance_penalty: float,
     seed: int = 0,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
     deploy: OwnFunction | None = None,
-) -> Rounds:
-    clinic = clinic_of(0.1, 0.01, preference, logger, world)
+) -> SimpleNamespace:
+    """Several runs of the loop. `suffered` and `learned` have a row a run and a column a round."""
 
     def learn(log: BanditLog) -> ThresholdRule:
         return RULES[CRM(RULES, variance_penalty, translation=1).fit(log).best_index_]
 
     def runs(deploy: Callable[[Array, int], Array]) -> list[Loop]:
         seeds = range(_RUNS * seed, _RUNS * (seed + 1))
-        return [close_the_loop(clinic, learn, deploy, rounds, rows, each) for each in seeds]
+        return [close_the_loop(ward.world, learn, deploy, rounds, rows, each) for each in seeds]
 
     loops = runs(lambda proba, t: (1 - 3 * deploy_floor) * proba + deploy_floor)
-    best = np.argmin(clinic.expected_losses(SEVERITIES[:, None]), axis=1)
+    best = np.argmin(ward.world.expected_losses(SEVERITIES[:, None]), axis=1)
     median = sorted(loops, key=lambda loop: loop.learned[-1])[_RUNS // 2]
-    rules = np.array([*(rule.predict(SEVERITIES) for rule in median.policies), best])
-    own = _risks(runs(deploy)) if deploy else None
-    return Rounds(*_risks(loops), rules, clinic.best_risk(), own)
+    suffered, learned = _risks(loops)
+    return SimpleNamespace(
+        suffered=suffered,
+        learned=learned,
+        rules=np.array([*(rule.predict(SEVERITIES) for rule in median.policies), best]),
+        best_risk=ward.world.best_risk(),
+        own=_risks(runs(deploy)) if deploy else None,
+    )
 
 
 explore_loop = Explorer(
     name="explore_loop",
     compute=_rounds,
+    make_world=Ward,
     plot=RoundsPlot,
     rival_plot=RoundsPlot,
     controls=[

@@ -1,27 +1,10 @@
 """What a student can vary. The makers here give each setting one name and label in all lessons."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from numbers import Real
 from typing import Any, Literal
-
-__all__ = [
-    "Control",
-    "capacity_penalty",
-    "choice",
-    "clip",
-    "floor",
-    "l2_penalty",
-    "log_size",
-    "logging_policy",
-    "preference",
-    "slider",
-    "step",
-    "switch",
-    "temperature",
-    "translation",
-    "variance_penalty",
-]
 
 
 @dataclass(frozen=True)
@@ -32,7 +15,7 @@ class Control:
     label: str
     values: tuple[Any, ...]
     default: Any
-    kind: Literal["slider", "choice", "switch"]
+    kind: Literal["slider", "choice"]
     plays: bool = False  # whether a play button runs through the values
 
     def __post_init__(self) -> None:
@@ -43,10 +26,8 @@ class Control:
         value = _plain(value)
         if isinstance(value, Real | str | tuple | None) and value in self.values:
             return self.values[self.values.index(value)]  # 1e3 becomes 1000
-        numbers = (
-            [v for v in self.values if isinstance(v, int | float)] if self.kind == "slider" else []
-        )
-        if not numbers:
+        numbers = [each for each in self.values if isinstance(each, int | float)]
+        if self.kind == "choice" or not numbers:
             raise ValueError(f"{self.name} must be one of {list(self.values)}, not {value!r}.")
         whole = all(isinstance(number, int) for number in numbers)
         low, high = min(numbers), max(numbers)
@@ -56,6 +37,20 @@ class Control:
                 f"not {value!r}."
             )
         return int(value) if whole else float(value)
+
+    def stops(self, wanted: Iterable[Any]) -> tuple[Any, ...]:
+        """The values on offer, with any other numbers that are `wanted` put in their places."""
+        if not (extra := set(wanted) - set(self.values)):
+            return self.values
+        return tuple(sorted({*self.values, *extra}, key=lambda v: inf if v is None else v))
+
+    def opened_on(self, value: Any) -> "Control | None":
+        """This control with another default. None if it cannot hold the value, such as "auto"."""
+        if isinstance(value, Real | str | None) and value in self.values:
+            return replace(self, default=self.check(value))
+        if self.kind == "slider" and isinstance(value, Real):
+            return slider(self.name, self.label, self.stops([value]), value)
+        return None
 
 
 def slider(name: str, label: str, values: Iterable[Any], default: Any) -> Control:
@@ -69,9 +64,13 @@ def choice(name: str, label: str, values: Iterable[Any], default: Any = None) ->
     return Control(name, label, values, values[0] if default is None else default, "choice")
 
 
-def switch(name: str, label: str, default: bool = False) -> Control:
-    """A tick box."""
-    return Control(name, label, (False, True), default, "switch")
+def text(value: Any) -> str:
+    """A value as a control shows it."""
+    if value is None or value == inf:
+        return "off"
+    if isinstance(value, float):
+        return f"{value:,g}".replace("e-0", "e-")
+    return f"{value:,}" if isinstance(value, int) else str(value)
 
 
 def _plain(value: Any) -> Any:
@@ -95,14 +94,14 @@ def temperature(default: float = 0.1, values: _Numbers = _TEMPERATURES) -> Contr
     return slider("temperature", "logger temperature T", values, default)
 
 
-def floor(default: float = 0.01, values: _Numbers = _FLOORS) -> Control:
+def floor() -> Control:
     """The least probability that the logger gives any action. At 0, overlap can fail."""
-    return slider("floor", "exploration floor", values, default)
+    return slider("floor", "exploration floor", _FLOORS, 0.01)
 
 
-def preference(default: str = "sensible") -> Control:
+def preference() -> Control:
     """Which actions the logger favours."""
-    return choice("preference", "logger preference", ("sensible", "misguided", "uniform"), default)
+    return choice("preference", "logger preference", ("sensible", "misguided", "uniform"))
 
 
 def logging_policy() -> tuple[Control, Control, Control]:
@@ -123,11 +122,6 @@ def clip(default: float | None = None, values: Iterable[float | None] = _CLIPS) 
 def translation(default: float = 1.0, values: _Numbers = _TRANSLATIONS) -> Control:
     """b, taken off every loss."""
     return slider("translation", "translation b", values, default)
-
-
-def step(values: Iterable[int], default: int) -> Control:
-    """How far training has got."""
-    return Control("step", "training step", tuple(values), default, "slider", plays=True)
 
 
 def variance_penalty(default: float = 1.0, values: _Numbers = _PENALTIES) -> Control:

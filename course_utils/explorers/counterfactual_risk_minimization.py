@@ -1,71 +1,59 @@
 """Lesson 05's explorer: charge each rule for its standard error and for its class's size."""
 
+from types import SimpleNamespace
+
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import (
-    DOCTOR,
-    OPENING_SEED,
-    RULES,
-    clinic_of,
-    doctor_risk,
-    rule_risks,
-    sample,
-)
+from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RULES, Ward
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import CRM, ERM
 from course_utils.plots.clinic import SEVERITIES
-from course_utils.plots.counterfactual_risk_minimization import Choice, ChoicePlot
-from course_utils.worlds import World
-from course_utils.worlds.clinic import Clinic
-
-__all__ = ["explore_crm"]
+from course_utils.plots.counterfactual_risk_minimization import ChoicePlot
 
 
 def _choice(
-    temperature: float,
-    floor: float,
-    preference: str,
+    ward: Ward,
     n: int,
     variance_penalty: float,
     capacity_penalty: float,
     seed: int = OPENING_SEED,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
     learner: OwnFunction | None = None,
-) -> Choice:
-    clinic = clinic_of(temperature, floor, preference, logger, world)
-    log, risks = sample(clinic, n, seed), rule_risks(world)
+) -> SimpleNamespace:
+    """Every rule's place in the trade-off on one log, with the picks of ERM and of CRM."""
+    log, risks = ward.sample(n, seed), ward.risks
     erm = ERM(RULES, translation=1).fit(log)
     crm = CRM(RULES, variance_penalty, capacity_penalty, translation=1).fit(log)
     baselines, own = {}, None
     if learner:
         policy = learner(log)
-        baselines[learner.name], own = clinic.risk(policy), policy(SEVERITIES[:, None]).argmax(1)
+        baselines[learner.name] = ward.world.risk(policy)
+        own = policy(SEVERITIES[:, None]).argmax(axis=1)
     else:
         baselines["ERM (default b)"] = risks[ERM(RULES).fit(log).best_index_]
-    if logger:
-        baselines["the logger"] = doctor_risk(clinic)
+    if ward.has_own_logger:
+        baselines["the logger"] = ward.doctor_risk
     else:
-        baselines["greedy doctor"] = doctor_risk(Clinic(0, 0, preference))
-    return Choice(
-        log,
-        variance_penalty,
-        heights=crm.scores_ - variance_penalty * crm.std_errors_,
+        baselines["greedy doctor"] = Ward(ward.preference, temperature=0, floor=0).doctor_risk
+    return SimpleNamespace(
+        log=log,
+        variance_penalty=variance_penalty,
+        heights=crm.scores_ - variance_penalty * crm.std_errors_,  # estimate + λ2·C
         std_errors=crm.std_errors_,
         risks=risks,
-        doctor_risk=doctor_risk(clinic),
+        doctor_risk=ward.doctor_risk,
         erm=erm.best_index_,
         crm=crm.best_index_,
         erm_rule=RULES[erm.best_index_],
         crm_rule=RULES[crm.best_index_],
-        baselines=baselines,
-        own=own,
+        baselines=baselines,  # other true risks, by name
+        own=own,  # the favourite of the user's policy at each of `SEVERITIES`
     )
 
 
 explore_crm = Explorer(
     name="explore_crm",
     compute=_choice,
+    make_world=Ward,
     plot=ChoicePlot,
     rival_plot=ChoicePlot,
     controls=[

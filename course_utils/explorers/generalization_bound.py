@@ -2,30 +2,20 @@
 
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 from scipy.special import ndtri
 
 from course_utils.bounds import Bound, bernstein_bound, generalization_bound, logarithmic_bound
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import (
-    DOCTOR,
-    OPENING_SEED,
-    RULES,
-    clinic_of,
-    own_estimates,
-    rule_risks,
-    sample,
-)
+from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RULES, Ward, own_estimates
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
 from course_utils.log import BanditLog
-from course_utils.plots.generalization_bound import Limits, LimitsPlot
-from course_utils.worlds import World
+from course_utils.plots.generalization_bound import LimitsPlot
 from course_utils.worlds.clinic import ThresholdPolicies
-
-__all__ = ["explore_bound"]
 
 _BOUNDS = {"lecture": generalization_bound, "Bernstein": bernstein_bound}
 _CLASSES = {len(rules): rules for rules in (ThresholdPolicies(0), ThresholdPolicies(1), RULES)}
@@ -47,23 +37,19 @@ def _logarithmic(
 
 
 def _limits(
-    temperature: float,
-    floor: float,
-    preference: str,
+    ward: Ward,
     n: int,
     eta: float,
     n_policies: int,
     clip: float,
     bound: str,
     seed: int = OPENING_SEED,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
     estimator: OwnFunction | None = None,
-) -> Limits:
-    log = sample(clinic_of(temperature, floor, preference, logger, world), n, seed)
+) -> SimpleNamespace:
+    """Two upper limits on every rule's risk, and how the bound's terms would shrink with n."""
+    log = ward.sample(n, seed)
     erm = ERM(_CLASSES[n_policies], clip=clip, translation=1).fit(log)
-    winner, one_rule = erm.best_index_, erm.estimates_ + ndtri(1 - eta) * erm.std_errors_
-    sizes = sorted({50, n, 1_000_000})
+    winner, sizes = erm.best_index_, sorted({50, n, 1_000_000})
     if bound == "logarithmic":
         uniform, at_sizes = _logarithmic(log, clip, n_policies, eta, winner, sizes)
     else:
@@ -71,15 +57,23 @@ def _limits(
         # The bounds are stated for δ - 1, so take 1 off the estimates and add it back afterwards.
         uniform = formula(erm.estimates_ - 1, erm.variances_, n).value + 1
         at_sizes = [formula(0, erm.variances_[winner], size) for size in sizes]
-    terms = np.array([(each.variance_term, each.capacity_term) for each in at_sizes]).T
-    risks = rule_risks(world)[:n_policies]
-    own = own_estimates(estimator, log, n_policies)[:, 0] if estimator else None
-    return Limits(n, risks, one_rule, uniform, winner, sizes, terms[0], terms[1], own)
+    return SimpleNamespace(
+        n=n,
+        risks=ward.risks[:n_policies],
+        one_rule=erm.estimates_ + ndtri(1 - eta) * erm.std_errors_,
+        uniform=uniform,
+        winner=winner,
+        sizes=sizes,  # for the two terms, which keep the winner's Var(u) as it is
+        variance_terms=np.array([each.variance_term for each in at_sizes]),
+        capacity_terms=np.array([each.capacity_term for each in at_sizes]),
+        own=own_estimates(estimator, log, n_policies)[:, 0] if estimator else None,
+    )
 
 
 explore_bound = Explorer(
     name="explore_bound",
     compute=_limits,
+    make_world=Ward,
     plot=LimitsPlot,
     rival_plot=LimitsPlot,
     controls=[

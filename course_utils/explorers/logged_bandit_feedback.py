@@ -1,73 +1,49 @@
 """Lesson 01's explorers: what a log hides, and how IPS makes up for it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from course_utils.estimators import ips
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import (
-    DOCTOR,
-    clinic_of,
-    doctor_risk,
-    own_estimates,
-    rule_risks,
-    sample,
-)
+from course_utils.explorers._clinic import DOCTOR, Ward, own_estimates
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
-from course_utils.plots.logged_bandit_feedback import (
-    PATIENTS,
-    Estimates,
-    EstimatesPlot,
-    Outcomes,
-    OutcomesPlot,
-)
-from course_utils.worlds import World
-
-__all__ = ["explore_ips", "explore_outcomes"]
+from course_utils.plots.logged_bandit_feedback import PATIENTS, EstimatesPlot, OutcomesPlot
 
 
-def _outcomes(
-    temperature: float,
-    floor: float,
-    preference: str,
-    seed: int = 1,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
-) -> Outcomes:
-    clinic, n = clinic_of(temperature, floor, preference, logger, world), 25 * PATIENTS
-    log = clinic.sample(n, seed)
+def _outcomes(ward: Ward, seed: int = 1) -> SimpleNamespace:
+    """A few patients, mildest first: every loss they could have had, and the one they did."""
+    log = ward.world.sample(25 * PATIENTS, seed)
     rows = log.contexts[:, 0].argsort()[12::25]  # a spread of patients, from mild to severe
-    X, losses = log.contexts[rows], clinic.potential_losses(n, seed)[rows]
-    return Outcomes(X[:, 0], losses, clinic.logger(X), log.actions[rows])
+    return SimpleNamespace(
+        severities=log.contexts[rows, 0],
+        potential_losses=ward.world.potential_losses(len(log), seed)[rows],
+        probabilities=ward.world.logger(log.contexts[rows]),
+        actions=log.actions[rows],
+    )
 
 
 def _estimates(
-    temperature: float,
-    floor: float,
-    preference: str,
-    n: int,
-    seed: int = 13,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
-    estimator: OwnFunction | None = None,
-) -> Estimates:
-    clinic = clinic_of(temperature, floor, preference, logger, world)
-    log = sample(clinic, n, seed)
+    ward: Ward, n: int, seed: int = 13, estimator: OwnFunction | None = None
+) -> SimpleNamespace:
+    """For each of the policies "always rest", "always drug" and "always surgery"."""
+    log = ward.sample(n, seed)
     treated = [log.actions == y for y in range(3)]
-    averages = np.array([log.losses[rows].mean() if rows.any() else np.nan for rows in treated])
-    return Estimates(
-        log,
-        rule_risks(world)[:3],
-        averages,
-        [ips(log, 1.0 * rows) for rows in treated],
+    return SimpleNamespace(
+        log=log,
+        risks=ward.risks[:3],
+        averages=np.array([log.losses[rows].mean() if rows.any() else np.nan for rows in treated]),
+        ips=[ips(log, 1.0 * rows) for rows in treated],
         own=own_estimates(estimator, log, 3) if estimator else None,
-        logger_risk=doctor_risk(clinic) if logger else None,
+        logger_risk=ward.doctor_risk if ward.has_own_logger else None,
     )
 
 
 explore_outcomes = Explorer(
     name="explore_outcomes",
     compute=_outcomes,
+    make_world=Ward,
     plot=OutcomesPlot,
     controls=DOCTOR,
     presets={
@@ -90,6 +66,7 @@ explore_outcomes = Explorer(
 explore_ips = Explorer(
     name="explore_ips",
     compute=_estimates,
+    make_world=Ward,
     plot=EstimatesPlot,
     rival_plot=EstimatesPlot,
     controls=[*DOCTOR, controls.log_size()],

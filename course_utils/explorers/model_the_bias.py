@@ -1,59 +1,54 @@
 """Lesson 03's explorer: estimate every rule by IPS, and keep the one that looks best."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import (
-    DOCTOR,
-    OPENING_SEED,
-    RULES,
-    clinic_of,
-    own_estimates,
-    rule_risks,
-    sample,
-)
+from course_utils.explorers._clinic import DOCTOR, OPENING_SEED, RULES, Ward, own_estimates
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ERM
-from course_utils.plots.model_the_bias import Contest, ContestPlot
-from course_utils.worlds import World
-
-__all__ = ["explore_erm"]
-
-_TRANSLATIONS = (-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
+from course_utils.plots.model_the_bias import ContestPlot
 
 
 def _contest(
-    temperature: float,
-    floor: float,
-    preference: str,
+    ward: Ward,
     n: int,
     clip: float | None,
     translation: float,
     seed: int = OPENING_SEED,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
     estimator: OwnFunction | None = None,
-) -> Contest:
-    log = sample(clinic_of(temperature, floor, preference, logger, world), n, seed)
+) -> SimpleNamespace:
+    """Every rule's estimate on one log and its true risk, with the rule that ERM picks."""
+    log, risks, own = ward.sample(n, seed), ward.risks, None
     erm = ERM(RULES, clip=clip, translation=translation).fit(log)
-    winner, risks, own = erm.best_index_, rule_risks(world), None
     if estimator:
         estimates = own_estimates(estimator, log)[:, 0]
         own = estimates, RULES[int(np.nanargmin(estimates))]
-    best = RULES[int(risks.argmin())]
-    return Contest(log, clip, erm.estimates_, risks, winner, RULES[winner], best, own)
+    return SimpleNamespace(
+        log=log,
+        clip=clip,
+        estimates=erm.estimates_,
+        risks=risks,
+        winner=erm.best_index_,
+        rule=RULES[erm.best_index_],
+        best_rule=RULES[int(risks.argmin())],
+        own=own,
+    )
 
 
 explore_erm = Explorer(
     name="explore_erm",
     compute=_contest,
+    make_world=Ward,
     plot=ContestPlot,
     rival_plot=ContestPlot,
     controls=[
         *DOCTOR,
         controls.log_size(),
-        controls.slider("translation", "loss shift b", _TRANSLATIONS, 1.0),
+        replace(controls.translation(), label="loss shift b"),
         controls.clip(),
     ],
     presets={

@@ -1,19 +1,18 @@
 """Lesson 02's explorer: fit a polynomial to each treatment's losses, and act on the lowest."""
 
 from functools import lru_cache
+from types import SimpleNamespace
 
 import numpy as np
 
 from course_utils.explorers import controls
-from course_utils.explorers._clinic import DOCTOR, clinic_of, doctor_risk, sample
+from course_utils.explorers._clinic import DOCTOR, Ward
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import ModelTheWorld, Polynomial, quietly
 from course_utils.plots.clinic import SEVERITIES
-from course_utils.plots.model_the_world import Fit, FitPlot
+from course_utils.plots.model_the_world import FitPlot
 from course_utils.worlds import World
-
-__all__ = ["explore_model"]
 
 
 @lru_cache(maxsize=256)
@@ -30,31 +29,31 @@ def _endless_log(clinic: World, degree: int) -> tuple[np.ndarray, float]:
 
 
 def _fit(
-    temperature: float,
-    floor: float,
-    preference: str,
-    n: int,
-    degree: int,
-    seed: int = 1,
-    logger: OwnFunction | None = None,
-    world: World | None = None,
-    learner: OwnFunction | None = None,
-) -> Fit:
-    clinic, X = clinic_of(temperature, floor, preference, logger, world), SEVERITIES[:, None]
-    log = sample(clinic, n, seed)
+    ward: Ward, n: int, degree: int, seed: int = 1, learner: OwnFunction | None = None
+) -> SimpleNamespace:
+    """A model fitted to a log, and to an endless one. Arrays have a row for each severity."""
+    log, X = ward.sample(n, seed), SEVERITIES[:, None]
     with quietly():  # the picture shows what the warning would say
         model = ModelTheWorld(Polynomial(degree)).fit(log)
-    fitted = model.predict_losses(X), model.predict(X), clinic.risk(model)
-    own = None
-    if learner:
-        policy = learner(log)
-        own = policy(X).argmax(axis=1), clinic.risk(policy)
-    return Fit(log, *fitted, *_endless_log(clinic, degree), doctor_risk(clinic), world, own)
+    limit_actions, limit_risk = _endless_log(ward.world, degree)
+    policy = learner(log) if learner else None
+    return SimpleNamespace(
+        log=log,
+        predicted=model.predict_losses(X),
+        actions=model.predict(X),
+        risk=ward.world.risk(model),
+        limit_actions=limit_actions,
+        limit_risk=limit_risk,
+        doctor_risk=ward.doctor_risk,
+        world=ward.world if ward.has_own_logger else None,  # the plot opens on the clinic
+        own=(policy(X).argmax(axis=1), ward.world.risk(policy)) if policy else None,
+    )
 
 
 explore_model = Explorer(
     name="explore_model",
     compute=_fit,
+    make_world=Ward,
     plot=FitPlot,
     rival_plot=FitPlot,
     controls=[

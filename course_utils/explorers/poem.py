@@ -1,6 +1,7 @@
 """Lesson 06's explorers: POEM's decision regions under its penalties, and under other features."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,16 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from course_utils.estimators import ips
 from course_utils.explorers import controls
-from course_utils.explorers._own_function import OwnFunction
-from course_utils.explorers._plane import duel, plane_of, warn_of_wrong_gradient
+from course_utils.explorers._own_function import OwnFunction, OwnObjective
+from course_utils.explorers._plane import duel, plane_of
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import POEM, train_poem
 from course_utils.learners.safeguards import OFF
 from course_utils.log import BanditLog
-from course_utils.plots.duel import Duel, DuelPlot
-from course_utils.plots.poem import Regions, RegionsPlot
+from course_utils.plots.duel import DuelPlot
+from course_utils.plots.plane import judged
+from course_utils.plots.poem import RegionsPlot
 from course_utils.worlds.plane import SHAPES, Plane
-
-__all__ = ["explore_features", "explore_poem"]
 
 _SIZES = (50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000)
 _VARIANCE_PENALTIES = (0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0)
@@ -30,67 +30,62 @@ _FEATURES = {
 }
 
 
-def _learn(plane: Plane, poem: POEM, log: BanditLog, safeguards: bool) -> Regions:
-    proba = poem.fit(log).predict_proba(plane.grid())
+def _regions(plane: Plane, poem: POEM, log: BanditLog, title: str) -> SimpleNamespace:
     # Show the estimate that training saw: IPS on δ - b, with b added back.
     b = poem.translation_
     estimate = ips(log.with_losses(log.losses - b), poem)
     low, high = estimate.interval
     estimate = replace(estimate, value=estimate.value + b, interval=(low + b, high + b), note="")
-    return Regions(plane, log, proba, estimate, plane.risk(lambda _: proba), safeguards)
+    return judged(plane, log, poem, estimate=estimate, title=title)
 
 
 def _penalties(
-    temperature: float,
-    floor: float,
-    preference: str,
+    plane: Plane,
     n: int,
     variance_penalty: float,
     l2_penalty: float,
     seed: int = 12,
-    logger: OwnFunction | None = None,
     learner: OwnFunction | None = None,
-    objective: OwnFunction | None = None,
-) -> Regions | Duel:
-    plane = plane_of(Plane(temperature, floor, preference), logger)
+    objective: OwnObjective | None = None,
+) -> SimpleNamespace:
     log = plane.sample(n, seed)
     # Exactly the objective that the lesson writes by hand: b = 1, and no other safeguard.
-    poem = POEM(variance_penalty, l2_penalty, **OFF | {"translation": 1})
+    poem = POEM(variance_penalty, l2_penalty, **OFF | {"translation": 1}).fit(log)
     if learner:
-        return duel(plane, log, ("POEM", poem.fit(log)), (learner.name, learner(log)))
+        return duel(plane, log, "POEM", poem, learner(log))
     if objective:
-        warn_of_wrong_gradient(objective, log)
+        objective.warn_of_wrong_gradient(log)
         own = train_poem(log, 0, l2_penalty, objective=objective, max_iter=poem.max_iter)
-        return duel(plane, log, ("POEM", poem.fit(log)), (objective.name, own))
-    return _learn(plane, poem, log, safeguards=False)
+        return duel(plane, log, "POEM", poem, own)
+    return _regions(plane, poem, log, title="POEM's policy")
 
 
 def _features(
-    shape: str,
+    plane: Plane,
     features: str,
     n: int,
     variance_penalty: float,
     l2_penalty: float,
     seed: int = 2,
-    logger: OwnFunction | None = None,
     feature_map: OwnFunction | None = None,
-) -> Regions | Duel:
+) -> SimpleNamespace:
     def blocks(X: Any, y: int) -> np.ndarray:
         return np.kron(np.eye(3)[y], _FEATURES[features](X))
 
-    plane = plane_of(Plane(shape=shape), logger)
-    log, poem = plane.sample(n, seed), POEM(variance_penalty, l2_penalty, feature_map=blocks)
+    log = plane.sample(n, seed)
+    poem = POEM(variance_penalty, l2_penalty, feature_map=blocks).fit(log)
     if feature_map:
         own = POEM(variance_penalty, l2_penalty, feature_map=feature_map).fit(log)
-        return duel(plane, log, (features, poem.fit(log)), (feature_map.name, own))
-    return _learn(plane, poem, log, safeguards=True)
+        return duel(plane, log, features, poem, own)
+    return _regions(plane, poem, log, title="POEM with safeguards")
 
 
-explore_poem: Explorer[Any] = Explorer(
+explore_poem = Explorer(
     name="explore_poem",
     compute=_penalties,
-    rival_plot=DuelPlot,
+    make_world=plane_of,
     plot=RegionsPlot,
+    rival_plot=DuelPlot,
     controls=[
         *controls.logging_policy(),
         controls.log_size(300, _SIZES),
@@ -119,11 +114,12 @@ explore_poem: Explorer[Any] = Explorer(
     trains=True,
 )
 
-explore_features: Explorer[Any] = Explorer(
+explore_features = Explorer(
     name="explore_features",
     compute=_features,
-    rival_plot=DuelPlot,
+    make_world=plane_of,
     plot=RegionsPlot,
+    rival_plot=DuelPlot,
     controls=[
         controls.choice("shape", "home regions", SHAPES, "rings"),
         controls.choice("features", "features of x", _FEATURES, "radius²"),

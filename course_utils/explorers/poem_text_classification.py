@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 from functools import cache, lru_cache
+from types import SimpleNamespace
 from typing import Any
-
-import numpy as np
 
 from course_utils.datasets import Dataset, load_dataset
 from course_utils.datasets.conversion import (
@@ -18,9 +17,7 @@ from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import POEM
 from course_utils.learners.safeguards import OFF
-from course_utils.plots.poem_text_classification import Scores, ScoresPlot
-
-__all__ = ["explore_labels"]
+from course_utils.plots.poem_text_classification import ScoresPlot
 
 _RECIPES: dict[str, dict[str, Any]] = {
     "safeguarded": {},
@@ -51,19 +48,22 @@ def _scores(
     l2_penalty: float,
     recipe: str,
     seed: int,
-) -> Scores:
+) -> SimpleNamespace:
+    """Hamming losses on the test set as (expected, greedy), and how often each label is given."""
     data, supervised = _digits()
     logger = replace(_logger(n_examples, seed), temperature=temperature)
     log = make_log(data.X_train, data.y_train, logger, n / len(data.y_train), seed)
     poem = POEM(variance_penalty, l2_penalty, **_RECIPES[recipe]).fit(log)
     before, after = logger.predict_proba(data.X_test), poem.predict_proba(data.X_test)
-
-    def losses(proba: np.ndarray) -> tuple[float, float]:
-        test = data.X_test, data.y_test
-        return expected_loss(proba, *test), greedy_loss(proba, *test)
-
-    rates = data.y_test.mean(axis=0), after.mean(axis=0)
-    return Scores(data.labels, losses(before), losses(after), supervised, *rates)
+    test = data.X_test, data.y_test
+    return SimpleNamespace(
+        labels=data.labels,
+        logger=(expected_loss(before, *test), greedy_loss(before, *test)),
+        poem=(expected_loss(after, *test), greedy_loss(after, *test)),
+        supervised=supervised,
+        true_rates=data.y_test.mean(axis=0),
+        poem_rates=after.mean(axis=0),
+    )
 
 
 explore_labels = Explorer(

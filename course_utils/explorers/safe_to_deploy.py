@@ -1,25 +1,32 @@
 """Lesson 10's explorer: learn from half of a shop's log, and judge the policy on the other half."""
 
+from types import SimpleNamespace
+
 from course_utils.comparison import compare_with_logger
 from course_utils.estimators import ips
 from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import POEM
-from course_utils.plots.own_log import Decision, DecisionPlot
+from course_utils.plots.own_log import DecisionPlot
 from course_utils.worlds import shop
 
-__all__ = ["explore_deployment"]
+_RESTRAINED = {"clip": 10.0, "variance_penalty": 1.0, "l2_penalty": 1e-3}
 
 
 def _decide(
     n: int, clip: float | None, variance_penalty: float, l2_penalty: float, seed: int = 8
-) -> Decision:
+) -> SimpleNamespace:
+    """A policy's estimate on its training rows, its comparison on held-out rows, and the truth."""
     log = shop.make_log(n, seed)
     train, held_out = log[::2], log[1::2]  # each row keeps its side as n grows
     policy = POEM(variance_penalty, l2_penalty, clip=clip).fit(train)
-    comparison = compare_with_logger(held_out, policy, known_before=True)  # we made the shop
-    truths = shop.risk(policy), shop.logger_risk(), shop.greedy_logger_risk()
-    return Decision(ips(train, policy), comparison, *truths)
+    return SimpleNamespace(
+        training=ips(train, policy),
+        comparison=compare_with_logger(held_out, policy, known_before=True),  # we made the shop
+        risk=shop.risk(policy),
+        logger_risk=shop.logger_risk(),
+        greedy_logger_risk=shop.greedy_logger_risk(),
+    )
 
 
 explore_deployment = Explorer(
@@ -34,13 +41,8 @@ explore_deployment = Explorer(
     ],
     presets={
         "No safeguards": {},
-        "Restrained": {"clip": 10.0, "variance_penalty": 1.0, "l2_penalty": 1e-3},
-        "More rows, bolder": {
-            "n": 10_000,
-            "clip": 10.0,
-            "variance_penalty": 1.0,
-            "l2_penalty": 1e-5,
-        },
+        "Restrained": _RESTRAINED,
+        "More rows, bolder": _RESTRAINED | {"n": 10_000, "l2_penalty": 1e-5},
     },
     frames=[
         {"clip": (10, None), "variance_penalty": (0, 1), "l2_penalty": (0, 1e-3, 1)},

@@ -9,25 +9,21 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from course_utils.explorers._own_code import KINDS, OwnCode
-from course_utils.explorers._own_function import NotWrittenError, OwnCodeError
+from course_utils.explorers._own_code import OwnCode
+from course_utils.explorers._own_function import KINDS, NotWrittenError
+from course_utils.explorers._own_function import OwnCodeError as OwnCodeError
 from course_utils.explorers._panel import Panel
 from course_utils.explorers.controls import Control
 from course_utils.plots._live import LiveFigure, Plot
 from course_utils.plots.style import SIZE, Still
 
-__all__ = ["Explorer", "OwnCodeError"]
-
-_Data = TypeVar("_Data")
-_SEED = Control("seed", "seed", (0, 2**32 - 1), 0, "slider")
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Explorer(Generic[_Data]):
+class Explorer:
     """An interactive figure. Call it, with a preset's name or any settings, to show it.
 
     Attributes:
@@ -36,6 +32,8 @@ class Explorer(Generic[_Data]):
             explorer gets a "New log" button, and opens on that argument's default, or on 0.
             If it takes `logger`, `world`, `estimator`, `learner`, `objective`, `feature_map` or
             `deploy`, with a default of None, so does the explorer.
+        make_world: Takes the settings that describe a world, and `compute` then gets that world
+            first, in their place. It may take `logger` and `world` as `compute` may.
         plot: A class that builds its axes in `__init__(figure)` and moves their artists in
             `update(data)`. The picture must depend on the latest data alone.
         controls: What the student can vary.
@@ -48,20 +46,21 @@ class Explorer(Generic[_Data]):
         frames: What is drawn for the site and the exported deck: grids, each a control's name ->
             its stops. The first has the controls that matter most, and is drawn on three logs. Each
             of the others answers a question, on one log unless it gives a number of "logs".
+            `tests/frames/test_plan.py` lists what each question needs.
     """
 
     name: str
-    compute: Callable[..., _Data]
-    plot: Callable[[Figure], Plot[_Data]]
+    compute: Callable[..., Any]
+    make_world: Callable[..., Any] | None = None
+    plot: Callable[[Figure], Plot]
     controls: Sequence[Control]
     presets: Mapping[str, Mapping[str, Any]]
     alt: str
     trains: bool = False
     size: tuple[float, float] = SIZE
-    rival_plot: Callable[[Figure, str], Plot[Any]] | None = None
+    rival_plot: Callable[[Figure, str], Plot] | None = None
     frames: Sequence[Mapping[str, Any]] = ()
-    _own_names: Mapping[str, str] | None = None  # once the user's code is in: what it is called
-    _stand_in: Callable[[], Still] | None = None  # and the picture to show if that code fails
+    _own: OwnCode | None = None  # once the user's code has been put in
 
     def __post_init__(self) -> None:
         for preset in self.presets:
@@ -73,45 +72,68 @@ class Explorer(Generic[_Data]):
     def __call__(self, preset: str | None = None, /, **changes: Any) -> Panel:
         """Show the explorer: live where a kernel runs, and as a still picture elsewhere."""
         explorer, settings = self._prepare(preset, changes)
-        presets = {name: explorer.settings(name) for name in explorer.presets}
         try:
-            return Panel(explorer, LiveFigure(explorer.plot, explorer.size), settings, presets)
+            return Panel(explorer, settings, stand_in=self.still)
         except NotWrittenError as error:
-            if changes.pop(error.kind, None) is None:
+            rest = {name: value for name, value in changes.items() if value is not error.function}
+            if len(rest) == len(changes):
                 raise
             print(f"{error}, so this is the course's own version.")
-            known = [*KINDS, *self._prepare(None, _own_part(self, changes))[1]]
-            return self(preset, **{name: changes[name] for name in changes if name in known})
+            # The sliders that the function asked for go with it.
+            own = {kind: rest[kind] for kind in self._kinds() if kind in rest}
+            known = own | self.settings(**own)
+            return self(preset, **{name: rest[name] for name in rest if name in known})
 
     def settings(self, preset: str | None = None, /, **changes: Any) -> dict[str, Any]:
         """Every setting's value: the defaults, overridden by the preset and then by `changes`."""
         return self._prepare(preset, changes)[1]
 
-    def data(self, preset: str | None = None, /, **changes: Any) -> _Data:
+    def data(self, preset: str | None = None, /, **changes: Any) -> Any:
         """The numbers behind the picture."""
         explorer, settings = self._prepare(preset, changes)
-        return explorer.compute(**settings)
+        return explorer._data(settings)
 
     def still(self, preset: str | None = None, /, **changes: Any) -> Still:
         """The picture alone, with no controls."""
         explorer, settings = self._prepare(preset, changes)
-        figure = LiveFigure(explorer.plot, explorer.size)
-        figure.draw(explorer.compute(**settings))
-        return figure.still(explorer.alt)
+        live = LiveFigure(explorer.plot, explorer.size)
+        live.paint(explorer._data(settings))
+        return Still(live.figure, explorer.alt)
+
+    @property
+    def _own_names(self) -> Mapping[str, str]:
+        """Kind -> name, for any code of the user's that is in."""
+        return self._own.names if self._own else {}
+
+    def _data(self, settings: Mapping[str, Any]) -> Any:
+        return self._own.run(self._compute, settings) if self._own else self._compute(**settings)
+
+    def _compute(self, **arguments: Any) -> Any:
+        if self.make_world is None:
+            return self.compute(**arguments)
+        names = inspect.signature(self.make_world).parameters
+        described = {name: arguments.pop(name) for name in names if name in arguments}
+        return self.compute(self.make_world(**described), **arguments)
+
+    def _kinds(self) -> list[str]:
+        """The arguments that take code, and not the value of a control."""
+        functions = filter(None, [self.make_world, self.compute])
+        taken = {name for function in functions for name in inspect.signature(function).parameters}
+        taken -= {control.name for control in self.controls}
+        return [kind for kind in ("world", *KINDS) if kind in taken]
 
     def _prepare(
         self, preset: str | None, changes: Mapping[str, Any]
-    ) -> tuple["Explorer[Any]", dict[str, Any]]:
+    ) -> tuple["Explorer", dict[str, Any]]:
         """This explorer with any code of the user's put in, and its settings."""
-        own = _own_part(self, changes)
-        given = {kind: thing for kind, thing in own.items() if thing is not None}
+        kinds = self._kinds()
+        given = {k: thing for k, thing in changes.items() if k in kinds and thing is not None}
         explorer = self._with(OwnCode(given, self.controls)) if given else self
-        return explorer, explorer._settings(
-            preset, {k: changes[k] for k in changes if k not in own}
-        )
+        values = {name: value for name, value in changes.items() if name not in kinds}
+        return explorer, explorer._settings(preset, values)
 
-    def _with(self, own: OwnCode) -> "Explorer[Any]":
-        def plot(figure: Figure) -> Plot[Any]:
+    def _with(self, own: OwnCode) -> "Explorer":
+        def plot(figure: Figure) -> Plot:
             if own.caption:
                 figure.suptitle(own.caption, size=13, weight="bold")
             if own.rival and self.rival_plot:
@@ -120,14 +142,12 @@ class Explorer(Generic[_Data]):
 
         explorer = replace(
             self,
-            compute=own.bind(self.compute),
             plot=plot,
             controls=list(own.controls.values()),
             presets={},
             alt=f"The explorer's picture for your own {' and '.join(own.names.values())}.",
             size=(self.size[0], self.size[1] + 0.3 * bool(own.caption)),
-            _own_names=own.names,
-            _stand_in=self.still,
+            _own=own,
         )
         presets: dict[str, Mapping[str, Any]] = {}
         for name, preset in self.presets.items():
@@ -139,23 +159,12 @@ class Explorer(Generic[_Data]):
     def _settings(self, preset: str | None, changes: Mapping[str, Any]) -> dict[str, Any]:
         if preset is not None and preset not in self.presets:
             raise ValueError(f"{self.name} has no preset {preset!r}; try {list(self.presets)}.")
-        settings = {control.name: control.default for control in self.controls}
+        known = {control.name: control for control in self.controls}
         if seed := inspect.signature(self.compute).parameters.get("seed"):
-            settings["seed"] = seed.default if isinstance(seed.default, int) else 0
-        for name, value in {**(self.presets[preset] if preset else {}), **changes}.items():
-            if name not in settings:
-                known = [*settings, *_own_part(self, dict.fromkeys(KINDS))]
-                raise ValueError(f"{self.name} has no setting {name!r}; try {known}.")
-            settings[name] = value
-        for control in self.controls:
-            settings[control.name] = control.check(settings[control.name])
-        if "seed" in settings:
-            settings["seed"] = _SEED.check(settings["seed"])
-        return settings
-
-
-def _own_part(explorer: Explorer[Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments that are code, and not the values of controls."""
-    takes = inspect.signature(explorer.compute).parameters.keys() & set(KINDS)
-    takes -= {control.name for control in explorer.controls}
-    return {name: value for name, value in changes.items() if name in takes}
+            first = seed.default if isinstance(seed.default, int) else 0
+            known["seed"] = Control("seed", "seed", (0, 2**32 - 1), first, "slider")
+        chosen = {**(self.presets[preset] if preset else {}), **changes}
+        if unknown := [name for name in chosen if name not in known]:
+            names = [*known, *self._kinds()]
+            raise ValueError(f"{self.name} has no setting {unknown[0]!r}; try {names}.")
+        return {name: each.check(chosen.get(name, each.default)) for name, each in known.items()}

@@ -8,8 +8,6 @@ from course_utils.explorers.shell import Explorer
 from course_utils.plots.stored_runs import RunView, RunViewPlot
 from course_utils.results import load_result
 
-__all__ = ["explore_stored_runs", "explorer_for"]
-
 _RUNS = {
     "CIFAR-10": ["banditnet-cifar10", "banditnet-cifar10-seed1", "banditnet-cifar10-seed2"],
     "Fashion-MNIST": ["banditnet-fashion-mnist"],
@@ -17,11 +15,7 @@ _RUNS = {
 }
 _ERRORS = {"greedy": "test_error", "expected": "expected_test_error"}
 _ERROR = controls.choice("error", "test error", _ERRORS)
-_ALT = (
-    "Three panels from stored runs: test error and mean weight against the translation, and test "
-    "error against log size. The error is worst with no translation, and least a little below 1. "
-    "The mean weight rises with the translation. The error falls as the log grows."
-)
+_TRANSLATIONS = (0.0, 0.4, 0.7, 0.9, 1.1)
 _stored = cache(load_result)
 
 
@@ -37,22 +31,22 @@ explore_stored_runs = Explorer(
     controls=[
         controls.choice("dataset", "stored run", _RUNS),
         _ERROR,
-        controls.slider("translation", "translation b", (0.0, 0.4, 0.7, 0.9, 1.1), 0.9),
+        controls.translation(0.9, _TRANSLATIONS),
     ],
     presets={
         "No translation": {"translation": 0.0},
         "Too much translation": {"dataset": "digits", "translation": 1.1},
         "Expected error": {"error": "expected"},
     },
-    frames=[
-        {"dataset": tuple(_RUNS), "error": tuple(_ERRORS), "translation": (0, 0.4, 0.7, 0.9, 1.1)},
-    ],
-    alt=_ALT,
+    frames=[{"dataset": tuple(_RUNS), "error": tuple(_ERRORS), "translation": _TRANSLATIONS}],
+    alt="Three panels from stored runs: test error and mean weight against the translation, and "
+    "test error against log size. The error is worst with no translation, and least a little below "
+    "1. The mean weight rises with the translation. The error falls as the log grows.",
     size=(9.6, 3.9),
 )
 
 
-def explorer_for(path: str | Path) -> Explorer[RunView]:
+def explorer_for(path: str | Path) -> Explorer:
     """An explorer of your own run, saved by `blbf reproduce banditnet ... --output PATH`."""
     run = load_result(path)
     if "by_translation" not in run:
@@ -62,10 +56,7 @@ def explorer_for(path: str | Path) -> Explorer[RunView]:
         name=f"explorer_for({str(path)!r})",
         compute=lambda error, translation: RunView(run, _ERRORS[error], translation),
         plot=RunViewPlot,
-        controls=[
-            _ERROR,
-            controls.slider("translation", "translation b", grid, run["translation"]),
-        ],
+        controls=[_ERROR, controls.translation(run["translation"], grid)],
         presets={},
         alt="Test error and mean weight against the translation, and test error against log size.",
         size=(9.6, 3.9),

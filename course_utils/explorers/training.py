@@ -1,35 +1,34 @@
 """Lessons 06 and 08 in slow motion: one fit is recorded, and a slider runs over its steps."""
 
-import copy
+from bisect import bisect
 from dataclasses import replace
 from functools import lru_cache
+from types import SimpleNamespace
 
 import numpy as np
 
 from course_utils._checks import Array
 from course_utils.explorers import controls
-from course_utils.explorers._own_function import OwnFunction
-from course_utils.explorers._plane import TRANSLATIONS, plane_of, start_network
+from course_utils.explorers._plane import TRANSLATIONS, plane_of, rings_of, start_network
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import train_batch
 from course_utils.learners.safeguards import rescale
 from course_utils.log import BanditLog
 from course_utils.objectives import Objective
-from course_utils.plots.training import Training, TrainingPlot
+from course_utils.plots.training import TrainingPlot
 from course_utils.policies import LinearPolicy, Policy
 from course_utils.worlds.plane import Plane
 
-__all__ = ["explore_banditnet_steps", "explore_poem_steps"]
-
 _STEPS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 28, 35, 45, 60)
+_STEP = controls.Control("step", "training step", _STEPS, 0, "slider", plays=True)
 _SIZES = (100, 200, 300, 500, 1000, 2000, 3000)
 
 
 def _film(
     plane: Plane, log: BanditLog, policy: Policy, path: list[Array], estimator: Objective
-) -> list[Training]:
-    """A frame for each of `_STEPS`. `path` holds w at the start and after each step."""
-    maps, rows, policy = [], [], copy.copy(policy)
+) -> SimpleNamespace:
+    """A fit, seen at each of `_STEPS`. `path` holds w at the start and after each step."""
+    maps, rows = [], []
     for step in _STEPS:
         policy.w = path[min(step, len(path) - 1)]
         maps.append(policy.predict_proba(plane.grid()))
@@ -38,16 +37,21 @@ def _film(
         estimate, _ = estimator(log_prob, log.losses, log.propensities)
         rows.append([estimate, plane.risk(lambda _: maps[-1]), rho.mean(), rho @ log.losses])
     estimates, risks, weights, failed = np.array(rows).T
-    curves = estimates, risks, weights, failed / len(log), plane.risk(plane.logger)
-    first = Training(plane.shape, _STEPS, 0, len(path) - 1, maps[0], *curves)
-    return [replace(first, now=now, proba=proba) for now, proba in enumerate(maps)]
+    return SimpleNamespace(
+        shape=plane.shape,
+        steps=_STEPS,
+        last_step=len(path) - 1,  # at which the optimiser stopped
+        maps=maps,
+        estimates=estimates,
+        risks=risks,
+        mean_weights=weights,
+        failed_weights=failed / len(log),  # the part that lies on rows with δ = 1
+        logger_risk=plane.risk(plane.logger),
+    )
 
 
 @lru_cache(maxsize=4)
-def _poem_film(
-    plane: Plane, logger: OwnFunction | None, n: int, seed: int, lambda1: float
-) -> list[Training]:
-    plane = plane_of(plane, logger)
+def _poem_film(plane: Plane, n: int, seed: int, lambda1: float) -> SimpleNamespace:
     log = plane.sample(n, seed)
     policy, objective = LinearPolicy(log), Objective(variance_penalty=lambda1, translation=1)
     path = [policy.w]
@@ -56,10 +60,7 @@ def _poem_film(
 
 
 @lru_cache(maxsize=4)
-def _network_film(
-    plane: Plane, logger: OwnFunction | None, n: int, seed: int, objective: Objective
-) -> list[Training]:
-    plane = plane_of(plane, logger)
+def _network_film(plane: Plane, n: int, seed: int, objective: Objective) -> SimpleNamespace:
     log = plane.sample(n, seed)
     network, (scaled, _) = start_network(log), rescale(log, objective.translation, True)
     path = [network.w]
@@ -67,48 +68,37 @@ def _network_film(
     return _film(plane, log, network, path, replace(objective, variance_penalty=0))
 
 
-def _frame(film: list[Training], step: int) -> Training:
-    """The last frame at or before `step`."""
-    return film[np.searchsorted(_STEPS, step, side="right") - 1]
+def _paused(film: SimpleNamespace, step: int) -> SimpleNamespace:
+    """The film, with `now` the place in `_STEPS` of the last one at or before `step`."""
+    return SimpleNamespace(**vars(film), now=bisect(_STEPS, step) - 1)
 
 
 def _poem_step(
-    step: int,
-    temperature: float,
-    floor: float,
-    preference: str,
-    n: int,
-    variance_penalty: float,
-    seed: int = 26,
-    logger: OwnFunction | None = None,
-) -> Training:
-    plane = Plane(temperature, floor, preference)
-    return _frame(_poem_film(plane, logger, n, seed, variance_penalty), step)
+    plane: Plane, step: int, n: int, variance_penalty: float, seed: int = 26
+) -> SimpleNamespace:
+    return _paused(_poem_film(plane, n, seed, variance_penalty), step)
 
 
 def _network_step(
+    plane: Plane,
     step: int,
-    temperature: float,
-    floor: float,
-    preference: str,
     n: int,
     estimator: str,
     translation: float,
     variance_penalty: float,
     seed: int = 5,
-    logger: OwnFunction | None = None,
-) -> Training:
-    plane = Plane(temperature, floor, preference, shape="rings")
+) -> SimpleNamespace:
     objective = Objective(estimator == "SNIPS", variance_penalty, translation=translation)
-    return _frame(_network_film(plane, logger, n, seed, objective), step)
+    return _paused(_network_film(plane, n, seed, objective), step)
 
 
 explore_poem_steps = Explorer(
     name="explore_poem_steps",
     compute=_poem_step,
+    make_world=plane_of,
     plot=TrainingPlot,
     controls=[
-        controls.step(_STEPS, 1),
+        replace(_STEP, default=1),
         *controls.logging_policy(),
         controls.log_size(300, _SIZES),
         controls.variance_penalty(0.0, (0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 20.0)),
@@ -133,9 +123,10 @@ explore_poem_steps = Explorer(
 explore_banditnet_steps = Explorer(
     name="explore_banditnet_steps",
     compute=_network_step,
+    make_world=rings_of,
     plot=TrainingPlot,
     controls=[
-        controls.step(_STEPS, 0),
+        _STEP,
         *controls.logging_policy(),
         controls.log_size(1000, _SIZES),
         controls.choice("estimator", "train on", ("IPS", "SNIPS")),

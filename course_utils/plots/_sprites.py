@@ -3,7 +3,8 @@
 Most of Matplotlib's time goes on lettering: ticks, labels, titles and legends. They seldom change
 when a slider moves, so each is kept as a transparent picture and pasted in until it does. That
 takes swapping each artist's `draw`, resetting `stale` and reading `Legend._loc`, which a newer
-Matplotlib need not allow. `works` finds out.
+Matplotlib need not allow. `works` finds out. If it does not, explorers fall back to a slower, plain
+redraw, and `tests/explorers/test_redraw.py` fails.
 """
 
 from collections.abc import Iterator

@@ -1,49 +1,18 @@
 """Lesson 08's figures: where a network puts its weight, and what translating the loss does."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.estimators import importance_weights
 from course_utils.log import BanditLog
-from course_utils.plots.plane import PolicyMap, RiskBars, landmarks
+from course_utils.plots.plane import EstimateBars, PolicyMap, judged, landmarks
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.plane import Plane
-
-__all__ = [
-    "Outcome",
-    "OutcomePlot",
-    "plot_methods",
-    "plot_outcome",
-    "plot_shift",
-    "plot_translations",
-]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A trained policy: its map, its weights on the log, and its estimated and true risk."""
-
-    plane: Plane
-    log: BanditLog
-    proba: np.ndarray  # on `Plane.grid()`
-    weights: np.ndarray
-    estimator: str
-    estimate: float
-    risk: float
-
-    @classmethod
-    def of(
-        cls, plane: Plane, log: BanditLog, policy: Any, estimator: str, estimate: float
-    ) -> "Outcome":
-        """Ask `policy` and `plane` for the rest."""
-        proba, weights = policy.predict_proba(plane.grid()), importance_weights(log, policy)
-        return cls(plane, log, proba, weights, estimator, estimate, plane.risk(lambda _: proba))
 
 
 class OutcomePlot:
@@ -51,7 +20,8 @@ class OutcomePlot:
 
     def __init__(self, figure: Figure) -> None:
         left, middle, right = figure.subplots(1, 3, width_ratios=[1, 0.85, 1.3])
-        self._map, self._weights, self._risks = PolicyMap(left), middle, RiskBars(right, "network")
+        self._map, self._weights = PolicyMap(left), middle
+        self._risks = EstimateBars(right, "network")
         left.set_title("The network's policy")
 
         names = ["logger", "network"]
@@ -59,16 +29,10 @@ class OutcomePlot:
         self._failed = middle.bar(names, 0, 0.6, color=COLOURS["doubly_robust"])
         self._recovered = middle.bar(names, 0, 0.6, color=COLOURS["clipped"])
         middle.axhline(1, color="black", linestyle="--", linewidth=1.4)
-        middle.legend(
-            [self._recovered, self._failed],
-            ["on rows with δ = 0", "on rows with δ = 1"],
-            loc="upper left",
-            borderaxespad=0,
-            handlelength=0.8,
-            frameon=False,
-        )
+        keys = [self._recovered, self._failed], ["on rows with δ = 0", "on rows with δ = 1"]
+        middle.legend(*keys, loc="upper left", borderaxespad=0, handlelength=0.8, frameon=False)
 
-    def update(self, data: Outcome) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         plane, losses = data.plane, data.log.losses
         self._map.show(data.proba)
         self._map.outline(plane.shape)
@@ -77,11 +41,11 @@ class OutcomePlot:
             failed, total = np.mean(rho * losses), rho.mean()
             self._failed[i].set_height(failed)
             self._recovered[i].set(y=failed, height=total - failed)
-        self._weights.set_ylim(0, 1.3 * max(2, np.ceil(data.weights.mean())))  # room for the key
-        self._weights.set_title(f"Mean weight {data.weights.mean():.2f}")
+        self._weights.set_ylim(0, 1.3 * max(2, np.ceil(data.mean_weight)))  # room for the key
+        self._weights.set_title(f"Mean weight {data.mean_weight:.2f}")
 
         colour = COLOURS["snips" if data.estimator == "SNIPS" else "ips"]
-        self._risks.show(plane, data.estimate, data.risk, colour)
+        self._risks.compare(plane, data.estimate, data.risk, colour)
         self._risks.axes.set_title(f"Trained on {data.estimator}")
 
 
@@ -93,7 +57,7 @@ class OutcomePlot:
 def plot_outcome(figure: Figure, plane: Plane, log: BanditLog, policy: Any) -> None:
     """A policy that was trained on plain IPS."""
     estimate = float(np.mean(log.losses * importance_weights(log, policy)))
-    OutcomePlot(figure).update(Outcome.of(plane, log, policy, "IPS", estimate))
+    OutcomePlot(figure).update(judged(plane, log, policy, estimator="IPS", estimate=estimate))
 
 
 @still(
@@ -152,7 +116,7 @@ def plot_translations(
 )
 def plot_methods(figure: Figure, plane: Plane, risks: Mapping[str, Sequence[float]]) -> None:
     """`risks` maps a method's name to its true risk on each log."""
-    axes: Axes = figure.subplots()
+    axes = figure.subplots()
     for row, (name, values) in enumerate(risks.items()):
         words = name.lower().replace(",", "").split()
         colour = next((COLOURS[word] for word in words if word in COLOURS), COLOURS["banditnet"])

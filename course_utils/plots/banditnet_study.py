@@ -10,8 +10,6 @@ from matplotlib.figure import Figure
 from course_utils.plots.stored_runs import budget_of
 from course_utils.plots.style import COLOURS, still
 
-__all__ = ["plot_departures", "plot_headline", "plot_rivals"]
-
 Run = Mapping[str, Any]
 PUBLISHED = 0.082, 0.13  # Joachims, Swaminathan and de Rijke (2018): longest log, shortest log
 

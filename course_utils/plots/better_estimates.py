@@ -1,7 +1,7 @@
 """Lesson 11's figures: what each estimator's error is made of, and which learner wins where."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
+from course_utils.plots._marks import empty, jitter
 from course_utils.plots.style import COLOURS, still
 
-__all__ = ["Errors", "ErrorsPlot", "plot_winners"]
-
-ESTIMATORS = {
+_ESTIMATORS = {
     "IPS": "ips",
     "clipping": "clipped",
     "smoothing": "bound",
@@ -24,32 +23,13 @@ ESTIMATORS = {
 _SHOWN = 0.5  # estimates further than this from the truth are drawn at the edge
 
 
-@dataclass(frozen=True)
-class Errors:
-    """Each estimator's value on many logs, less the true risk: a row an estimator."""
-
-    n: int
-    errors: np.ndarray
-
-    @property
-    def bias2(self) -> np.ndarray:
-        return np.nanmean(self.errors, axis=1) ** 2
-
-    @property
-    def variance(self) -> np.ndarray:
-        return np.nanvar(self.errors, axis=1)
-
-
 class ErrorsPlot:
     """The errors, a dot a log, beside their mean square split in two."""
 
     def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, self._right = left, right = figure.subplots(1, 2, sharey=True)
-        colours = ESTIMATORS | ({own + " ": "own"} if own else {})
-        self._dots = [
-            left.plot([], [], "o", color=COLOURS[key], ms=4, alpha=0.5, mew=0)[0]
-            for key in colours.values()
-        ]
+        colours = _ESTIMATORS | ({own + " ": "own"} if own else {})
+        self._dots = [empty(left, "o", key, ms=4, alpha=0.5, mew=0) for key in colours.values()]
         rows = range(len(colours))
         left.axvline(0, color=COLOURS["truth"], linewidth=1.5)
         left.set(xlim=(-1.05 * _SHOWN, 1.05 * _SHOWN), xlabel="estimate − true risk")
@@ -62,12 +42,11 @@ class ErrorsPlot:
         right.locator_params(axis="x", nbins=4)
         figure.legend(loc="outside right center")
 
-    def update(self, data: Errors) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         count = data.errors.shape[1]
-        jitter = (np.arange(count) * 0.618 % 1 - 0.5) * 0.6
         bias2, total = 1000 * data.bias2, 1000 * (data.bias2 + data.variance)
         for row, errors in enumerate(data.errors):
-            self._dots[row].set_data(errors.clip(-_SHOWN, _SHOWN), row + jitter)
+            self._dots[row].set_data(errors.clip(-_SHOWN, _SHOWN), row + jitter(np.arange(count)))
             self._bias[row].set_width(bias2[row])
             self._variance[row].set(x=bias2[row], width=total[row] - bias2[row])
             self._totals[row].set(x=total[row], text=f" {total[row]:.1f}")

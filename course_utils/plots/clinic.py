@@ -10,11 +10,10 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
+from course_utils.plots._marks import empty, jitter, log_ticks
 from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
 from course_utils.worlds import World
 from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
-
-__all__ = ["plot_clinic", "plot_learning_curves"]
 
 SEVERITIES = np.linspace(0, 1, 201)
 
@@ -60,9 +59,8 @@ def plot_learning_curves(
         low, high = np.quantile(runs, [0.25, 0.75], axis=1)
         axes.fill_between(sizes, low, high, color=shade, alpha=0.11, linewidth=0)
     mark_landmarks(axes, clinic)
-    axes.set(xscale="log", xlabel="log size n", ylabel="true risk of the learned policy")
-    axes.set_xticks(sizes, [f"{n:,}" for n in sizes])
-    axes.minorticks_off()
+    axes.set(xlabel="log size n", ylabel="true risk of the learned policy")
+    log_ticks(axes.xaxis, sizes)
     axes.set_title(f"Mean and middle half of {runs.shape[1]} logs")
     figure.legend(loc="outside right center", handlelength=2.6)
 
@@ -72,13 +70,6 @@ def mark_landmarks(axes: Axes, clinic: Clinic) -> None:
     doctor = clinic.risk(clinic.logger)
     axes.axhline(doctor, color=COLOURS["logger"], linewidth=1.5, linestyle="--", label="the doctor")
     axes.axhline(clinic.best_risk(), color=COLOURS["truth"], linewidth=1.5, label="best possible")
-
-
-def leave_room_for_minus(axes: Axes) -> None:
-    """Pad positive ticks, so that the layout need not be redone when negative ones appear."""
-    axes.yaxis.set_major_formatter(
-        lambda y, _: ("−" if y < -1e-9 else "\N{EM SPACE}") + f"{abs(y):.1f}"
-    )
 
 
 def risk_limits(risks: np.ndarray) -> tuple[float, float]:
@@ -98,9 +89,9 @@ class LogLanes:
         self._recovered = axes.scatter([], [], fc="white", ec="#333333", lw=0.9, label="recovered")
         self._failed = axes.scatter([], [], fc="#222222", lw=0, alpha=0.7, label="not recovered")
 
-    def add_rule(self, colour: str, label: str, dash: str = "-") -> Line2D:
+    def add_rule(self, method: str, label: str, dash: str = "-", width: float = 4) -> Line2D:
         """A path through the lanes, to be moved by `trace`."""
-        return self._axes.plot([], [], dash, color=colour, lw=4, alpha=0.8, label=label)[0]
+        return empty(self._axes, dash, method, label, lw=width, alpha=0.8)
 
     @staticmethod
     def trace(line: Line2D, rule: ThresholdRule, offset: float = 0.0) -> None:
@@ -111,27 +102,9 @@ class LogLanes:
         weights = np.minimum(1 / log.propensities, clip or np.inf)
         # Thousands of dots would be a smear: keep the first 300, and any heavy enough to matter.
         rows = np.flatnonzero((np.arange(len(log)) < 300) | (weights > 0.01 * len(log)))
-        jitter = (rows * 0.618 % 1 - 0.5) * 0.6  # evenly spread, and fixed for each patient
-        places = np.column_stack([log.contexts[rows, 0], log.actions[rows] + jitter])
+        places = np.column_stack([log.contexts[rows, 0], log.actions[rows] + jitter(rows)])
         # Dots shrink as each row counts for less, but stop while their sizes can be told apart.
         areas = np.minimum(9 + 3200 * weights[rows] / min(len(log), 1500), 2500)
         for dots, loss in [(self._recovered, 0), (self._failed, 1)]:
             dots.set_offsets(places[log.losses[rows] == loss])
             dots.set_sizes(areas[log.losses[rows] == loss])
-
-
-def add_legend(figure: Figure, rows: int = 1) -> None:
-    """A key under the panels. Dots get one size, whatever their sizes in the plot."""
-    count = sum(len(axes.get_legend_handles_labels()[1]) for axes in figure.axes)
-    legend = figure.legend(
-        loc="outside lower center",
-        ncols=-(-count // rows),
-        handletextpad=0.4,
-        scatteryoffsets=[0.5],
-        columnspacing=0.9,
-    )
-    for handle in legend.legend_handles:
-        if handle is not None and hasattr(handle, "set_sizes"):
-            handle.set_sizes([70])
-        elif isinstance(handle, Line2D) and handle.get_marker() == ".":
-            handle.set_markersize(13)

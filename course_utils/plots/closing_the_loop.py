@@ -1,29 +1,16 @@
 """Lesson 12's figures: rounds of logging and learning, and what a floor trades."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
+from course_utils.plots._marks import action_keys, empty
 from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
 from course_utils.worlds.clinic import ACTIONS
-
-__all__ = ["Rounds", "RoundsPlot", "plot_trade"]
-
-
-@dataclass(frozen=True)
-class Rounds:
-    """Several runs of the loop. `suffered` and `learned` have a row a run and a column a round."""
-
-    suffered: np.ndarray
-    learned: np.ndarray
-    rules: np.ndarray  # the median run's rule after each round, then the best rule, by severity
-    best_risk: float
-    own: tuple[np.ndarray, np.ndarray] | None = None  # `suffered` and `learned` for the user
 
 
 class RoundsPlot:
@@ -33,12 +20,12 @@ class RoundsPlot:
         self._left, self._right = left, right = figure.subplots(1, 2, width_ratios=[7, 5])
         left.set(xlabel="round", ylabel="mean true risk")
         left.locator_params(axis="x", integer=True)
-        labels = [("logger", "--s", "the patients'"), ("crm", "-o", "the learned rule's")]
-        labels += [("own", "--s", f"under {own}"), ("own", "-o", "")] if own else []
         self._curves = [
-            left.plot([], [], style, color=COLOURS[key], label=label)[0]
-            for key, style, label in labels
+            empty(left, "--s", "logger", "the patients'"),
+            empty(left, "-o", "crm", "the learned rule's"),
         ]
+        if own:
+            self._curves += [empty(left, "--s", "own", f"under {own}"), empty(left, "-o", "own")]
         self._best = left.axhline(0, color=COLOURS["truth"], lw=1.5, ls=":", label="best possible")
         palette = ListedColormap(ACTION_COLOURS[:3])
         self._strips = right.imshow([[0]], palette, vmin=0, vmax=2, aspect="auto", origin="lower")
@@ -46,13 +33,10 @@ class RoundsPlot:
         self._divide = right.axhline(0, color="white", linewidth=4)
         right.set(xlabel="severity x", ylabel="round")
         right.set_title("The floor's median run" if own else "The median run's rules")
-        lines = left.get_legend_handles_labels()[0]
-        keys = [
-            Patch(color=c, label=name) for c, name in zip(ACTION_COLOURS, ACTIONS, strict=False)
-        ]
-        figure.legend(handles=[*lines, *keys], loc="outside lower center", ncols=4 if own else 6)
+        handles = left.get_legend_handles_labels()[0] + action_keys(ACTIONS)
+        figure.legend(handles=handles, loc="outside lower center", ncols=4 if own else 6)
 
-    def update(self, data: Rounds) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         means = [runs.mean(axis=0) for runs in (data.suffered, data.learned, *(data.own or ()))]
         last = len(means[0])
         for curve, mean in zip(self._curves, means, strict=True):

@@ -1,45 +1,19 @@
 """Lesson 05's figures: the rule that CRM picks, and what its penalty does over many logs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.log import BanditLog
-from course_utils.plots.clinic import (
-    SEVERITIES,
-    LogLanes,
-    add_legend,
-    leave_room_for_minus,
-    mark_landmarks,
-)
+from course_utils.plots._marks import add_legend, empty, leave_room_for_minus, log_ticks, round_out
+from course_utils.plots.clinic import SEVERITIES, LogLanes, mark_landmarks
 from course_utils.plots.style import COLOURS, still
-from course_utils.worlds.clinic import Clinic, ThresholdRule
-
-__all__ = ["Choice", "ChoicePlot", "plot_pairs", "plot_penalty_sweep", "plot_regret"]
+from course_utils.worlds.clinic import Clinic
 
 _GREEDY: dict[str, Any] = {"color": COLOURS["logger"], "linewidth": 1.5, "linestyle": ":"}
-
-
-@dataclass(frozen=True)
-class Choice:
-    """Every rule's place in the trade-off on one log, with the picks of ERM and of CRM."""
-
-    log: BanditLog
-    variance_penalty: float
-    heights: np.ndarray  # estimate + λ2·C
-    std_errors: np.ndarray
-    risks: np.ndarray
-    doctor_risk: float
-    erm: int
-    crm: int
-    erm_rule: ThresholdRule
-    crm_rule: ThresholdRule
-    baselines: Mapping[str, float] = field(default_factory=dict)  # other true risks, by name
-    own: np.ndarray | None = None  # the favourite of the user's policy at each of `SEVERITIES`
 
 
 class ChoicePlot:
@@ -48,24 +22,23 @@ class ChoicePlot:
     def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, self._right = left, right = figure.subplots(1, 2)
         left.set(xlabel="standard error", ylabel="estimate + λ2·C")
-        (self._cloud,) = left.plot([], [], ".", color=COLOURS["muted"], ms=4, label="a rule")
-        (self._good,) = left.plot([], [], "+", color=COLOURS["truth"], ms=5)
-        self._good.set_label("truly beats the doctor")
-        (self._line,) = left.plot([], [], color=COLOURS["crm"], linewidth=1.5, gid="guide")
-        (self._erm,) = left.plot([], [], "*", color=COLOURS["erm"], ms=27, mec="white")
-        (self._crm,) = left.plot([], [], "D", color=COLOURS["crm"], ms=9, mec="white")
+        self._cloud = empty(left, ".", "muted", "a rule", ms=4)
+        self._good = empty(left, "+", "truth", "truly beats the doctor", ms=5)
+        self._line = empty(left, "-", "crm", linewidth=1.5, gid="guide")
+        self._erm = empty(left, "*", "erm", ms=27, mec="white")
+        self._crm = empty(left, "D", "crm", ms=9, mec="white")
         self._lanes = LogLanes(right)
-        self._erm_path = self._lanes.add_rule(COLOURS["erm"], "ERM", "--")
-        self._crm_path = self._lanes.add_rule(COLOURS["crm"], "CRM")
+        self._erm_path = self._lanes.add_rule("erm", "ERM", "--")
+        self._crm_path = self._lanes.add_rule("crm", "CRM")
         if own:
-            self._own_path = self._lanes.add_rule(COLOURS["own"], own, ":")
+            self._own_path = self._lanes.add_rule("own", own, ":")
         self._caption = figure.get_suptitle()
         self._scores = figure.suptitle("", size=13, weight="normal")
         left.locator_params(nbins=5, steps=[1, 2, 5, 10])
         leave_room_for_minus(left)
         add_legend(figure, rows=1 + bool(own))
 
-    def update(self, data: Choice) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         x, y, good = data.std_errors, data.heights, data.risks < data.doctor_risk
         self._cloud.set_data(x[~good], y[~good])
         self._good.set_data(x[good], y[good])
@@ -76,7 +49,7 @@ class ChoicePlot:
         ends = np.array([-0.04, 1]) * width
         self._line.set_data(ends, y[data.crm] - data.variance_penalty * (ends - x[data.crm]))
         room = max(0.06, 0.1 * np.ptp(y))  # for the whole of the star
-        low, high = np.floor(4 * (y.min() - room)) / 4, np.ceil(4 * y.max() + 0.1) / 4
+        low, high = round_out(y.min() - room, y.max() + 0.025, 0.25)
         high = max(high, low + 0.5)  # or ticks would need a second decimal
         self._left.set(xlim=ends, ylim=(low, high))
         slope = data.variance_penalty
@@ -162,26 +135,19 @@ def plot_regret(figure: Figure, cases: Mapping[str, ArrayLike]) -> None:
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     for side, (axes, rule) in enumerate(zip(panels, ("best", "noisiest"), strict=True)):
         for (doctor, rows), marker in zip(cases.items(), "os^D", strict=False):
-            table = np.asarray(rows)
-            for regrets, key, fill in (table[:, 2], "erm", "none"), (table[:, 3], "crm", "full"):
-                style = {
-                    "color": COLOURS[key],
-                    "fillstyle": fill,
-                    "ms": 7 if key == "crm" else 12,
-                    "mew": 1.5,
-                }
-                axes.plot(table[:, side], regrets, marker, **style)
-            axes.plot([], [], marker, color=COLOURS["logger"], label=doctor)
+            errors, erm, crm = np.asarray(rows).T[[side, 2, 3]]
+            axes.plot(errors, erm, marker, color=COLOURS["erm"], ms=12, mew=1.5, fillstyle="none")
+            axes.plot(errors, crm, marker, color=COLOURS["crm"], ms=7, mew=1.5)
+            empty(axes, marker, "logger", doctor)
         table = np.concatenate([np.asarray(rows) for rows in cases.values()])
         errors, regrets = table[:, side], table[:, 3 - side]
         ends = np.array([errors.min(), errors.max()])  # regret in proportion to the error
         axes.plot(ends, ends * np.median(regrets / errors), ":", color=COLOURS["logger"], zorder=1)
-        axes.set(xscale="log", yscale="log", xlabel=f"standard error of the {rule} rule")
-        axes.set_xticks([0.01, 0.03, 0.1, 0.3], ["0.01", "0.03", "0.1", "0.3"])
-        axes.set_yticks([0.003, 0.01, 0.03, 0.1], ["0.003", "0.01", "0.03", "0.1"])
-        axes.minorticks_off()
+        axes.set_xlabel(f"standard error of the {rule} rule")
+        log_ticks(axes.xaxis, [0.01, 0.03, 0.1, 0.3])
+        log_ticks(axes.yaxis, [0.003, 0.01, 0.03, 0.1])
     panels[0].set(ylabel="mean regret", title="CRM pays for the best rule")
     panels[1].set_title("ERM pays for the noisiest")
-    panels[1].plot([], [], "o", color=COLOURS["crm"], ms=8, label="CRM")
-    panels[1].plot([], [], "o", color=COLOURS["erm"], ms=12, fillstyle="none", label="ERM")
+    empty(panels[1], "o", "crm", "CRM", ms=8)
+    empty(panels[1], "o", "erm", "ERM", ms=12, fillstyle="none")
     figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=6)

@@ -1,16 +1,15 @@
 """Lesson 04's figures: how noisy each rule's estimate is, and upper limits on its risk."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.plots.clinic import add_legend, risk_limits
+from course_utils.plots._marks import add_legend, empty, log_ticks
+from course_utils.plots.clinic import risk_limits
 from course_utils.plots.style import COLOURS, still
-
-__all__ = ["Limits", "LimitsPlot", "plot_intervals", "plot_noise"]
 
 
 @still(
@@ -46,21 +45,6 @@ def plot_intervals(figure: Figure, margins: Mapping[str, ArrayLike]) -> None:
     figure.legend(panels[0].lines[:2], labels, loc="outside lower center", ncols=2)
 
 
-@dataclass(frozen=True)
-class Limits:
-    """Two upper limits on every rule's risk, and how the bound's terms would shrink with n."""
-
-    n: int
-    risks: np.ndarray
-    one_rule: np.ndarray
-    uniform: np.ndarray
-    winner: int
-    sizes: Sequence[int]
-    variance_terms: np.ndarray  # at each of `sizes`, keeping the winner's Var(u) as it is
-    capacity_terms: np.ndarray
-    own: np.ndarray | None = None  # the user's limit for each rule
-
-
 class LimitsPlot:
     """Limits against the truth, beside the two terms of the bound on logarithmic axes."""
 
@@ -73,31 +57,25 @@ class LimitsPlot:
         left.plot([0, 1], [0, 1], color=COLOURS["truth"], linewidth=1.5, gid="guide")
         left.axhline(1, color=COLOURS["logger"], linewidth=1, linestyle="--")
         left.text(0.99, 0.04, "× below the truth", ha="right", size=12, transform=left.transAxes)
-        self._one, self._all = (
-            left.plot([], [], ".", color=COLOURS[key], ms=4, alpha=0.6, label=label)[0]
-            for key, label in [("ips", "one-rule limit"), ("bound", "bound")]
-        )
+        left.minorticks_off()
+        self._one = empty(left, ".", "ips", "one-rule limit", ms=4, alpha=0.6)
+        self._all = empty(left, ".", "bound", "bound", ms=4, alpha=0.6)
         if own:
-            (self._own,) = left.plot([], [], "+", color=COLOURS["own"], ms=5, label=own)
-        (self._failing,) = left.plot([], [], "x", color=COLOURS["truth"], ms=6, mew=1.3)
-        (self._winner,) = left.plot([], [], "*", mfc="white", mec="black", ms=15)
-        self._winner.set_label("ERM's pick")
+            self._own = empty(left, "+", "own", own, ms=5)
+        self._failing = empty(left, "x", "truth", ms=6, mew=1.3)
+        self._winner = empty(left, "*", "truth", "ERM's pick", mfc="white", ms=15)
 
-        right.set(xscale="log", yscale="log", xlim=(35, 1e6), ylim=(3e-6, 3e3))
-        right.set(xlabel="log size n", ylabel="size of the term")
-        right.set_xticks([100, 10_000, 1e6], ["100", "10,000", "1,000,000"])
-        right.set_yticks([1e-4, 0.01, 1, 100], ["0.0001", "0.01", "1", "100"])
+        log_ticks(right.xaxis, [100, 10_000, 1_000_000])
+        log_ticks(right.yaxis, [1e-4, 0.01, 1, 100])
+        right.set(xlim=(35, 1e6), ylim=(3e-6, 3e3), xlabel="log size n", ylabel="size of the term")
         right.axhline(1, color=COLOURS["logger"], linewidth=1, linestyle="--")
         self._terms = [
-            right.plot([], [], dash, color=COLOURS["bound"], marker="o", label=label)[0]
-            for dash, label in [("-", "variance term"), (":", "capacity term")]
+            empty(right, "o-", "bound", "variance term"),
+            empty(right, "o:", "bound", "capacity term", mfc="white"),
         ]
-        self._terms[1].set_markerfacecolor("white")
-        left.minorticks_off()
-        right.minorticks_off()
         add_legend(figure, rows=1 + bool(own))
 
-    def update(self, data: Limits) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         self._one.set_data(data.risks, data.one_rule)
         self._all.set_data(data.risks, data.uniform)
         for dots in (self._one, self._all):
@@ -115,7 +93,7 @@ class LimitsPlot:
         low = 0 if least > 0.1 else -0.5 if least > -0.35 else 1000 * min(least, -1)
         self._left.set(xlim=risk_limits(data.risks), ylim=(low, max(3000, np.nanmax(both))))
         self._left.set_title(f"Failing: {title}".format(*wrong.sum(axis=1)))
-        here = list(data.sizes).index(data.n)
+        here = data.sizes.index(data.n)
         terms = data.variance_terms, data.capacity_terms
         for line, values in zip(self._terms, terms, strict=True):
             line.set(data=(data.sizes, values), markevery=[here], markersize=9)

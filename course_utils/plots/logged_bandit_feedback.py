@@ -1,7 +1,6 @@
 """Lesson 01's figures: the hidden table, and IPS against the plain average."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,26 +8,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.estimators import Estimate
-from course_utils.log import BanditLog
-from course_utils.plots.clinic import LogLanes, add_legend
+from course_utils.plots._marks import add_legend, empty
+from course_utils.plots.clinic import LogLanes
 from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
 from course_utils.worlds.clinic import ACTIONS
 
-__all__ = ["Estimates", "EstimatesPlot", "Outcomes", "OutcomesPlot", "plot_sampling_spread"]
-
 PATIENTS = 8
 _LOW, _HIGH = -0.1, 1.2  # an estimate or an interval beyond these is marked as off the chart
-
-
-@dataclass(frozen=True)
-class Outcomes:
-    """A few patients, mildest first: every loss they could have had, and the one they did."""
-
-    severities: np.ndarray
-    potential_losses: np.ndarray
-    probabilities: np.ndarray
-    actions: np.ndarray
 
 
 class _Table:
@@ -76,7 +62,7 @@ class OutcomesPlot:
         self._labels: list[str] = []
         add_legend(figure)
 
-    def update(self, data: Outcomes) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         rows = np.arange(PATIENTS)
         labels = [f"{x:.2f}" for x in data.severities]
         if labels != self._labels:  # redrawing ticks is slow, and only a new log changes them
@@ -91,26 +77,14 @@ class OutcomesPlot:
         self._chosen.set_data((ends - data.probabilities / 2)[rows, data.actions], rows)
 
 
-@dataclass(frozen=True)
-class Estimates:
-    """For each of the policies "always rest", "always drug" and "always surgery"."""
-
-    log: BanditLog
-    risks: np.ndarray
-    averages: np.ndarray  # NaN for a treatment that nobody got
-    ips: Sequence[Estimate]
-    own: np.ndarray | None = None  # the user's estimates, as rows (value, low, high)
-    logger_risk: float | None = None  # if the logger is the user's
-
-
 class _Intervals:
     """An estimate in each lane, with its interval. An arrow marks whatever is off the chart."""
 
-    def __init__(self, axes: Axes, marker: str, colour: str, label: str, offset: float) -> None:
+    def __init__(self, axes: Axes, marker: str, method: str, label: str, offset: float) -> None:
         self._lanes = np.arange(3.0) + offset
-        (self._values,) = axes.plot([], [], marker, color=colour, ms=9, label=label)
-        (self._lines,) = axes.plot([], [], color=colour)
-        self._arrows = [axes.plot([], [], way, color=colour, ms=8)[0] for way in "<>"]
+        self._values = empty(axes, marker, method, label, ms=9)
+        self._lines = empty(axes, "-", method)
+        self._arrows = [empty(axes, way, method, ms=8) for way in "<>"]
 
     def update(self, rows: np.ndarray) -> None:
         """Each row is (value, low, high)."""
@@ -130,15 +104,14 @@ class EstimatesPlot:
         axes.set(xlim=(_LOW - 0.03, _HIGH + 0.04), ylim=(-0.6, 2.6), xlabel="risk")
         axes.set_title("If everyone got this treatment")
         axes.set_yticks(range(3), ACTIONS)
-        (self._risks,) = axes.plot([], [], color=COLOURS["truth"], label="true risk")
-        (self._averages,) = axes.plot([], [], "s", color=COLOURS["average"], ms=9)
-        self._ips = _Intervals(axes, "o", COLOURS["ips"], "IPS, 95% interval", -0.14)
-        self._own = _Intervals(axes, "D", COLOURS["own"], own, -0.36) if own else None
-        self._averages.set_label("plain average")
+        self._risks = empty(axes, "-", "truth", "true risk")
+        self._averages = empty(axes, "s", "average", "plain average", ms=9)
+        self._ips = _Intervals(axes, "o", "ips", "IPS, 95% interval", -0.14)
+        self._own = _Intervals(axes, "D", "own", own, -0.36) if own else None
         self._notes = [axes.text(1.24, y + 0.12, "", ha="right", size=12) for y in range(3)]
         add_legend(figure, rows=1 + bool(own))
 
-    def update(self, data: Estimates) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         self._lanes.update(data.log)
         about = "dot size shows 1 / p"
         if data.logger_risk is not None:
@@ -148,7 +121,7 @@ class EstimatesPlot:
         self._risks.set_data(data.risks.repeat(3), np.c_[lanes - 0.36, lanes + 0.36, gaps].ravel())
         self._averages.set_data(data.averages, lanes + 0.14)
         self._ips.update(np.array([[estimate.value, *estimate.interval] for estimate in data.ips]))
-        if self._own and data.own is not None:
+        if self._own:
             self._own.update(data.own)
         for note, estimate in zip(self._notes, data.ips, strict=True):
             off_chart = f"IPS {estimate.value:.1f} →\n" if estimate.value > _HIGH else ""

@@ -4,6 +4,7 @@ A run stores no pixels. It names a picture by its label and a few average bright
 find it again in any copy of the dataset, whatever its order or compression.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from course_utils.plots.style import COLOURS, still
-
-__all__ = ["plot_changed_answers", "plot_logged_pictures"]
-
-_COLUMNS = 8
 
 
 @still(
@@ -24,15 +21,9 @@ _COLUMNS = 8
 )
 def plot_logged_pictures(figure: Figure, run: dict[str, Any], data: Any) -> None:
     """The first rows of its log. `data` is from `load_dataset`; without it, words stand in."""
-    rows, labels = run["pictures"]["logged"], run["labels"]
-    pictures = _look_up(rows, "train", run, data)
-    for i, axes in enumerate(_show(figure, pictures[: 2 * _COLUMNS], 2)):
-        loss = rows["loss"][i]
-        axes.set_xlabel(
-            f"{labels[rows['action'][i]]}\nδ = {loss:g}\np = {rows['propensity'][i]:.2f}",
-            color=COLOURS["ips"] if loss else "black",
-            fontsize=12,
-        )
+    rows = run["pictures"]["logged"]
+    actions = [run["labels"][action] for action in rows["action"]]
+    draw_log(figure, _look_up(rows, "train", run, data), actions, rows["loss"], rows["propensity"])
     figure.suptitle("The first rows of the stored run's log: action y, loss δ, propensity p")
 
 
@@ -48,10 +39,19 @@ def plot_changed_answers(figure: Figure, run: dict[str, Any], data: Any) -> None
     for part, (kind, title) in zip(parts, titles.items(), strict=True):
         rows = run["pictures"][kind]
         pictures = _look_up(rows, "test", run, data)
-        for i, axes in enumerate(_show(part, pictures[:_COLUMNS], 1)):
+        for i, axes in enumerate(_show(part, pictures, 1)):
             logger, net = (run["labels"][rows[policy][i]] for policy in ("logger", "banditnet"))
             axes.set_xlabel(f"{logger}\n→ {net}", fontsize=11)
         part.suptitle(f"{title}: {rows['count']:,} of {run['test_size']:,} test pictures")
+
+
+def draw_log(
+    figure: Figure, pictures: list[Any], actions: Sequence[str], losses: Any, propensities: Any
+) -> None:
+    """Two rows of pictures, each above what was logged with it."""
+    for i, axes in enumerate(_show(figure, pictures, 2)):
+        caption = f"{actions[i]}\nδ = {losses[i]:g}\np = {propensities[i]:.2f}"
+        axes.set_xlabel(caption, color=COLOURS["ips"] if losses[i] else "black", fontsize=12)
 
 
 def signatures(pictures: np.ndarray) -> np.ndarray:
@@ -87,14 +87,17 @@ def _look_up(rows: dict[str, Any], part: str, run: dict[str, Any], data: Any) ->
 
 
 def _show(figure: Any, pictures: list[Any], rows: int) -> list[Axes]:
-    panels = figure.subplots(rows, _COLUMNS, squeeze=False).ravel().tolist()
+    """As many pictures as fit in rows of eight, and the panels that they took."""
+    panels = figure.subplots(rows, 8, squeeze=False).ravel().tolist()
     for axes, picture in zip(panels, pictures, strict=False):
         if isinstance(picture, str):
             axes.imshow([[0.1]], cmap="gray_r", vmin=0, vmax=1)
             axes.text(0, 0, f"shows:\n{picture}", ha="center", va="center", size=11)
         else:
             axes.imshow(picture.transpose(1, 2, 0), cmap="gray_r", interpolation="nearest")
-        axes.set(xticks=[], yticks=[], frame_on=False)
+        axes.set(xticks=[], yticks=[])
+        # A grey picture has a white ground, and so needs a frame.
+        axes.spines[:].set_visible(np.shape(picture)[:1] == (1,))
     for axes in panels[len(pictures) :]:
         axes.set_axis_off()
     return panels[: len(pictures)]

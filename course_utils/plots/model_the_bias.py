@@ -1,67 +1,40 @@
 """Lesson 03's figures: which rule has the lowest estimate, and what clipping trades."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.log import BanditLog
-from course_utils.plots.clinic import (
-    LogLanes,
-    add_legend,
-    leave_room_for_minus,
-    mark_landmarks,
-    risk_limits,
-)
+from course_utils.plots._marks import add_legend, empty, leave_room_for_minus, log_ticks, round_out
+from course_utils.plots.clinic import LogLanes, mark_landmarks, risk_limits
 from course_utils.plots.style import COLOURS, still
-from course_utils.worlds.clinic import Clinic, ThresholdRule
-
-__all__ = ["Contest", "ContestPlot", "plot_clipping"]
-
-
-@dataclass(frozen=True)
-class Contest:
-    """Every rule's estimate on one log and its true risk, with the rule that ERM picks."""
-
-    log: BanditLog
-    clip: float | None
-    estimates: np.ndarray
-    risks: np.ndarray
-    winner: int
-    rule: ThresholdRule
-    best_rule: ThresholdRule
-    own: tuple[np.ndarray, ThresholdRule] | None = None  # the user's estimates, and their pick
+from course_utils.worlds.clinic import Clinic
 
 
 class ContestPlot:
     """Estimate against truth for all rules, beside the winner's path through the log."""
 
     def __init__(self, figure: Figure, own: str = "") -> None:
-        self._left, self._right = figure.subplots(1, 2)
-        self._left.set(xlabel="true risk", ylabel="estimate" if own else "IPS estimate")
-        self._left.axline((0, 0), slope=1, color=COLOURS["truth"], linewidth=1.5, label="equal")
-        (self._cloud,) = self._left.plot([], [], ".", color=COLOURS["ips"], ms=6, alpha=0.5)
-        self._cloud.set(label="a rule", markeredgewidth=0)
-        (self._winner,) = self._left.plot([], [], "*", color=COLOURS["erm"], ms=19, mec="black")
-        self._lanes = LogLanes(self._right)
-        self._path = self._lanes.add_rule(COLOURS["erm"], "ERM's pick")
-        self._best = self._lanes.add_rule(COLOURS["truth"], "best rule", ":")
-        self._best.set_linewidth(2)
+        self._left, self._right = left, right = figure.subplots(1, 2)
+        left.set(xlabel="true risk", ylabel="estimate" if own else "IPS estimate")
+        left.axline((0, 0), slope=1, color=COLOURS["truth"], linewidth=1.5, label="equal")
+        self._cloud = empty(left, ".", "ips", "a rule", ms=6, mew=0, alpha=0.5)
+        self._winner = empty(left, "*", "erm", ms=19, mec="black")
+        self._lanes = LogLanes(right)
+        self._path = self._lanes.add_rule("erm", "ERM's pick")
+        self._best = self._lanes.add_rule("truth", "best rule", ":", width=2)
         if own:
-            colour = COLOURS["own"]
             self._cloud.set(label="a rule, by IPS", alpha=0.2)
-            (self._own_cloud,) = self._left.plot(
-                [], [], "+", color=colour, ms=4, alpha=0.6, label=f"by {own}"
-            )
-            (self._own_winner,) = self._left.plot([], [], "D", color=colour, ms=11, mec="black")
-            self._own_path = self._lanes.add_rule(colour, "your pick", "--")
-        self._left.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
-        leave_room_for_minus(self._left)
+            self._own_cloud = empty(left, "+", "own", f"by {own}", ms=4, alpha=0.6)
+            self._own_winner = empty(left, "D", "own", ms=11, mec="black")
+            self._own_path = self._lanes.add_rule("own", "your pick", "--")
+        left.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+        leave_room_for_minus(left)
         add_legend(figure, rows=1 + bool(own))
 
-    def update(self, data: Contest) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         risk, estimate = data.risks[data.winner], data.estimates[data.winner]
         self._cloud.set_data(data.risks, data.estimates)
         self._winner.set_data([risk], [estimate])
@@ -73,9 +46,7 @@ class ContestPlot:
             self._lanes.trace(self._own_path, rule, offset=0.14)
             shown = np.append(shown, mine)
             title = f"True risk: ERM's pick {risk:.2f}, yours {data.risks[pick]:.2f}"
-        # Limits move in steps, so that the axis seldom changes under a slider.
-        low = min(0.0, np.floor(2 * np.nanmin(shown)) / 2)
-        high = max(1.0, np.ceil(2 * np.nanmax(shown)) / 2)
+        low, high = round_out(min(0, np.nanmin(shown)), max(1, np.nanmax(shown)), 0.5)
         self._left.set_ylim(low - 0.07 * (high - low), high + 0.07 * (high - low))
         self._left.set(xlim=risk_limits(data.risks), title=title)
         self._lanes.update(data.log, data.clip)
@@ -112,6 +83,5 @@ def plot_clipping(
     right.set(title="Learning with clipped ERM", ylabel="mean true risk")
     right.legend(loc="center left", handlelength=2.6, bbox_to_anchor=(0, 0.58))
     for axes in (left, right):
-        axes.set(xscale="log", xlabel="clip M")
-        axes.set_xticks(clips, [f"{clip:g}" for clip in clips])
-        axes.minorticks_off()
+        axes.set_xlabel("clip M")
+        log_ticks(axes.xaxis, clips, "{:g}".format)

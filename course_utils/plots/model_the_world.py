@@ -1,42 +1,21 @@
 """Lesson 02's figures: a fitted loss model against the truth, and the estimates it gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from course_utils.log import BanditLog
+from course_utils.plots._marks import action_keys, jitter
 from course_utils.plots.clinic import SEVERITIES
 from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
 from course_utils.worlds import World
 from course_utils.worlds.clinic import ACTIONS, Clinic
 
-__all__ = ["Fit", "FitPlot", "plot_estimators"]
-
 _BINS = 12
 _LOW, _HIGH = -0.25, 1.25  # a fit can swing into the thousands, so the axis does not follow it
-
-
-@dataclass(frozen=True)
-class Fit:
-    """A model fitted to a log, and the same model fitted to an endless log by the same doctor.
-
-    `predicted`, `actions` and `limit_actions` have one row for each of `SEVERITIES`.
-    """
-
-    log: BanditLog
-    predicted: np.ndarray
-    actions: np.ndarray
-    risk: float
-    limit_actions: np.ndarray
-    limit_risk: float
-    doctor_risk: float
-    world: World | None = None  # if it is not the clinic
-    own: tuple[np.ndarray, float] | None = None  # the user's policy: its favourites and its risk
 
 
 class FitPlot:
@@ -64,10 +43,9 @@ class FitPlot:
         self._labels = [self._right.text(0, -0.35 - 2 * row, "") for row in range(count)]
         self._show_truth(Clinic())
 
-        handles = [Patch(color=c, label=name) for c, name in zip(colours, ACTIONS, strict=True)]
         keys = [("-", "model"), (":", "truth"), ("o", "log average (size: rows)")]
         lines = [curves.plot([], [], key, color="#555555", label=name)[0] for key, name in keys]
-        figure.legend(handles=[*handles, *lines], loc="outside lower center", ncols=6)
+        figure.legend(handles=[*action_keys(ACTIONS), *lines], loc="outside lower center", ncols=6)
 
     def _show_truth(self, world: World) -> None:
         truth = np.asarray(world.expected_losses(SEVERITIES[:, None]))
@@ -76,7 +54,7 @@ class FitPlot:
         self._rows[-2] = truth.argmin(axis=1)
         self._labels[-1].set_text(f"best possible: risk {world.best_risk():.3f}")
 
-    def update(self, data: Fit) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         log = data.log
         if data.world is not None:
             self._show_truth(data.world)
@@ -95,7 +73,7 @@ class FitPlot:
             dots.set_offsets(np.column_stack([(seen + 0.5) / _BINS, means[y, seen]]))
             dots.set_sizes(10 + 4000 * counts[y, seen] / len(log))
         self._rows[[1, 3]] = data.actions, data.limit_actions
-        if self._own and data.own is not None:
+        if self._own:
             self._rows[5] = data.own[0]
             self._labels[2].set(text=f"{self._own}: risk {data.own[1]:.3f}", color=COLOURS["own"])
         self._strips.set_array(np.ma.masked_invalid(self._rows))
@@ -115,8 +93,8 @@ def plot_estimators(figure: Figure, risk: float, estimates: Mapping[str, ArrayLi
     colours = {"direct": COLOURS["model"], "doubly": COLOURS["doubly_robust"]}
     for row, (name, values) in enumerate(estimates.items()):
         colour, count = colours.get(name.partition(" ")[0], COLOURS["ips"]), np.size(values)
-        jitter = (np.arange(count) * 0.618 % 1 - 0.5) * 0.55
-        axes.plot(values, row + jitter, "o", color=colour, ms=5, alpha=0.55, mew=0)
+        heights = row + jitter(np.arange(count), 0.55)
+        axes.plot(values, heights, "o", color=colour, ms=5, alpha=0.55, mew=0)
         (mean,) = axes.plot(np.mean(np.asarray(values)), row, "D", mfc="white", mec="black", ms=9)
         mean.set_zorder(3)
     truth = axes.axvline(risk, color=COLOURS["truth"])

@@ -1,10 +1,9 @@
 """Lesson 10's figures: a log's health, and what it can say about a policy."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from types import SimpleNamespace
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
@@ -12,17 +11,9 @@ from course_utils.comparison import Comparison
 from course_utils.estimators import Estimate
 from course_utils.health import Health, check_health
 from course_utils.log import BanditLog
+from course_utils.plots._marks import empty
 from course_utils.plots.style import COLOURS, still
 from course_utils.results.open_bandit import Findings, propensity_histogram
-
-__all__ = [
-    "Decision",
-    "DecisionPlot",
-    "plot_agreement",
-    "plot_health",
-    "plot_stored_health",
-    "plot_verdicts",
-]
 
 _STORED = "Stored result for the real sample"
 
@@ -102,7 +93,7 @@ def plot_agreement(
     tenth = -10 * measured.value
     right.axhline(tenth, color=COLOURS["logger"], ls="--", label="a tenth of the click rate")
     right.set(xscale="log", ylim=(0, None), xlabel="rows in each log", ylabel="percentage points")
-    right.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    right.xaxis.set_major_formatter("{x:,.0f}")
     right.set_title("How well the gap would be known")
     right.legend()
     if stored:
@@ -133,53 +124,38 @@ def plot_verdicts(figure: Figure, comparisons: Sequence[Comparison], truth: floa
     figure.legend([wrong, zero, true], labels, loc="outside lower center", ncols=3)
 
 
-@dataclass(frozen=True)
-class Decision:
-    """A policy's estimate on its training rows, its comparison on held-out rows, and the truth."""
-
-    training: Estimate
-    comparison: Comparison
-    risk: float
-    logger_risk: float
-    greedy_logger_risk: float = np.nan
-
-
 class DecisionPlot:
     """Estimates of the policy's risk, beside the interval that gives the verdict."""
 
     def __init__(self, figure: Figure) -> None:
-        left, self._right = figure.subplots(1, 2, width_ratios=(5, 4), gridspec_kw={"wspace": 0.08})
-        rows = {
-            "IPS on training rows": "logger",
-            "held-out IPS": "ips",
-            "held-out SNIPS": "snips",
-            "held-out DR": "doubly_robust",
-        }
-        self._estimates = _intervals(left, rows)
-        self._left = left
-        left.set(xlabel="risk (minus the click rate)")
+        panels = figure.subplots(1, 2, width_ratios=(5, 4), gridspec_kw={"wspace": 0.08})
+        self._left, self._right = left, right = panels
+        methods = "logger", "ips", "snips", "doubly_robust"
+        self._estimates = [empty(left, "o-", method, ms=9, markevery=[1]) for method in methods]
+        names = "IPS on training rows", "held-out IPS", "held-out SNIPS", "held-out DR"
+        left.set_yticks(range(4), names)
+        left.set(ylim=(3.6, -0.6), xlabel="risk (minus the click rate)")
         left.set_title("Estimates, with usual intervals")
         self._logger = left.axvline(0, color=COLOURS["logger"], ls=":", label="the logger")
         self._greedy = left.axvline(0, color=COLOURS["logger"], lw=1.2, label="greedy logger")
         self._risk = left.axvline(0, color=COLOURS["truth"], ls="--", lw=1.5)
         self._risk.set_label("the policy's true value")
-        (self._cautious,) = self._right.plot([], [], color=COLOURS["bound"], lw=9)
-        self._cautious.set(label="cautious interval", solid_capstyle="butt")
-        self._right.axvline(0, color=COLOURS["logger"], ls=":")
-        self._gain = self._right.axvline(0, color=COLOURS["truth"], ls="--", lw=1.5)
-        self._right.set(ylim=(-1, 1), yticks=[], xlabel="policy's risk − logger's")
-        self._right.spines["left"].set_visible(False)
-        for words, gap, side in (("← better", -8, "right"), ("worse →", 8, "left")):
-            self._right.annotate(
-                words, (0, 0.8), (gap, 0), textcoords="offset points", ha=side, backgroundcolor="w"
-            )
+        self._cautious = empty(right, "-", "bound", "cautious interval", lw=9)
+        self._cautious.set_solid_capstyle("butt")
+        right.axvline(0, color=COLOURS["logger"], ls=":")
+        self._gain = right.axvline(0, color=COLOURS["truth"], ls="--", lw=1.5)
+        right.set(ylim=(-1, 1), yticks=[], xlabel="policy's risk − logger's")
+        right.spines["left"].set_visible(False)
+        look = {"textcoords": "offset points", "backgroundcolor": "white"}
+        right.annotate("← better", (0, 0.8), (-8, 0), ha="right", **look)
+        right.annotate("worse →", (0, 0.8), (8, 0), ha="left", **look)
         figure.legend(loc="outside lower center", ncols=4)
 
-    def update(self, data: Decision) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         held_out = data.comparison
         estimates = data.training, held_out.ips, held_out.snips, held_out.doubly_robust
-        for line, estimate in zip(self._estimates, estimates, strict=True):
-            line.set_xdata([estimate.interval[0], estimate.value, estimate.interval[1]])
+        for y, (line, estimate) in enumerate(zip(self._estimates, estimates, strict=True)):
+            line.set_data([estimate.interval[0], estimate.value, estimate.interval[1]], [y] * 3)
         self._logger.set_xdata([data.logger_risk] * 2)
         self._greedy.set_xdata([data.greedy_logger_risk] * 2)
         self._risk.set_xdata([data.risk] * 2)
@@ -193,13 +169,3 @@ class DecisionPlot:
         self._left.set_xlim(min(-0.62, 1.05 * ends.min()), max(0.02, 1.05 * ends.max()))
         stretch = max(1, low / -0.25, high / 0.15)
         self._right.set_xlim(-0.26 * stretch, 0.16 * stretch)
-
-
-def _intervals(axes: Axes, rows: Mapping[str, str]) -> list:
-    """For each named row, a line of three points with a dot on the middle one."""
-    axes.set_yticks(range(len(rows)), list(rows))
-    axes.set_ylim(len(rows) - 0.4, -0.6)
-    return [
-        axes.plot([0] * 3, [y] * 3, "o-", ms=9, markevery=[1], color=COLOURS[colour])[0]
-        for y, colour in enumerate(rows.values())
-    ]

@@ -1,22 +1,23 @@
 """A policy on the plane, drawn as a map: the hue is the treatment, and pale means undecided."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import isqrt
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from scipy.ndimage import distance_transform_edt
 
+from course_utils.estimators import importance_weights
 from course_utils.log import BanditLog
+from course_utils.plots._marks import action_keys, round_out
 from course_utils.plots.style import ACTION_COLOURS, COLOURS
 from course_utils.worlds.plane import ACTIONS, Plane
-
-__all__ = ["PolicyMap", "RiskBars", "greedy_logger_risk", "landmarks", "map_legend"]
 
 _HUES = to_rgba_array(ACTION_COLOURS[:3])[:, :3]
 _STRENGTH = 0.7  # of full colour, so that black lines and letters show on every hue
@@ -27,6 +28,21 @@ _BORDERS = {  # points x1 + i·x2; a NaN lifts the pen
     "wedges": np.outer(np.exp(1j * _RAYS), [0, 1.5, np.nan]).ravel(),
     "rings": np.outer([0.55, 0.9], _CIRCLE).ravel(),
 }
+
+
+def judged(plane: Plane, log: BanditLog, policy: Any, **more: Any) -> SimpleNamespace:
+    """A learned policy's probabilities on `Plane.grid()`, its weights on the log, and its risk."""
+    predict = getattr(policy, "predict_proba", policy)
+    proba, weights = predict(plane.grid()), importance_weights(log, predict(log.contexts))
+    return SimpleNamespace(
+        plane=plane,
+        log=log,
+        proba=proba,
+        weights=weights,
+        mean_weight=weights.mean(),
+        risk=plane.risk(lambda _: proba),
+        **more,
+    )
 
 
 class PolicyMap:
@@ -75,38 +91,47 @@ class PolicyMap:
 
 
 class RiskBars:
-    """A learner's estimated and true risk, beside the logger's and the greedy logger's."""
+    """Two risks, beside the logger's, the greedy logger's and the best possible."""
 
-    def __init__(self, axes: Axes, learner: str) -> None:
+    def __init__(self, axes: Axes, names: Sequence[str], colours: Sequence[str]) -> None:
         self.axes = axes
         axes.set(xlim=(-0.55, 3.55), ylabel="risk")
-        axes.locator_params(axis="y", nbins=6, steps=[1, 2.5, 5, 10])
-        names = ["logger", "greedy\nlogger", f"{learner}\nestimate", f"{learner}\ntrue"]
-        axes.set_xticks(range(4), names, size=11)
-        colours = [COLOURS["logger"], COLOURS["muted"], "white", "white"]
+        axes.set_xticks(range(4), ["logger", "greedy\nlogger", *names], size=11)
+        colours = [COLOURS["logger"], COLOURS["muted"], *colours]
         self._bars = axes.bar(range(4), 0, 0.7, color=colours, linewidth=2)
-        (self._error,) = axes.plot([], [], "_-", linewidth=1.5, ms=9)
         self._values = [axes.text(i, 0, "", ha="center", va="bottom") for i in range(4)]
         self._best = axes.axhline(0, color=COLOURS["truth"], linestyle=":", linewidth=1.6)
         axes.legend([self._best], ["best possible"], loc="upper center", borderpad=0)
 
-    def show(
-        self, plane: Plane, estimate: float, risk: float, colour: str, std_error: float = 0
-    ) -> None:
-        """The estimate is hollow, with a whisker if it has a standard error."""
-        values = [plane.risk(plane.logger), greedy_logger_risk(plane), estimate, risk]
-        tops, best = np.add(values, [0, 0, std_error, 0]), plane.best_risk()
+    def show(self, plane: Plane, first: float, second: float, whisker: float = 0) -> float:
+        """Return the highest point. The first risk's label leaves room for a `whisker`."""
+        values = [plane.risk(plane.logger), greedy_logger_risk(plane), first, second]
+        tops, best = np.add(values, [0, 0, whisker, 0]), plane.best_risk()
         for bar, label, value, top in zip(self._bars, self._values, values, tops, strict=True):
             bar.set_height(value)
             label.set(text=f"{value:z.2f}".replace("-", "−"), y=max(top, best) + 0.02)
+        self._best.set_ydata([best, best])
+        return tops.max()
+
+
+class EstimateBars(RiskBars):
+    """The two risks are a learner's estimate and its truth."""
+
+    def __init__(self, axes: Axes, learner: str) -> None:
+        super().__init__(axes, [f"{learner}\nestimate", f"{learner}\ntrue"], ["white", "white"])
+        axes.locator_params(axis="y", nbins=6, steps=[1, 2.5, 5, 10])
+        (self._error,) = axes.plot([], [], "_-", linewidth=1.5, ms=9, zorder=1.5)
+
+    def compare(
+        self, plane: Plane, estimate: float, risk: float, colour: str, std_error: float = 0
+    ) -> None:
+        """The estimate is hollow, with a whisker if it has a standard error."""
+        top = self.show(plane, estimate, risk, std_error)
         self._bars[2].set_edgecolor(colour)
         self._bars[3].set_facecolor(colour)
         self._error.set_data([2, 2], [estimate - std_error, estimate + std_error])
         self._error.set(color=colour, visible=std_error > 0)
-        self._best.set_ydata([best, best])
-        # The limits move in steps, and only when they must, so that most pictures share a scale.
-        low = min(-0.25, np.floor(4 * (estimate - std_error)) / 4)
-        high = max(0.75, np.ceil(4 * tops.max()) / 4)
+        low, high = round_out(min(-0.25, estimate - std_error), max(0.75, top), 0.25)
         self.axes.set_ylim(low - 0.02 * (high - low), high + 0.25 * (high - low))
 
 
@@ -129,10 +154,7 @@ def landmarks(draw_line: Callable[..., Line2D], plane: Plane) -> list[Line2D]:
 
 def map_legend(figure: Figure, log: bool = True) -> None:
     """One row under the figure: the treatments, the best borders and, if drawn, a log's marks."""
-    handles: list[Patch | Line2D] = [
-        Patch(color=hue, alpha=_STRENGTH, label=name)
-        for name, hue in zip(ACTIONS, _HUES, strict=True)
-    ]
+    handles: list[Any] = action_keys(ACTIONS, _STRENGTH)
     handles.append(Line2D([], [], color="k", linestyle="--", linewidth=1.6, label="best borders"))
     if log:
         for marker, label in (("o", "recovered (δ = 0)"), ("x", "did not (δ = 1)")):

@@ -1,42 +1,20 @@
 """Lesson 06's figures: POEM's decision regions, its penalties over many logs, and its training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.estimators import Estimate
 from course_utils.log import BanditLog
-from course_utils.plots.plane import PolicyMap, RiskBars, landmarks, map_legend
+from course_utils.plots.plane import EstimateBars, PolicyMap, landmarks, map_legend
 from course_utils.plots.style import COLOURS, still
 from course_utils.worlds.plane import Plane
 
-__all__ = [
-    "Regions",
-    "RegionsPlot",
-    "plot_penalties",
-    "plot_plane",
-    "plot_policies",
-    "plot_training",
-]
-
 _GRID = Plane.grid()
 _MAPS_SIZE = (9.6, 4.1)  # three squares fill the width, with room for titles and a legend
-
-
-@dataclass(frozen=True)
-class Regions:
-    """A policy learned from one log: its probabilities on `Plane.grid()`, and how good it is."""
-
-    plane: Plane
-    log: BanditLog
-    proba: np.ndarray
-    estimate: Estimate
-    risk: float
-    safeguards: bool = False
 
 
 class RegionsPlot:
@@ -45,18 +23,18 @@ class RegionsPlot:
     def __init__(self, figure: Figure) -> None:
         left, middle, right = figure.subplots(1, 3, width_ratios=[1, 1, 1.25])
         self._logged, self._learned = PolicyMap(left), PolicyMap(middle, ylabel=False)
-        self._risks = RiskBars(right, "POEM")
+        self._risks = EstimateBars(right, "POEM")
         map_legend(figure)
 
-    def update(self, data: Regions) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         plane, n, estimate = data.plane, len(data.log), data.estimate
         self._logged.show(plane.logger(_GRID), faint=True)
         self._logged.show_log(data.log)
         self._logged.axes.set_title(f"The log ({n} rows)" if n <= 300 else f"300 of {n:,} rows")
         self._learned.show(data.proba)
         self._learned.outline(plane.shape)
-        self._learned.axes.set_title("POEM with safeguards" if data.safeguards else "POEM's policy")
-        self._risks.show(plane, estimate.value, data.risk, COLOURS["poem"], estimate.std_error)
+        self._learned.axes.set_title(data.title)
+        self._risks.compare(plane, estimate.value, data.risk, COLOURS["poem"], estimate.std_error)
         self._risks.axes.set_title(f"Mean weight {estimate.mean_weight:.2f}")
 
 

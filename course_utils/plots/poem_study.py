@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, NullLocator
+from matplotlib.ticker import FixedLocator
 
+from course_utils.plots._marks import log_ticks
 from course_utils.plots.style import COLOURS, still
-
-__all__ = ["plot_ablation", "plot_penalty_sweep", "plot_study_curves"]
 
 _TITLES = {"scene": "Scene", "yeast": "Yeast", "tmc": "TMC", "reuters": "Reuters"}
 _STEPS = {
@@ -20,9 +19,9 @@ _STEPS = {
     "no_variance_penalty": "the same with λ1 = 0",
 }
 _KNOBS = {
-    "passes": ("Log size", "passes over the stories", "{:g}"),
-    "logger_share": ("Logger quality", "share of labels it saw", "{:.1%}"),
-    "temperature": ("Logger randomness", "its temperature", "{:g}"),
+    "passes": ("Log size", "passes over the stories", "{:g}".format),
+    "logger_share": ("Logger quality", "share of labels it saw", lambda share: f"{100 * share:g}%"),
+    "temperature": ("Logger randomness", "its temperature", "{:g}".format),
 }
 _CURVES = [  # label, method, measure, colour, line
     ("logger", "logger", "expected_loss", "logger", "o-"),
@@ -69,7 +68,7 @@ def plot_ablation(figure: Figure, results: Mapping[str, Any]) -> None:
 def plot_study_curves(figure: Figure, result: Mapping[str, Any], supervised: float) -> None:
     """`result` holds stored curves; the error bars are one standard error over its runs."""
     panels = figure.subplots(1, 3, sharey=True, gridspec_kw={"wspace": 0.06})
-    for axes, (knob, (title, xlabel, spec)) in zip(panels, _KNOBS.items(), strict=True):
+    for axes, (knob, (title, xlabel, tick_label)) in zip(panels, _KNOBS.items(), strict=True):
         points = result["curves"][knob]
         values = [point["value"] for point in points]
         for label, method, measure, colour, line in _CURVES:
@@ -82,11 +81,9 @@ def plot_study_curves(figure: Figure, result: Mapping[str, Any], supervised: flo
             hollow = {"mfc": "white", "lw": 1.4} if label == "logger, greedy" else {}
             axes.plot(values, means, line, label=label, **look, **hollow)
         axes.axhline(supervised, color=COLOURS["supervised"], lw=1.2, label="supervised, greedy")
-        axes.set(title=title, xlabel=xlabel, xscale="log", yscale="log", xmargin=0.1)
-        axes.set_xticks(values, [spec.format(value).replace(".0%", "%") for value in values])
-        axes.set_yticks([0.2, 0.3, 0.5, 1, 2], ["0.2", "0.3", "0.5", "1", "2"])
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.yaxis.set_minor_locator(NullLocator())
+        axes.set(title=title, xlabel=xlabel, xmargin=0.1)
+        log_ticks(axes.xaxis, values, tick_label)
+        log_ticks(axes.yaxis, [0.2, 0.3, 0.5, 1, 2])
     figure.suptitle(f"Reuters (stored: means of {result['runs']} logs)")
     panels[0].set_ylabel("wrong topics per story (log scale)")
     handles, labels = panels[0].get_legend_handles_labels()
@@ -108,10 +105,8 @@ def plot_penalty_sweep(figure: Figure, result: Mapping[str, Any]) -> None:
             methods = [*fixed, searched]
             x = [place + 0.07 * (i - 1.5) for place in range(len(methods))]  # side by side
             y, errors = ([log[key][m] or 0 for m in methods] for key in ("change", "change_se"))
-            look = {
-                "color": COLOURS[("logger", "model", "poem", "average")[i]],
-                "marker": "osD^"[i],
-            }
+            colour = COLOURS[("logger", "model", "poem", "average")[i]]
+            look = {"color": colour, "marker": "osD^"[i]}
             axes.errorbar(x, y, errors, linestyle="none", **look)
             axes.plot(x[:-1], y[:-1], label=name, **look)
         axes.axhline(0, color="black", lw=1)

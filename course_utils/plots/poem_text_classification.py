@@ -1,7 +1,7 @@
 """Lesson 07's figures: labelled examples turned into a log, and what POEM recovers from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,30 +9,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
+from course_utils.plots._marks import empty
 from course_utils.plots.style import COLOURS, still
-
-__all__ = ["Scores", "ScoresPlot", "plot_curves", "plot_logged_digits", "plot_topic_rates"]
-
-# Colour, then line and marker. Hollow markers are the greedy form of the same policy.
-_STYLES = {
-    "logger": (COLOURS["logger"], "o-"),
-    "logger, greedy": (COLOURS["logger"], "o--"),
-    "POEM": (COLOURS["poem"], "D-"),
-    "POEM, greedy": (COLOURS["poem"], "D--"),
-    "model the world, greedy": (COLOURS["model"], "s-"),
-}
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Hamming losses on the test set as (expected, greedy), and how often each label is given."""
-
-    labels: Sequence[str]
-    logger: tuple[float, float]
-    poem: tuple[float, float]
-    supervised: float
-    true_rates: np.ndarray
-    poem_rates: np.ndarray
 
 
 class ScoresPlot:
@@ -50,7 +28,7 @@ class ScoresPlot:
         self._left, self._rates = left, _RateBars(right, {"POEM": COLOURS["poem"]})
         right.set(title="How often each label is given", ylabel="share of test pictures")
 
-    def update(self, data: Scores) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         losses = [*data.logger, *data.poem, data.supervised]
         width = 2.3 if max(losses) < 2 else 4.6
         for bar, label, loss in zip(self._bars, self._values, losses, strict=True):
@@ -65,7 +43,7 @@ class _RateBars:
 
     def __init__(self, axes: Axes, colours: Mapping[str, str]) -> None:
         self._axes, width = axes, 0.75 / len(colours)
-        (self._truth,) = axes.plot([], [], color=COLOURS["truth"], label="true rate", zorder=3)
+        self._truth = empty(axes, "-", "truth", "true rate", zorder=3)
         self._bars = [
             axes.bar(np.arange(4) - 0.375 + (i + 0.5) * width, 0, width, color=colour, label=name)
             for i, (name, colour) in enumerate(colours.items())
@@ -111,38 +89,6 @@ def plot_logged_digits(figure: Figure, log: BanditLog, labels: Sequence[str]) ->
     for axes in grid.flat:
         axes.set_axis_off()
     figure.suptitle("Six rows of the log: all that the learner is told")
-
-
-@still(
-    "Left: as the log grows, POEM's loss falls past the greedy logger's towards the supervised "
-    "model's, and modelling the world falls faster. Right: POEM gains less and less on a better "
-    "logger, and the best logger, made greedy, beats both learners.",
-    size=(9.6, 4.3),
-)
-def plot_curves(
-    figure: Figure,
-    by_size: Mapping[int, Sequence[Mapping[str, float]]],
-    by_quality: Mapping[int, Sequence[Mapping[str, float]]],
-    supervised: float,
-) -> None:
-    """Each mapping goes from a setting to its runs, and each run from a method to its loss."""
-    left, right = figure.subplots(1, 2, sharey=True)
-    for axes, results in ((left, by_size), (right, by_quality)):
-        steps, first = list(results), next(iter(results.values()))
-        for name in first[0]:
-            losses = np.array([[run[name] for run in runs] for runs in results.values()])
-            colour, style = _STYLES.get(name, (COLOURS["average"], "^-"))
-            face = "white" if "greedy" in name else colour
-            axes.plot(steps, losses.mean(axis=1), style, color=colour, mfc=face, label=name)
-            axes.fill_between(steps, losses.min(1), losses.max(1), color=colour, alpha=0.12, lw=0)
-        axes.axhline(supervised, color=COLOURS["supervised"], ls=":", label="supervised, greedy")
-        axes.set(xscale="log", ylim=(0, 1.8))
-        axes.set_xticks(steps, [f"{step:,}" for step in steps])
-        axes.minorticks_off()
-    left.set(title="A longer log", xlabel="log size n", ylabel="test Hamming loss")
-    right.set(title="A better logger", xlabel="labelled examples that the logger saw")
-    handles, names = left.get_legend_handles_labels()
-    figure.legend(handles, names, loc="outside lower center", ncols=3, handlelength=2.6)
 
 
 @still(

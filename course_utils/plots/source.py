@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Any
 
-__all__ = ["show_source"]
-
 
 @dataclass(frozen=True, repr=False)
 class _Listing:

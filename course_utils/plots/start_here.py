@@ -1,23 +1,11 @@
 """Lesson 00's figure: how an average of random losses settles."""
 
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from course_utils.plots.style import COLOURS
-
-__all__ = ["Averages", "AveragesPlot"]
-
-
-@dataclass(frozen=True)
-class Averages:
-    """The average loss in each of many logs of `n` rows, and the risk that they all estimate."""
-
-    n: int
-    risk: float
-    averages: np.ndarray
-    std_error: float
 
 
 class AveragesPlot:
@@ -32,7 +20,7 @@ class AveragesPlot:
         self._band.set_label("± 2 standard errors")
         figure.legend(loc="outside lower center", ncols=3)
 
-    def update(self, data: Averages) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         count = len(data.averages)
         self._dots.set_data(np.arange(1, count + 1), data.averages)
         self._risk.set_ydata([data.risk, data.risk])

@@ -6,19 +6,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
 
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots._marks import empty
+from course_utils.plots.style import COLOURS
 
-__all__ = ["RunView", "RunViewPlot", "plot_test_errors"]
-
-_METHODS = {  # name in the result: label, colour
-    "logger": ("logger", "logger"),
-    "ips": ("IPS, untranslated", "ips"),
-    "model_the_world": ("model the world", "model"),
-    "banditnet": ("BanditNet", "banditnet"),
-    "supervised": ("supervised", "supervised"),
-}
 _NETWORKS = {"small": "small network", "resnet20": "ResNet20"}
 
 
@@ -29,37 +20,11 @@ def budget_of(runs: Sequence[Mapping[str, Any]]) -> str:
     return f"{_NETWORKS[budget['network']]}, {budget['epochs']:g} epochs, {seeds}"
 
 
-def _caption(*runs: dict[str, Any]) -> str:
-    return f"Stored: {runs[0]['data']}, {budget_of(runs)}"
-
-
 def _mean(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """The first record, with each of its measurements replaced by the mean over all."""
     settings = "translation", "passes"
     measured = [k for k, v in records[0].items() if isinstance(v, float) and k not in settings]
     return records[0] | {k: np.mean([record[k] for record in records]) for k in measured}
-
-
-@still(
-    "Bars of the greedy and the expected test error of the logger, untranslated IPS, modelling "
-    "the world, BanditNet and the supervised network, all trained at the same budget.",
-    size=(9.6, 3.5),
-)
-def plot_test_errors(figure: Figure, run: dict[str, Any]) -> None:
-    """Each method's error when it takes its likeliest action, and when it draws one."""
-    panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    trained = [name for name in _METHODS if name in run["test_error"]]
-    labels = [_METHODS[name][0] for name in trained]
-    colours = [COLOURS[_METHODS[name][1]] for name in trained]
-    kinds = {"test_error": "greedy test error", "expected_test_error": "expected test error"}
-    for axes, (kind, title) in zip(panels, kinds.items(), strict=True):
-        bars = axes.barh(labels, [run[kind][name] for name in trained], color=colours)
-        axes.bar_label(bars, fmt="{:.1%}", padding=4)
-        axes.set_xlabel(title)
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.margins(x=0.2)
-    panels[0].invert_yaxis()
-    figure.suptitle(_caption(run))
 
 
 @dataclass(frozen=True)
@@ -78,26 +43,25 @@ class RunViewPlot:
     def __init__(self, figure: Figure) -> None:
         self._errors, self._weights, self._sizes = figure.subplots(1, 3)
         self._title = figure.suptitle(" ")
-        green, blue = COLOURS["banditnet"], COLOURS["clipped"]
         self._curves, self._pointers = {}, []
         for axes, field in (self._errors, "error"), (self._weights, "mean_weight"):
-            (self._curves["warm", field],) = axes.plot([], [], "s--", color=blue)
-            (self._curves["scratch", field],) = axes.plot([], [], "o-", color=green)
+            self._curves["warm", field] = empty(axes, "s--", "clipped")
+            self._curves["scratch", field] = empty(axes, "o-", "banditnet")
             self._pointers.append(axes.axvline(0, color=COLOURS["muted"], linewidth=7, zorder=0))
             axes.set_xlabel("translation b")
         self._weights.axhline(1, color=COLOURS["muted"], linewidth=1, zorder=0)
         self._weights.set_ylabel("mean weight")
-        (self._by_size,) = self._sizes.plot([], [], "o-", color=green)
-        (self._chosen,) = self._errors.plot([], [], "*", color=green, mec="black", ms=17)
+        self._by_size = empty(self._sizes, "o-", "banditnet")
+        self._chosen = empty(self._errors, "*", "banditnet", mec="black", ms=17)
         self._sizes.set(xscale="log", xlabel="logged rows")
         self._sizes.xaxis.set_major_formatter(
             lambda n, _: f"{n / 1000:.0f}k" if n >= 1e4 else f"{n:,.0f}"
         )
-        self._sizes.xaxis.set_minor_locator(NullLocator())
+        self._sizes.minorticks_off()
         self._seeds = [axes.plot([], [], "k_", ms=11, mew=1)[0] for axes in figure.axes]
         self._levels = []
         for axes in self._errors, self._sizes:
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.yaxis.set_major_formatter("{x:.0%}")
             for name, dashes in ("logger", "-."), ("supervised", ":"):
                 self._levels.append((name, axes.axhline(0, color=COLOURS[name], ls=dashes)))
         legend = {
@@ -118,7 +82,7 @@ class RunViewPlot:
             run[curve] = list(map(_mean, zip(*(each[curve] for each in runs), strict=True)))
         sizes, chosen = run["by_log_size"], [each["translation"] for each in runs]
         self._mark_seeds(runs if view.repeats else [], error)
-        self._title.set_text(_caption(*runs))
+        self._title.set_text(f"Stored: {run['data']}, {budget_of(runs)}")
         self._logger_key.set_text("greedy logger" if error == "test_error" else "logger")
         start = "scratch" if run["budget"]["start"] == "zero" else "warm"
         curves = {"scratch": run["from_scratch"], "warm": []}

@@ -19,8 +19,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image, ImageChops
 
-__all__ = ["ACTION_COLOURS", "COLOURS", "SIZE", "Still", "new_figure", "still", "styled"]
-
 # Okabe and Ito's colour-blind-safe palette, with Paul Tol's wine and indigo.
 _BLUE, _ORANGE, _GREEN, _VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 _SKY, _PINK, _WINE, _INDIGO = "#56B4E9", "#CC79A7", "#882255", "#332288"

@@ -1,31 +1,13 @@
 """One fit on the plane, step by step: the map, the estimate against the truth, and the weight."""
 
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from course_utils.plots.clinic import leave_room_for_minus
+from course_utils.plots._marks import empty, leave_room_for_minus, round_out
 from course_utils.plots.plane import PolicyMap
 from course_utils.plots.style import COLOURS
-
-__all__ = ["Training", "TrainingPlot"]
-
-
-@dataclass(frozen=True)
-class Training:
-    """A fit, seen at step `steps[now]`. The arrays have an entry for each of `steps`."""
-
-    shape: str
-    steps: tuple[int, ...]
-    now: int
-    last_step: int  # at which the optimiser stopped
-    proba: np.ndarray  # now, on `Plane.grid()`
-    estimates: np.ndarray
-    risks: np.ndarray
-    mean_weights: np.ndarray
-    failed_weights: np.ndarray  # the part of the mean weight that lies on rows with δ = 1
-    logger_risk: float
 
 
 class TrainingPlot:
@@ -37,10 +19,7 @@ class TrainingPlot:
         self._risk.set_ylabel("risk")
         self._weight.set_ylabel("sum of weights ρ, over n")
         self._curves = [
-            (
-                axes.plot([], [], dash, color=COLOURS[key], alpha=0.25)[0],
-                axes.plot([], [], dash, color=COLOURS[key], marker=mark, ms=9, label=label)[0],
-            )
+            (empty(axes, dash, key, alpha=0.25), empty(axes, dash + mark, key, label, ms=9))
             for axes, dash, mark, key, label in [
                 (self._risk, "--", "s", "ips", "estimate"),
                 (self._risk, "-", "o", "truth", "true risk"),
@@ -54,9 +33,9 @@ class TrainingPlot:
         leave_room_for_minus(self._risk)
         figure.legend(loc="outside lower center", ncols=5, handlelength=2.2)
 
-    def update(self, data: Training) -> None:
+    def update(self, data: SimpleNamespace) -> None:
         now, step = data.now, data.steps[data.now]
-        self._map.show(data.proba)
+        self._map.show(data.maps[now])
         self._map.outline(data.shape)
         ended = step >= data.last_step
         self._map.axes.set_title(f"Ended at step {data.last_step}" if ended else f"Step {step}")
@@ -66,9 +45,8 @@ class TrainingPlot:
             whole.set_data(places, values)
             so_far.set(data=(places[: now + 1], values[: now + 1]), markevery=[now])
         self._logger.set_ydata([data.logger_risk] * 2)
-        # Limits move in steps, so that most fits share a scale.
         both = np.array([data.estimates, data.risks])
-        low, high = min(0, np.floor(5 * both.min()) / 5), max(0.8, np.ceil(5 * both.max()) / 5)
+        low, high = round_out(min(0, both.min()), max(0.8, both.max()), 0.2)
         self._risk.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
         top = max(1.5, np.ceil(2 * data.mean_weights.max()) / 2)
         self._weight.set_ylim(-0.05 * top, 1.05 * top)

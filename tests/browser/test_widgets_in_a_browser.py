@@ -30,9 +30,9 @@ def held(seed, **settings):  # waits while a file exists, as if it were training
         print(settings["n"], file=sizes)
     if seed == 1:
         raise RuntimeError("an unlucky log")
-    return explore_crm.compute(seed=seed, **settings)
+    return explore_crm.data(seed=seed, **settings)
 
-dataclasses.replace(explore_crm, compute=held)(n=50)
+dataclasses.replace(explore_crm, compute=held, make_world=None)(n=50)
 """,
     "explore_crm(n=1000)",
 ]

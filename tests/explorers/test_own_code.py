@@ -2,7 +2,6 @@
 
 import html
 import re
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -204,13 +203,12 @@ def test_presets_that_set_a_control_that_has_gone_go_too():
     assert list(explore_crm(logger=even)._explorer.presets) == ["Timid", "Simple rules only"]
 
 
-def test_as_code_names_the_variables_and_brings_back_the_picture(monkeypatch):
-    notebook = {"ward": WARD, "mine": partial(ips, clip=2)}
-    for name, value in notebook.items():
-        monkeypatch.setattr(sys.modules["__main__"], name, value, raising=False)
-    panel = explore_ips(world=WARD, estimator=notebook["mine"])
+def test_as_code_names_the_users_code_and_brings_back_the_picture():
+    notebook = {"my_world": WARD, "even": even, "my_estimator": partial(ips, clip=2)}
+    panel = explore_ips(world=WARD, logger=even, estimator=notebook["my_estimator"])
     find(panel, "weight clip M").label = "5"
-    assert panel.code == "explore_ips(world=ward, estimator=mine, n=1000, clip=5.0, seed=13)"
+    own = "world=my_world, logger=even, estimator=my_estimator"
+    assert panel.code == f"explore_ips({own}, n=1000, clip=5.0, seed=13)"
     exec(panel.script, notebook)
     assert picture(eval(panel.code, notebook)) == picture(panel)
 

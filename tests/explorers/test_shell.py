@@ -58,7 +58,7 @@ def toy(calls):
             controls.log_size(10, values=np.array([10, 20, 40])),
             controls.clip(),
             controls.preference(),
-            controls.switch("flip", "flip"),
+            controls.choice("flip", "flip", (False, True)),
         ],
         presets={"Start": {}, "Other": {"n": 30, "clip": 5.0, "flip": True}},
         alt="A bar.",
@@ -75,7 +75,7 @@ def test_a_preset_moves_every_control_and_draws_once(toy, calls):
     find(panel, "Other").click()
     assert calls == [(10, None, "sensible", False, 0), (30, 5.0, "sensible", True, 0)]
     assert [find(panel, label).label for label in ("log size n", "weight clip M")] == ["30", "5"]
-    assert find(panel, "flip").value is True
+    assert find(panel, "flip").index == 1
 
 
 def test_a_slider_keeps_the_seed_and_reset_returns_to_the_call(toy, calls):
@@ -103,7 +103,7 @@ def test_the_printed_code_brings_back_the_picture(toy):
 @pytest.mark.parametrize("explorer", all_explorers(), ids=lambda explorer: explorer.name)
 def test_every_explorers_code_carries_its_import(explorer):
     names = {}
-    exec(_code.import_line(explorer.name, explorer), names)
+    exec(_code.import_line(explorer.name, explorer.compute), names)
     assert names[explorer.name] is explorer
 
 
@@ -118,7 +118,7 @@ def test_the_code_for_a_run_of_ones_own_needs_nothing_else(tmp_path):
 
 def test_the_code_keeps_quotes_and_infinity():
     settings = {"preference": "the doctor's", "clip": float("inf"), "layers": (8, 8)}
-    assert eval(_code.call("dict", settings)) == settings
+    assert eval(_code.call("dict", settings, {})) == settings
 
 
 def test_two_showings_share_nothing(toy):

@@ -119,7 +119,7 @@ def test_every_question_can_be_answered_on_the_page(path):
             r"^\d\. ", lesson.cells[lesson.cells.index(cell) - 1].source, re.MULTILINE
         )
         assert len(NEEDS[call]) == max(1, len(asked)), f"say what each question needs: {call}"
-        assert (panel._explorer._own_names is not None) == bool(re.search(r"\w=[a-z]", call))
+        assert bool(panel._explorer._own_names) == bool(re.search(r"\w=[a-z]", call))
         frames = plan(panel._explorer, opening)
         for changes in sum(NEEDS[call], []):
             wanted = opening | changes
