@@ -1,26 +1,20 @@
 """Draws an explorer's frames on every core, and keeps them until the code behind them changes."""
 
-import hashlib
+import inspect
 import io
 import re
-import shutil
-import sys
-import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import joblib
-from PIL import Image
 from tqdm import tqdm
 
 import course_utils
 from course_tools.frames.plan import Settings
-from course_utils._files import replacing
 from course_utils.datasets._catalogue import cache_folder
 from course_utils.explorers.shell import Explorer
 from course_utils.plots._live import LiveFigure
@@ -28,6 +22,7 @@ from course_utils.plots._live import LiveFigure
 _PACKAGE = Path(course_utils.__file__).parent
 _DRAWING = re.compile(r"^from course_utils\.(explorers|plots)(?:\.| import )(\w+)", re.MULTILINE)
 _BATCH = 16  # frames for one figure, which takes as long to build as several take to draw
+_MOST_KEPT = "200M"  # the site needs about 50 MB; the frames that were used longest ago go first
 
 
 @dataclass(frozen=True)
@@ -37,58 +32,60 @@ class Frame:
     titles: str  # what the picture says in words
 
 
-def draw(explorer: Explorer[Any], plan: Sequence[Settings], own_code: str = "") -> list[Frame]:
+def draw(explorer: Explorer, plan: Sequence[Settings], own_code: str = "") -> list[Frame]:
     """Frames of code that is not the course's are kept only if `own_code` is its whole text."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = _folder(explorer, own_code) or Path(scratch)
-        paths = [folder / _digest(sorted(settings.items())) for settings in plan]
-        jobs = [job for job in zip(plan, paths, strict=True) if not job[1].exists()]
-        batches = [jobs[start : start + _BATCH] for start in range(0, len(jobs), _BATCH)]
-        pool = joblib.Parallel(-1 if len(batches) > 1 else 1, return_as="generator_unordered")
-        done = pool(joblib.delayed(_draw)(explorer, plan[0], batch) for batch in batches)
-        with tqdm(
-            desc=explorer.name, total=len(jobs), unit="frame", disable=not jobs or None
-        ) as bar:
-            for count in done:
-                bar.update(count)
-        parts = [path.read_bytes().partition(b"\n") for path in paths]
-    return [Frame(s, webp, text.decode()) for s, (text, _, webp) in zip(plan, parts, strict=True)]
+    code = _code_behind(explorer, own_code)
+    memory = joblib.Memory(cache_folder() / "frames" if code else None, verbose=0)
+    frame = memory.cache(_frame, ignore=["make"])
+    missing = sum(not frame.check_call_in_cache(code, settings, None) for settings in plan)
+    batches = [plan[start : start + _BATCH] for start in range(0, len(plan), _BATCH)]
+    pool = joblib.Parallel(-1 if missing > _BATCH else 1, return_as="generator")
+    jobs = (joblib.delayed(_draw)(partial(frame, code), explorer, plan[0], b) for b in batches)
+    drawn = (each for batch in pool(jobs) for each in batch)
+    frames = list(tqdm(drawn, explorer.name, len(plan), unit="frame", disable=not missing or None))
+    if missing:
+        memory.reduce_size(_MOST_KEPT)
+    return frames
 
 
-def _draw(explorer: Explorer[Any], opening: Settings, jobs: list[tuple[Settings, Path]]) -> int:
-    live = LiveFigure(explorer.plot, explorer.size)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        live.draw(explorer.data(**opening))  # this fixes the layout, as it does in a notebook
-        for settings, path in jobs:
-            try:
-                picture = Image.open(io.BytesIO(live.draw(explorer.data(**settings))))
-            except Exception as error:
-                raise ValueError(f"{explorer.name} fails at {settings}: {error}") from error
-            titles = [live.figure.get_suptitle(), *(axes.get_title() for axes in live.figure.axes)]
-            with replacing(path) as file:  # a line of text, and then the picture
-                file.write(" ".join(". ".join(filter(None, titles)).split()).encode() + b"\n")
-                file.write(webp(picture))
-    return len(jobs)
+def _draw(
+    frame: Callable[..., Frame], explorer: Explorer, opening: Settings, batch: Sequence[Settings]
+) -> list[Frame]:
+    """A batch's frames, on one figure that is built only if one of them is not in the cache."""
+
+    @cache
+    def figure() -> LiveFigure:
+        live = LiveFigure(explorer.plot, explorer.size)
+        live.paint(explorer.data(**opening))  # this fixes the layout, as it does in a notebook
+        return live
+
+    def make(settings: Settings) -> Frame:
+        live, webp = figure(), io.BytesIO()
+        try:
+            picture = live.paint(explorer.data(**settings))
+        except Exception as error:
+            raise ValueError(f"{explorer.name} fails at {settings}: {error}") from error
+        picture.save(webp, "webp", quality=45, method=3)
+        titles = [live.figure.get_suptitle(), *(axes.get_title() for axes in live.figure.axes)]
+        return Frame(settings, webp.getvalue(), " ".join(". ".join(filter(None, titles)).split()))
+
+    with warnings.catch_warnings(action="ignore"):
+        return [frame(settings, make) for settings in batch]
 
 
-def webp(picture: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    picture.convert("RGB").save(buffer, "webp", quality=45, method=3)
-    return buffer.getvalue()
+def _frame(code: str, settings: Settings, make: Callable[[Settings], Frame]) -> Frame:
+    """What joblib keeps, under the key of `code` and `settings`."""
+    return make(settings)
 
 
-def _folder(explorer: Explorer[Any], own_code: str) -> Path | None:
-    """Where this version of one of the course's explorers keeps its frames."""
-    module = getattr(explorer.compute, "__module__", "")
-    original = getattr(sys.modules.get(module), explorer.name, None)
-    if not module.startswith("course_utils.explorers.") or not (original is explorer or own_code):
-        return None
-    sources = _drawing_code(_PACKAGE / "explorers" / f"{module.rpartition('.')[2]}.py", {})
-    folder = cache_folder() / "frames" / explorer.name / _digest([_other_code(), sources])
-    for stale in set(folder.parent.glob("*")) - {folder}:
-        shutil.rmtree(stale, ignore_errors=True)
-    return folder if original is explorer else folder / _digest(own_code)
+def _code_behind(explorer: Explorer, own_code: str) -> str:
+    """A digest of all the code that draws an explorer, or "" if some of it is unknown."""
+    package, _, module = getattr(explorer.compute, "__module__", "").rpartition(".")
+    original = getattr(inspect.getmodule(explorer.compute), explorer.name, None)
+    if package != "course_utils.explorers" or not (original is explorer or own_code):
+        return ""
+    sources = _drawing_code(_PACKAGE / "explorers" / f"{module}.py", {})
+    return joblib.hash([explorer.name, sources, _other_code(), original is explorer or own_code])
 
 
 def _drawing_code(path: Path, found: dict[str, str]) -> dict[str, str]:
@@ -106,8 +103,4 @@ def _other_code() -> str:
     spared = {_PACKAGE / name for name in ("explorers", "plots", "formats", "deep")}
     paths = sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.rglob("*.json"), Path(__file__)])
     libraries = [version(name) for name in ("matplotlib", "numpy", "scikit-learn", "scipy")]
-    return _digest([libraries, *(path.read_bytes() for path in paths if path.parent not in spared)])
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+    return joblib.hash([libraries, *(p.read_bytes() for p in paths if p.parent not in spared)])
