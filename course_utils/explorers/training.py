@@ -28,14 +28,15 @@ def _film(
     plane: Plane, log: BanditLog, policy: Policy, path: list[Array], estimator: Objective
 ) -> SimpleNamespace:
     """A fit, seen at each of `_STEPS`. `path` holds w at the start and after each step."""
-    maps, rows = [], []
+    maps, rows, truth = [], [], plane.expected_losses(plane.grid())
     for step in _STEPS:
         policy.w = path[min(step, len(path) - 1)]
         maps.append(policy.predict_proba(plane.grid()))
         log_prob = policy.log_prob(log)
         rho = np.exp(log_prob) / log.propensities
         estimate, _ = estimator(log_prob, log.losses, log.propensities)
-        rows.append([estimate, plane.risk(lambda _: maps[-1]), rho.mean(), rho @ log.losses])
+        risk = (maps[-1] * truth).sum() / len(truth)
+        rows.append([estimate, risk, rho.mean(), rho @ log.losses])
     estimates, risks, weights, failed = np.array(rows).T
     return SimpleNamespace(
         shape=plane.shape,

@@ -1,6 +1,7 @@
 """A policy on the plane, drawn as a map: the hue is the treatment, and pale means undecided."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import isqrt
 from types import SimpleNamespace
 from typing import Any
@@ -95,6 +96,7 @@ class RiskBars:
 
     def __init__(self, axes: Axes, names: Sequence[str], colours: Sequence[str]) -> None:
         self.axes = axes
+        self._landmarks = lru_cache(_landmark_risks)  # most sliders leave the plane as it was
         axes.set(xlim=(-0.55, 3.55), ylabel="risk")
         axes.set_xticks(range(4), ["logger", "greedy\nlogger", *names], size=11)
         colours = [COLOURS["logger"], COLOURS["muted"], *colours]
@@ -105,8 +107,9 @@ class RiskBars:
 
     def show(self, plane: Plane, first: float, second: float, whisker: float = 0) -> float:
         """Return the highest point. The first risk's label leaves room for a `whisker`."""
-        values = [plane.risk(plane.logger), greedy_logger_risk(plane), first, second]
-        tops, best = np.add(values, [0, 0, whisker, 0]), plane.best_risk()
+        logger, greedy, best = self._landmarks(plane)
+        values = [logger, greedy, first, second]
+        tops = np.add(values, [0, 0, whisker, 0])
         for bar, label, value, top in zip(self._bars, self._values, values, tops, strict=True):
             bar.set_height(value)
             label.set(text=f"{value:z.2f}".replace("-", "−"), y=max(top, best) + 0.02)
@@ -142,13 +145,17 @@ def greedy_logger_risk(plane: Plane) -> float:
     return plane.risk(lambda _: favourite / favourite.sum(axis=1, keepdims=True))
 
 
+def _landmark_risks(plane: Plane) -> tuple[float, float, float]:
+    return plane.risk(plane.logger), greedy_logger_risk(plane), plane.best_risk()
+
+
 def landmarks(draw_line: Callable[..., Line2D], plane: Plane) -> list[Line2D]:
     """Mark the risks that a learner is judged against, with an `axhline` or an `axvline`."""
-    grey, greedy = COLOURS["logger"], greedy_logger_risk(plane)
+    logger, greedy, best = _landmark_risks(plane)
     return [
-        draw_line(plane.risk(plane.logger), color=grey, ls="--", label="logger"),
-        draw_line(greedy, color=grey, ls="-", lw=1.2, label="greedy logger"),
-        draw_line(plane.best_risk(), color=COLOURS["truth"], ls=":", lw=1.6, label="best possible"),
+        draw_line(logger, color=COLOURS["logger"], ls="--", label="logger"),
+        draw_line(greedy, color=COLOURS["logger"], ls="-", lw=1.2, label="greedy logger"),
+        draw_line(best, color=COLOURS["truth"], ls=":", lw=1.6, label="best possible"),
     ]
 
 
