@@ -118,4 +118,5 @@ def _name(kind: str, thing: Any) -> str:
     if inspect.isclass(thing):
         raise ValueError(f"{kind} is a class. Make one first, as in {kind}={thing.__name__}(...).")
     name = type(thing).__name__ if hasattr(thing, "fit") else getattr(thing, "__name__", "")
-    return name if name.isidentifier() else f"my_{kind}"
+    # A legend would leave out a name that starts with "_".
+    return name if name.isidentifier() and not name.startswith("_") else f"my_{kind}"
