@@ -339,8 +339,8 @@ def test_the_play_button_and_the_step_slider_move_together():
 
 def test_the_lecturers_examples_are_short_and_run(tmp_path):
     page = (Path(__file__).parents[2] / "docs/explorers.md").read_text(encoding="utf-8")
-    section = page.partition("## With code of your own")[2].partition("\n## ")[0]
-    examples = re.findall(r"```python\n(.*?)\n```", section, re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)\n```", page, re.DOTALL)
+    examples = [block for block in blocks if re.search(r"\(\w+=\w+\)$", block)]
     kinds = [re.search(r"\((\w+)=\w+\)$", example)[1] for example in examples]
     assert kinds == ["logger", "world", "learner"]
     for example in examples:

@@ -26,6 +26,7 @@ from course_utils.results import load_result
 from course_utils.results.open_bandit import Findings, load_findings, propensity_histogram
 from course_utils.worlds import shop
 
+SHOP = shop.Shop()
 OPENING = explore_deployment.settings()["seed"]
 EXAMPLE = 2  # the seed of the file that stands in for the student's
 STORED = load_findings()
@@ -60,7 +61,8 @@ def test_the_six_visits():
 
 
 def test_the_shop_is_logged_as_its_truth_says():
-    assert shop.make_log(100_000, 0).losses.mean() == pytest.approx(shop.logger_risk(), abs=0.004)
+    risk = SHOP.risk(SHOP.logger) - 1
+    assert shop.make_log(100_000, 0).losses.mean() == pytest.approx(risk, abs=0.004)
 
 
 def test_the_unfair_coin_fails_the_health_check_and_is_marked():
@@ -185,7 +187,7 @@ def test_the_presets(seeds):
     assert abs(held_out - risk(reckless)) < 0.25 * abs(risk(reckless))
     assert risk(restrained) == pytest.approx(risk(reckless), abs=0.01)
     assert np.mean([*map(width, restrained)]) < np.mean([*map(width, reckless)]) / 3
-    assert risk(bold) < risk(restrained) - 0.015 < shop.greedy_logger_risk() - 0.02
+    assert risk(bold) < risk(restrained) - 0.015 < SHOP.risk(SHOP.greedy_logger) - 1 - 0.02
     assert proved(reckless) <= 0.15 and proved(bold) >= 0.9
     if len(seeds) > 1:
         assert 0.35 < proved(restrained) < 0.65
