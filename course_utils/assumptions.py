@@ -97,7 +97,7 @@ def source_columns(log: BanditLog) -> Sequence[str]:
     """Each feature's column in the user's file, in quotes, or else its number."""
     if names := log.names.features:
         return ["'{}'".format(str(name).partition("=")[0]) for name in names]
-    return [str(j) for j in range(int(np.prod(log.distinct[0].shape[1:])))]
+    return [str(j) for j in range(log.n_features)]
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -61,7 +61,7 @@ class BanditLog:
         self.n_labels = actions.shape[1] if actions.ndim == 2 else None  # of a label vector
 
         self._table = np.empty((n, 0)) if contexts is None else as_contexts(contexts)
-        self._ids = None
+        self.n_features, self._ids = int(np.prod(self._table.shape[1:])), None
         if context_ids is None:
             check_length(self._table.shape[0], "contexts", n)
         else:

@@ -94,16 +94,18 @@ class DoublyRobust:
     def _parts(self, log_prob: Array, losses: Array, p: Array) -> tuple[Array, Array | bool]:
         """What adds up to u: each π·δ̂, and then the weighted residual."""
         log_rho, unclipped = log_weights(log_prob[:, -1], p, self.clip)
-        parts = np.exp(log_prob) * losses
+        parts = np.exp(log_prob)
+        parts *= losses
         parts[:, -1] = np.exp(log_rho) * losses[:, -1]
         return parts, unclipped
 
     def _value(self, *rows: Array, here: Any = None) -> tuple[float, Array]:
         parts, unclipped = self._parts(*rows)
-        u = parts.sum(axis=1)
+        u = np.einsum("ij->i", parts)
         terms, slopes = majorizer(u, self.variance_penalty, *here or _moments(u))
         parts[:, -1] *= unclipped  # below the cap, each part is its own slope on log π
-        return float(terms.mean()), (slopes / len(u))[:, None] * parts
+        parts *= (slopes / len(u))[:, None]
+        return float(terms.mean()), parts
 
 
 def log_weights(log_prob: Array, p: Array, clip: float | None) -> tuple[Array, Array | bool]:

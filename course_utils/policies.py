@@ -49,7 +49,7 @@ class Policy(PolicyWrapper, ABC):
 
     def __init__(self, log: BanditLog, factorized: bool = True) -> None:
         check_log(log)
-        self.names, self.n_features = log.names, int(np.prod(log.distinct[0].shape[1:]))
+        self.names, self.n_features = log.names, log.n_features
         self.n_actions, self.n_labels = log.n_actions, log.n_labels
         self.factorized = factorized and log.n_labels is not None
         self.n_scores = log.actions.shape[1] if self.factorized else log.n_actions

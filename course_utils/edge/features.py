@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
-from sklearn.utils.sparsefuncs import inplace_column_scale, mean_variance_axis, min_max_axis
+from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
 from .._arrays import as_features
 from .._checks import Array, Contexts, as_contexts
@@ -15,15 +15,46 @@ from ..log import BanditLog, all_label_vectors
 from .tails import Tails
 
 FeatureMap: TypeAlias = Callable[[Contexts, Any], Contexts]
+SMALL = 2**16  # a matrix of contexts with more cells is not copied
 STORED = 2**25  # the most values of Φ that are kept in memory
 
 
-def with_constant(X: Contexts) -> Contexts:
-    """The features (x, 1). A picture becomes one long row."""
-    ones = np.ones((X.shape[0], 1))
-    if sparse.issparse(X):
-        return sparse.hstack([X, sparse.csr_array(ones)], format="csr", dtype=float)
-    return np.hstack([X.reshape(len(X), np.prod(X.shape[1:])), ones])
+def with_constant(X: Contexts, centre: Any = 0.0, factor: Any = 1.0) -> Contexts:
+    """The features ((x, 1) - centre)·factor. A picture becomes one long row."""
+    X = X.reshape(X.shape[0], np.prod(X.shape[1:])).astype(float, copy=False)
+    if sparse.issparse(X) or X.size > SMALL:
+        zeros = np.zeros(X.shape[1] + 1)
+        return _Implicit(X, zeros + centre, zeros + factor)
+    return (np.column_stack([X, np.ones(len(X))]) - centre) * factor
+
+
+@dataclass
+class _Implicit:
+    """Acts as that matrix in a product, by rescaling the other side. So X stays as it is."""
+
+    X: Contexts
+    centre: Array
+    factor: Array
+    transposed: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.X.shape[0], len(self.factor)
+
+    @property
+    def T(self) -> "_Implicit":
+        return _Implicit(self.X, self.centre, self.factor, transposed=True)
+
+    def __matmul__(self, W: Array) -> Array:
+        if self.transposed:
+            total = np.einsum("ij->j", W)
+            product = np.vstack([self.X.T @ W, total]) - np.outer(self.centre, total)
+            return product * self.factor[:, None]
+        V = W * self.factor[:, None]
+        return self.X @ V[:-1] + (V[-1] - self.centre @ V)
+
+    def __getitem__(self, rows: Any) -> "_Implicit":
+        return _Implicit(self.X[rows], self.centre, self.factor)
 
 
 def has_unit_rows(X: Contexts) -> bool:
@@ -60,36 +91,8 @@ class Standardized:
         self.centre[:-1], self.factor[:-1] = mean, factor
 
     def __call__(self, X: Contexts) -> Contexts:
-        X = with_constant(self.tails.tame(as_features(X)) if self.tails else X)
-        if sparse.issparse(X):
-            inplace_column_scale(X, self.factor)
-            return _Centred(X, np.ones(X.shape[0]), self.centre * self.factor)
-        X -= self.centre
-        X *= self.factor
-        return X
-
-
-@dataclass
-class _Centred:
-    """Acts as the matrix A - u·vᵀ. Working it out would fill in all the zeros of the sparse A."""
-
-    A: Any
-    u: Array
-    v: Array
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.A.shape
-
-    @property
-    def T(self) -> "_Centred":
-        return _Centred(self.A.T, self.v, self.u)
-
-    def __matmul__(self, W: Array) -> Array:
-        return self.A @ W - np.outer(self.u, self.v @ W)
-
-    def __getitem__(self, rows: Any) -> "_Centred":
-        return _Centred(self.A[rows], self.u[rows], self.v)
+        X = self.tails.tame(as_features(X)) if self.tails else X
+        return with_constant(X, self.centre, self.factor)
 
 
 class JointFeatures:

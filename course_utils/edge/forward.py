@@ -80,15 +80,14 @@ def forward_every_action(policy: Any, w: Array, batch: Any) -> Forward:
     # A label vector's score is the sum of the scores of its labels.
     Y = all_label_vectors(policy.n_scores) if policy.factorized else None
     log_proba = log_softmax(scores if Y is None else scores @ Y.T, axis=1)
-    n, logged = len(batch.ids), (batch.ids, action_numbers(batch.actions))
-    log_prob = np.pad(log_proba, [(0, 0), (0, 1)])[batch.ids]
-    log_prob[:, -1] = log_proba[logged]
+    n, logged = len(batch.ids), batch.ids * log_proba.shape[1] + action_numbers(batch.actions)
+    log_prob = np.column_stack([log_proba.take(batch.ids, axis=0), log_proba.take(logged)])
 
     def pull_back(gradient: Array) -> Array:
         by_context = sparse.csc_array((np.ones(n), batch.ids, np.arange(n + 1)), (len(scores), n))
-        G = (by_context @ gradient)[:, :-1]
-        np.add.at(G, logged, gradient[:, -1])
-        G = G - G.sum(axis=1, keepdims=True) * np.exp(log_proba)  # through the softmax
+        G = np.bincount(logged, gradient[:, -1], log_proba.size).reshape(log_proba.shape)
+        G += (by_context @ gradient)[:, :-1]
+        G -= np.einsum("ij->i", G)[:, None] * np.exp(log_proba)  # through the softmax
         return pull_back_scores(G if Y is None else G @ Y)
 
     return log_prob, pull_back

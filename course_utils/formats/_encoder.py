@@ -29,7 +29,9 @@ class ColumnEncoder:
     categories: dict[str, list[str]]
     gaps: set[str]  # columns that were empty on some row
     ignored: dict[str, list[str]] = field(default_factory=dict)  # a later file's new categories
-    imputer: SimpleImputer | None = None  # it is fitted to the first table that is encoded
+    # These are fitted to the first table that is encoded.
+    imputer: SimpleImputer | None = None
+    one_hot: dict[str, OneHotEncoder] = field(default_factory=dict)
 
     ignores_new = False
 
@@ -111,14 +113,16 @@ class ColumnEncoder:
         return imputer.transform(X) if lacking.any() else X
 
     def _one_hot(self, column: pd.Series, dense: bool) -> Any:
-        known, (codes, cells) = self.categories[str(column.name)], distinct(column)
-        new = pd.Index([*known, *self.ignored.get(str(column.name), ())]).get_indexer(cells) < 0
-        if new.any():
+        name, (codes, cells) = str(column.name), distinct(column)
+        known = self.categories[name]
+        if new := set(cells).difference(known, self.ignored.get(name, ())):
             problem = f"is not in the log, which has {listing(known)}. Use one of those."
-            refuse(column, new[codes], problem)
-        encoder = OneHotEncoder(categories=[known], handle_unknown="ignore", dtype=np.int8)
-        table = encoder.fit_transform(np.array(cells or known, dtype=object)[:, None])
-        return (table.toarray() if dense else table)[codes]  # each distinct cell is encoded once
+            refuse(column, np.isin(cells, list(new))[codes], problem)
+        values = np.array(cells or known, dtype=object)[:, None]  # each is encoded only once
+        if name not in self.one_hot:
+            encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=not dense, dtype=np.int8)
+            self.one_hot[name] = encoder.fit(values)
+        return self.one_hot[name].transform(values)[codes]
 
     def _complete(self, frame: pd.DataFrame, nested: list[str]) -> pd.DataFrame:
         """The table with every column that is needed. `rain` may stand for `context.rain`."""

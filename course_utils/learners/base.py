@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -27,7 +26,7 @@ class Learner(Wrapper, BaseEstimator):
         return -held_out_score(log, self)
 
     def _remember(self, log: BanditLog) -> None:
-        self.names_, self.n_features = log.names, int(np.prod(log.distinct[0].shape[1:]))
+        self.names_, self.n_features = log.names, log.n_features
         self.n_actions, self.n_labels = log.n_actions, log.n_labels
 
 

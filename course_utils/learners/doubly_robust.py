@@ -27,12 +27,12 @@ def cross_fit(
             'labels. Use IPS, or objective="ips".'
         )
     fold_of = np.random.default_rng(random_state).permutation(len(log)) % folds
-    predicted = np.empty((len(log), log.n_actions))
+    (contexts, ids), predicted = log.distinct, np.empty((len(log), log.n_actions))
     for fold in range(folds):
         with quietly():  # its own policy is never used
             model = ModelTheWorld(regressor).fit(log[fold_of != fold])
-        contexts, ids = log[fold_of == fold].distinct
-        predicted[fold_of == fold] = model.predict_losses(contexts)[ids]
+        used, places = np.unique(ids[fold_of == fold], return_inverse=True)
+        predicted[fold_of == fold] = model.predict_losses(contexts[used])[places]
     return predicted
 
 

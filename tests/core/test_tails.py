@@ -55,10 +55,12 @@ def test_the_health_report_names_the_cell():
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array, sparse.csr_matrix])
-def test_sparse_and_dense_contexts_scale_alike_and_are_not_changed(store):
+def test_sparse_and_dense_contexts_scale_alike_and_are_not_changed(store, monkeypatch):
     X, W = world(one_cell, 0)[0].contexts, np.arange(8.0).reshape(4, 2)
     stored = store(X.copy())
-    ours, expected = standardized(stored)(stored), standardized(X)(X)
+    expected = standardized(X)(X)
+    monkeypatch.setattr("course_utils.edge.features.SMALL", 0)  # as if it were too large to copy
+    ours = standardized(stored)(stored)
     assert ours @ W == pytest.approx(expected @ W) and abs(ours @ W).max() < 50
     assert pytest.approx(expected.T @ X) == ours.T @ X
     assert np.array_equal(dense(stored), X)
