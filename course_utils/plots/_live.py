@@ -1,6 +1,7 @@
 """A figure that is built and laid out once, and then redrawn quickly."""
 
 import io
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Protocol
@@ -38,7 +39,8 @@ class LiveFigure:
     def draw(self, data: Any) -> bytes:
         """Show `data`, and return the picture as a PNG."""
         png = io.BytesIO()
-        self.paint(data).save(png, "png", compress_level=1)  # quick; at 0 it is 18 times the size
+        # The quickest settings that still compress: level 0 gives 18 times the size.
+        self.paint(data).save(png, "png", compress_level=1, compress_type=zlib.Z_RLE)
         return png.getvalue()
 
     def paint(self, data: Any) -> Image.Image:
