@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from ._arrays import as_features
 from ._checks import Array, Contexts, check_count
 from .edge.features import FeatureMap, JointFeatures, Standardized, with_constant
 from .edge.wrapper import PolicyWrapper
@@ -39,13 +40,13 @@ class Batch:
 
 
 class Policy(PolicyWrapper, ABC):
-    """A policy for the contexts and actions of `log`. Subclasses supply `w`, `features`, `scores`.
+    """A policy for the contexts and actions of `log`. Subclasses supply `w` and `scores`.
 
     There is one score an action or, if the policy is factorised, one a label.
     """
 
     w: Array
-    features: Callable[[Contexts], Contexts]  # contexts -> what `scores` takes
+    features: Callable[..., Contexts] = staticmethod(as_features)  # contexts -> what `scores` takes
 
     def __init__(self, log: BanditLog, factorized: bool = True) -> None:
         check_log(log)

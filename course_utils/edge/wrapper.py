@@ -157,7 +157,7 @@ class PolicyWrapper(Wrapper):
 def decide(policy: Any, names: Names, rows: Any, X: Any, allowed: Any) -> Array:
     """The policy's action on each of `rows`, whose contexts are X. `allowed` goes by `names`."""
     if names.actions is None or names.encoder is None:  # the answer is a number or a label vector
-        return policy.predict(X, allowed=allowed)
+        return policy.predict(X) if allowed is None else policy.predict(X, allowed=allowed)
     shape = as_contexts(X).shape[0], len(names.actions)
     mask = allowed_mask(names, rows, allowed, shape, numbers_are_names=True)
     own = names_of(policy).actions or names.actions  # it may have been learned from another log
