@@ -20,24 +20,25 @@ def rerun(lab, *indexes):
 def test_a_students_logger_drives_the_sliders(lab):
     lab.run("notebooks/01_logged_bandit_feedback.ipynb")
     exercise, explorer = index_of(lab, "def dice_doctor"), index_of(lab, "logger=dice_doctor")
-    assert "not attempted" in lab.cell(exercise + 1).inner_text()
-    assert "the course's own version" in lab.cell(explorer).inner_text()
+    # JupyterLab draws a cell a moment after it is scrolled to, so wait for its words.
+    lab.cell(exercise + 1).get_by_text("not attempted").wait_for()
+    lab.cell(explorer).get_by_text("the course's own version").wait_for()
     assert lab.panel(explorer).sliders.count() == 3
 
-    def answer(last_line):
+    def answer(last_line, verdict):
         stub = exercises("01")["dice_doctor"][0]
         code = stub.replace("return ...  # your code", last_line)
         script = "(a) => jupyterapp.shell.currentWidget.model.cells.get(a[0]).sharedModel"
         lab.page.evaluate(f"{script}.setSource(a[1])", [exercise, code])
         rerun(lab, exercise, exercise + 1, explorer)
-        return lab.cell(exercise + 1).inner_text(), lab.panel(explorer)
+        lab.cell(exercise + 1).get_by_text(verdict).wait_for()
+        return lab.panel(explorer)
 
-    verdict, panel = answer("return is_favourite + floor")
-    assert "adds up to more than 1" in verdict
+    panel = answer("return is_favourite + floor", "adds up to more than 1")
     assert "line 5: return is_favourite + floor" in panel.problems()[0]
 
-    verdict, panel = answer("return np.where(is_favourite, 1 - 2 * floor, floor)")
-    assert "dice_doctor: right." in verdict and panel.problems() == panel.cut_labels() == []
+    panel = answer("return np.where(is_favourite, 1 - 2 * floor, floor)", "dice_doctor: right.")
+    assert panel.problems() == panel.cut_labels() == []
     assert panel.sliders.count() == 2
     before = panel.picture()
     panel.nudge(panel.slider("exploration floor"))

@@ -276,9 +276,8 @@ def test_the_lessons_stand_in_is_the_one_that_minibatch_training_uses():
 def test_both_solvers_end_in_the_same_place():
     for seed in SEEDS[:5]:
         log = WEDGES.sample(2000, seed)
-        batch, sgd = (
-            POEM(2, 1e-4, solver=s, epochs=20, **PLAIN).fit(log) for s in ("lbfgs", "sgd")
-        )
+        batch = POEM(2, 1e-4, solver="lbfgs", **PLAIN).fit(log)
+        sgd = POEM(2, 1e-4, solver="sgd", epochs=20, **PLAIN).fit(log)
         assert sgd.history_[-1] == pytest.approx(batch.history_[-1], abs=0.005)
         assert WEDGES.risk(sgd) == pytest.approx(WEDGES.risk(batch), abs=0.02)
 
