@@ -33,8 +33,8 @@ class Networks:
     """Trains `count` networks in turn. `study` is all that decides their training data."""
 
     def __init__(self, study: list, count: int, folder: Path | None, progress: Progress) -> None:
-        if training_code() != UNEDITED:
-            study = [*study, training_code()]
+        if (code := training_code()) != UNEDITED:
+            study = [*study, code]
         self._study = _digest(study)
         self._study_in_0_1 = joblib.hash([1, "6e3311ebeb1e4a93", study])  # that release's code
         self._count, self._folder, self._progress, self._done = count, folder, progress, 0

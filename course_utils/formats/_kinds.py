@@ -30,11 +30,11 @@ def kind_of(column: pd.Series, categorical: bool, chosen: bool, decimal: str | N
     if not categorical:
         values, is_text = parse_numbers(sample, decimal)
         if len(values := values[np.isfinite(values)]) >= max(1, is_text.sum()):
-            return "number" if chosen else _kind_of_numbers(column, values)
+            return "number" if chosen else _kind_of_numbers(column, sample, values)
     return "category" if chosen else _kind_of_text(column, sample, categorical)
 
 
-def _kind_of_numbers(column: pd.Series, values: np.ndarray) -> str:
+def _kind_of_numbers(column: pd.Series, sample: pd.Series, values: np.ndarray) -> str:
     # The years 2001 to 2039, in seconds or in thousandths, millionths or billionths of one.
     if any(((values > 1e9 * unit) & (values < 2.2e9 * unit)).all() for unit in 1e3 ** np.arange(4)):
         return "it holds Unix times. List it under `context` to keep it"
@@ -42,7 +42,7 @@ def _kind_of_numbers(column: pd.Series, values: np.ndarray) -> str:
         return "number"
     if column.nunique() > min(_MAX_CODES, 0.9 * len(column)):
         return "it holds identifiers. List it under `context` to keep it"
-    return _kind_of_text(column, column.dropna().head(1), categorical=False)
+    return _kind_of_text(column, sample, categorical=False)
 
 
 def _kind_of_text(column: pd.Series, sample: pd.Series, categorical: bool) -> str:

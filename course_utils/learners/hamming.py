@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from .._checks import Array, Contexts, require
 from ..log import BanditLog, check_log
 from ..policies import LinearPolicy
 from .base import Learner
+from .optimizers import train_batch
 from .safeguards import refit_logger
 from .settings import ROWS_TO_SEARCH
 
@@ -43,15 +43,10 @@ class HammingModel(Learner):
         anchor = policy.w
 
         def descend(misfit: _Misfit, part: BanditLog, shrinkage: float, w: Array) -> Array:
-            inputs = policy.features(part.distinct[0])
-
-            def J(w: Array) -> tuple[float, Array]:
-                scores, pull_back = policy.scores(w, inputs)
-                (value, gradient), step = misfit(scores), w - anchor
-                return value + shrinkage * step @ step, pull_back(gradient) + 2 * shrinkage * step
-
-            options = {"maxiter": 60, "ftol": 1e-4, "gtol": 1e-10}
-            return minimize(J, w, method="L-BFGS-B", jac=True, options=options).x
+            scorer: Any = _Scorer(policy, w)
+            options: Any = {"anchor": anchor, "max_iter": 60, "tol": 1e-4}
+            train_batch(scorer, lambda scores, *_: misfit(scores), part, shrinkage, **options)
+            return scorer.w
 
         def fit_step(make_misfit: Callable[[BanditLog], _Misfit]) -> Array:
             w, best = anchor, (np.inf, 0.3, anchor)
@@ -82,6 +77,16 @@ class HammingModel(Learner):
     def _predict(self, X: Contexts, allowed: Array | None) -> Array:
         """The label vector with the least expected Hamming loss."""
         return self.policy_._predict(X, allowed)
+
+
+class _Scorer:
+    """Stands in for a policy in `train_batch`, so that the objective is given the raw scores."""
+
+    def __init__(self, policy: LinearPolicy, w: Array) -> None:
+        self.policy, self.w = policy, w
+
+    def prepare(self, log: BanditLog) -> tuple[Callable[..., Any], Contexts]:
+        return self.policy.scores, self.policy.features(log.distinct[0])
 
 
 def _squared_error(log: BanditLog) -> _Misfit:
