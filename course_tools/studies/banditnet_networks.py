@@ -20,7 +20,7 @@ import course_utils
 from course_utils._files import replacing
 
 VERSION = 1
-UNEDITED = "97541d23c210175e11663bc554120b96"  # the `training_code()` that comes with the course
+UNEDITED = "9ff4002355326c2f45233c1366f9fd92"  # the `training_code()` that comes with the course
 Answers = dict[str, Any]
 Progress = Callable[[str, float], object]  # told what is training, and the share of the study done
 

@@ -5,9 +5,8 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
 from .._checks import check_choice, check_clip, refuse_unused
+from ..estimators import importance_weights
 from ..log import BanditLog, check_log
 from ..objectives import DoublyRobust, Objective, ObjectiveFunction
 from ..policies import Policy
@@ -63,7 +62,7 @@ class Safeguarded(HoldsPolicy, ABC):
         for name, value in settings.items():
             setattr(self, f"{name}_", value)
         self.search_, self.history_ = table, train.history.values
-        self.mean_weight_ = float(np.mean(np.exp(self.policy_.log_prob(log)) / log.propensities))
+        self.mean_weight_ = float(importance_weights(log, self.policy_).mean())
         return self
 
     @abstractmethod

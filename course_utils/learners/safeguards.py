@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array
+from ..estimators import importance_weights
 from ..log import BanditLog
 from ..objectives import Objective, ObjectiveFunction
 from ..policies import Policy
@@ -41,9 +42,7 @@ def rescale(log: BanditLog, b: float, standardize: bool) -> tuple[BanditLog, flo
     Without the unit, the same λ2 would mean one thing in euros and another in cents.
     """
     unit = log.losses.std() if standardize and np.ptp(log.losses) > 0 else 1.0
-    scaled = copy.copy(log)
-    scaled.losses = (log.losses - b) / unit
-    return scaled, unit
+    return log.with_losses((log.losses - b) / unit), unit
 
 
 @dataclass
@@ -82,7 +81,7 @@ def approach_snips(
     optimizer(policy, replace(snips, self_normalized=False), log, l2_penalty, **options)
     if optimizer is not train_batch:
         return snips
-    return guard_overlap(snips, np.exp(policy.log_prob(log)) / log.propensities)
+    return guard_overlap(snips, importance_weights(log, policy))
 
 
 def guard_overlap(objective: ObjectiveFunction, weights: Array) -> ObjectiveFunction:

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from .._checks import Array, check_clip, check_number
-from ..edge.targets import logged_proba
+from ..estimators import importance_weights
 from ..log import BanditLog, check_log
 from ..objectives import snips_risk
 from .cautions import quietly
@@ -48,7 +48,7 @@ def held_out_score(
     """
     check_number("caution", caution, 0)
     check_clip(clip)
-    return _score(log, logged_proba(log, target) / log.propensities, caution, clip)
+    return _score(log, importance_weights(log, target), caution, clip)
 
 
 def _score(log: BanditLog, rho: Array, caution: float = 1.0, clip: float | None = None) -> float:
@@ -70,7 +70,7 @@ def cautious_search(
 ) -> tuple[Settings, Array, list[Settings]]:
     """`search` by `held_out_score`: the best settings, their weights ρ, and a table of all."""
     best, trials = search(
-        lambda **settings: logged_proba(held_out, train(**settings)) / held_out.propensities,
+        lambda **settings: importance_weights(held_out, train(**settings)),
         grid,
         judge=lambda rho: _score(held_out, rho, **scoring),
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from course_utils import CRM, POEM, BanditNet, ModelTheWorld
+from course_utils import CRM, POEM, BanditLog, BanditNet, ModelTheWorld
 from course_utils.estimators import ips, snips
 from course_utils.learners import held_out_score, quietly, train_banditnet, train_poem
 from course_utils.learners.safeguards import OFF
@@ -113,6 +113,14 @@ OWN = Objective(translation=1)
 def test_a_setting_that_would_be_ignored_is_refused(call, name):
     with pytest.raises(ValueError, match=f"^{name} is .*would be ignored: .*[Ll]eave it out"):
         call()
+
+
+def test_a_weight_too_large_to_square_is_refused_by_a_fit_and_by_its_judge():
+    log = BanditLog(None, [0, 1] * 10, [0, 1] * 10, [1e-200] + [0.5] * 19)
+    with pytest.raises(ValueError, match="row 0 has 1e-200. Its weight is too large"):
+        POEM(0, 0.1, start="zero").fit(log)
+    with pytest.raises(ValueError, match="row 0 has 1e-200. Its weight is too large"):
+        held_out_score(log, np.full(20, 0.5))
 
 
 def test_a_neutral_setting_is_accepted():
