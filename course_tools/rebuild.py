@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "notebooks",
         nargs="*",
         metavar="NN",
-        help="a lesson's number or a notebook's path (default: every lesson in ./notebooks)",
+        help="a lesson's number or a notebook's path (default: every lesson, and further/)",
     )
     parser.add_argument(
         "--figures", type=Path, metavar="DIR", help="also save each figure as a PNG file in DIR"
@@ -113,7 +113,7 @@ def _find(names: list[str]) -> list[Path]:
                 "Run this in the course folder, for example: blbf rebuild 03"
             )
         paths += found or [Path(name)]
-    return paths or lessons
+    return paths or lessons + sorted(folder.glob("further/*.ipynb"))
 
 
 def _clean(notebook: NotebookNode) -> None:

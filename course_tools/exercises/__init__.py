@@ -1,15 +1,19 @@
 """The checks of the lessons' exercises. They need only NumPy."""
 
+from functools import wraps
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Any
+
+import numpy as np
 
 from course_tools.homework.expect import NotAttempted
 
-from ._judges import JUDGES, Function
+from ._judges import JUDGES, SOLUTIONS, Function
 
-__all__ = ["check", "ready"]
+__all__ = ["check", "ready", "yours_or_solution"]
 
-for _module in iter_modules(__path__):  # a lesson's file adds its judges as it is imported
+for _module in iter_modules(__path__):  # a lesson's file adds its exercises as it is imported
     import_module(f"{__name__}.{_module.name}")
 
 
@@ -24,12 +28,34 @@ def check(function: Function) -> None:
         print(f"{name}: not right yet.\n  {fault}")
 
 
+def yours_or_solution(function: Function) -> Function:
+    """Your function once it passes its check, and until then the exercise's solution."""
+    fault = _fault(function)
+    if fault and not isinstance(fault, NotAttempted):
+        print(f"Your `{function.__name__}` is not right yet, so this cell runs the solution.")
+    return _with_arrays(SOLUTIONS[function.__name__] if fault else function)
+
+
 def ready(function: Function) -> bool:
-    """Whether the function passes its check, so that an experiment can use it."""
+    """Whether the function passes its check, for a cell that must not give the answer away."""
     passes = _fault(function) is None
     if not passes:
         print(f"This cell uses your `{function.__name__}`. Run it again once that is right.")
     return passes
+
+
+def _with_arrays(function: Function) -> Function:
+    """The checks accept a list for an array, so the cells below must get an array for it."""
+
+    @wraps(function)
+    def wrapper(*arguments: Any, **settings: Any) -> Any:
+        result = function(*arguments, **settings)
+        if not isinstance(result, list | tuple):
+            return result
+        is_pair = len({np.shape(part) for part in result}) > 1  # such as a value and its slopes
+        return tuple(np.asarray(part)[()] for part in result) if is_pair else np.asarray(result)
+
+    return wrapper
 
 
 def _fault(function: Function) -> AssertionError | None:

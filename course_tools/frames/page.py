@@ -17,13 +17,17 @@ ASSETS = [Path(__file__).with_name(name) for name in ("frames.css", "frames.js")
 
 
 def explorer_html(
-    explorer: Explorer, frames: Sequence[Frame], address: Callable[[bytes], str], live: str
+    explorer: Explorer,
+    frames: Sequence[Frame],
+    address: Callable[[bytes], str],
+    live: str,
+    shown: Sequence[str] | None = None,
 ) -> str:
     """`address` stores a picture and says where it is. `live` is HTML: how to get the real thing.
 
     A frame's `state` gives each control's position among its stops, and then the log's number.
     """
-    drawn, controls = [frame.settings for frame in frames], explorer.controls
+    drawn, (controls, presets) = [frame.settings for frame in frames], explorer._offered(shown)
     used = [{settings[control.name] for settings in drawn} for control in controls]
     stops = [[v for v in c.stops(u) if v in u] for c, u in zip(controls, used, strict=True)]
 
@@ -44,10 +48,10 @@ def explorer_html(
     }
     buttons = [
         _button(name, f'data-frame="{drawn.index(explorer.settings(name))}" class="blbf-preset"')
-        for name in explorer.presets
+        for name in presets
     ]
     buttons += [_button("▶ Play", f'data-play="{i}"') for i, c in enumerate(controls) if c.plays]
-    buttons += [_button("New log", "data-new-log")] * ("seed" in drawn[0])
+    buttons += [_button("New log", "data-new-log")] * any(state(each)[-1] for each in drawn)
     inputs = map(_input, controls, stops, state(drawn[0]))
     note = "A greyed control is fixed here. " if any(len(each) == 1 for each in stops) else ""
     width, height = Image.open(io.BytesIO(frames[0].webp)).size

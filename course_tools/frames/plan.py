@@ -1,46 +1,49 @@
 """The settings at which an explorer is drawn, for a page that has no kernel."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
+from math import prod
 from typing import Any
 
+from course_utils.explorers.controls import Control
 from course_utils.explorers.shell import Explorer
 
 Settings = dict[str, Any]
 LOGS = 3
+_MOST_LOGS, _FRAMES_A_QUESTION = 10, 60
 
 
-def plan(explorer: Explorer, opening: Settings, few: bool = False) -> list[Settings]:
+def plan(
+    explorer: Explorer, opening: Settings, shown: Sequence[str] | None = None, few: bool = False
+) -> list[Settings]:
     """The opening settings first. With `few`: only the presets, one more log and one move."""
-    key, *others = explorer.frames or [{}]
-    presets = [explorer.settings(name) for name in explorer.presets]
-    moves = [opening | {name: value} for name, value in _moves(explorer)]
+    controls, names = explorer._offered(shown)
+    presets = [explorer.settings(name) for name in names]
+    stops = {c.name: _stops(explorer, c, opening[c.name]) for c in controls}
+    moves = [opening | {name: value} for name in stops for value in stops[name][1:]]
     if few:
-        move = next((each for each in moves if each != opening), opening)
-        frames = [*_grid(opening, {"logs": 2}), *presets, move]
+        frames = [*_grid(opening, {}, 2), *presets, *moves[:1]]
+    elif shown is not None:  # a question's controls combine freely, on as many logs as fit
+        logs = _FRAMES_A_QUESTION // prod(map(len, stops.values()))
+        frames = _grid(opening, stops, min(max(logs, 1), _MOST_LOGS))
     else:
-        frames = [each for s in (opening, *presets) for each in _grid(s, {"logs": LOGS})] + moves
-        if not explorer._own_names:
-            for grid in [{"logs": LOGS, **key}, *others]:
-                frames += _grid(explorer.settings(), grid)
+        frames = [each for start in (opening, *presets) for each in _grid(start, {}, LOGS)] + moves
+        if explorer.frames and not explorer._own_names:
+            frames += _grid(opening, explorer.frames[0], LOGS)
     checked = (explorer.settings(**frame) for frame in frames)
     return list({tuple(frame.items()): frame for frame in checked}.values())
 
 
-def _moves(explorer: Explorer) -> Iterator[tuple[str, Any]]:
-    """Each control's stops, to be tried from the opening picture with the others left alone."""
-    own = bool(explorer._own_names)
-    grids = explorer.frames if own else explorer.frames[:1]
-    for control in explorer.controls:
-        stops = [value for grid in grids for value in grid.get(control.name, ())]
-        if not stops and (own or not explorer.frames):
-            stops = list(control.values[:: 1 + len(control.values) // 7])
-        yield from ((control.name, value) for value in stops if value in control.values)
+def _stops(explorer: Explorer, control: Control, opening: Any) -> list[Any]:
+    """The opening value, and then those that `frames` lists, or else a spread of the slider's."""
+    listed = [value for grid in explorer.frames for value in grid.get(control.name, ())]
+    spread = control.values[:: 1 + len(control.values) // 7]
+    offered = [value for value in listed if value in control.values] or spread
+    return list(dict.fromkeys([opening, *offered]))
 
 
-def _grid(start: Settings, grid: Mapping[str, Any]) -> list[Settings]:
-    """Every combination. "logs" is a number of seeds, as New log would bring them."""
-    choices: dict[str, Sequence[Any]] = {name: grid[name] for name in grid if name != "logs"}
-    if "seed" in start:
-        choices = {"seed": range(start["seed"], start["seed"] + grid.get("logs", 1))} | choices
+def _grid(start: Settings, stops: Mapping[str, Sequence[Any]], logs: int) -> list[Settings]:
+    """Every combination, on this many seeds, as New log would bring them."""
+    seeds = {"seed": range(start["seed"], start["seed"] + logs)} if "seed" in start else {}
+    choices = {**seeds, **stops}
     return [start | dict(zip(choices, each, strict=True)) for each in product(*choices.values())]

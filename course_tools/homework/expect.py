@@ -195,7 +195,10 @@ def _diagnose(name: str, result: Any, case: dict[str, Any]) -> str:
         if got is not None and _same(got, value):
             return str(hint)
     if got is None:
-        return f"`{name}` returns something other than the numbers its docstring lists."
+        return (
+            f"`{name}` returns something other than the numbers its docstring lists, or rows of "
+            "unequal length."
+        )
     if got.shape != right.shape:
         return (
             f"`{name}` returns shape {got.shape} where {right.shape} is wanted. "

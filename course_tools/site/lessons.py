@@ -5,6 +5,7 @@ import hashlib
 import html
 import io
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from course_tools.homework._bundle import zipped
 from course_tools.rebuild import read
 from course_tools.site.explorers import explorers_of, is_explorer
 
-_LIVE = 'For every setting, <a href="../docs/install.html">run the lesson</a>.'
+_LIVE = 'For every setting, <a href="{}docs/install.html">run the lesson</a>.'
 _LITTER = re.compile(r"/(\.|__)")  # hidden files, and Python's caches
 _SOLVED = "This is the solution at work. To try your own code, "
 
@@ -35,26 +36,30 @@ class Pages:
 
     def lesson(self, path: Path) -> None:
         notebook, cells, live = read(path), [], {}
+        name = "/".join(path.parts[-3 if path.parent.name == "further" else -2 :])
+        up = "../" * name.count("/")
+
+        def store(webp: bytes) -> str:
+            return up + self._store(webp)
+
         for cell, panel, code in explorers_of(notebook):
-            explorer = panel._explorer
-            frames = draw(explorer, plan(explorer, panel.settings, self.few_frames), code)
+            explorer, only = panel._explorer, panel._shown
+            frames = draw(explorer, plan(explorer, panel.settings, only, self.few_frames), code)
             note = _LIVE.replace("For every setting, ", _SOLVED) if explorer._own_names else _LIVE
-            live[cell.id] = explorer_html(explorer, frames, self._store, note)
+            live[cell.id] = explorer_html(explorer, frames, store, note.format(up), only)
         for cell in notebook.cells:
             outputs, shown = cell.get("outputs", []), []
             for output in outputs:
                 if is_explorer(output):
                     shown.append(live[cell.id])
                 elif "image/png" in output.get("data", {}):
-                    shown.append(self._picture(output))
+                    shown.append(_picture(output, store))
             if cell.cell_type == "code":
-                # An explorer's cell printed that its exercise was unsolved. Here it is solved.
-                texts = [output for output in outputs if "image/png" not in output.get("data", {})]
-                cell.outputs = [] if cell.id in live else texts
+                cell.outputs = [out for out in outputs if "image/png" not in out.get("data", {})]
             cells += [cell, *(new_markdown_cell(f"<div>{each}</div>") for each in shown)]
         notebook.cells = cells
-        self._save(f"extra/notebooks/{path.name}", path.read_bytes())
-        self._write(notebook, f"notebooks/{path.name}", self._lesson_links(path.name))
+        self._save(f"extra/{name}", path.read_bytes())
+        self._write(notebook, name, self._lesson_links(name))
 
     def handout(self, path: Path) -> None:
         names = (file.relative_to(path.parents[1]).as_posix() for file in path.parent.rglob("*.*"))
@@ -65,11 +70,11 @@ class Pages:
         self._write(read(path), f"{folder}/{path.name}", link)
 
     def _lesson_links(self, name: str) -> str:
-        links = f'<a href="{name}" download>Download this lesson</a>'
+        links = f'<a href="{Path(name).name}" download>Download this lesson</a>'
         if not self.repository:
             return links
-        binder = f"https://mybinder.org/v2/gh/{self.repository}/HEAD?urlpath=lab/tree/notebooks"
-        colab = f"https://colab.research.google.com/github/{self.repository}/blob/HEAD/notebooks"
+        binder = f"https://mybinder.org/v2/gh/{self.repository}/HEAD?urlpath=lab/tree"
+        colab = f"https://colab.research.google.com/github/{self.repository}/blob/HEAD"
         return (
             f'{links} · <a href="{binder}/{name}">Run it on Binder</a> · '
             f'<a href="{colab}/{name}">Run it on Colab</a>, after adding this first cell: '
@@ -81,21 +86,22 @@ class Pages:
         first.source = first.source.replace("\n", f'\n\n<p class="take-away">{links}</p>\n\n', 1)
         self._save(name, nbformat.writes(notebook).encode())
 
-    def _picture(self, output: NotebookNode) -> str:
-        picture = Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
-        buffer = io.BytesIO()
-        picture.save(buffer, "webp", quality=85)
-        alt = html.escape(output.metadata.get("image/png", {}).get("alt", ""))
-        return (
-            f'<div class="blbf-picture"><img src="{self._store(buffer.getvalue())}" alt="{alt}" '
-            f'width="{picture.width}" height="{picture.height}" loading="lazy"></div>'
-        )
-
     def _store(self, webp: bytes) -> str:
         name = f"frames/{hashlib.sha256(webp).hexdigest()[:16]}.webp"
         self._save(f"extra/{name}", webp)
-        return f"../{name}"
+        return name
 
     def _save(self, name: str, content: bytes) -> None:
         (self.source / name).parent.mkdir(parents=True, exist_ok=True)
         (self.source / name).write_bytes(content)
+
+
+def _picture(output: NotebookNode, store: Callable[[bytes], str]) -> str:
+    picture = Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
+    buffer = io.BytesIO()
+    picture.save(buffer, "webp", quality=85)
+    alt = html.escape(output.metadata.get("image/png", {}).get("alt", ""))
+    return (
+        f'<div class="blbf-picture"><img src="{store(buffer.getvalue())}" alt="{alt}" '
+        f'width="{picture.width}" height="{picture.height}" loading="lazy"></div>'
+    )

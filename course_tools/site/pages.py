@@ -48,7 +48,8 @@ def gather(course: Path, source: Path, few_frames: bool, repository: str | None)
     shutil.copytree(Path(course_utils.__file__).parent, source / "course_utils", ignore=litter)
     pages = Pages(source, few_frames, repository)
     lessons = sorted(course.glob("notebooks/[0-9][0-9]_*.ipynb"))
-    for lesson in lessons:
+    further = sorted(course.glob("notebooks/further/*.ipynb"))
+    for lesson in lessons + further:
         pages.lesson(lesson)
     folders = sorted(path.parent for path in course.glob("notebooks/homework/*/tests"))
     for folder in folders:
@@ -61,6 +62,7 @@ def gather(course: Path, source: Path, few_frames: bool, repository: str | None)
         _readme(course).replace("(notebooks/homework)", "(notebooks/homework/README.md)")
         + _toctree("The lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[:10]])
         + _toctree("Beyond the lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[10:]])
+        + _toctree("Further reading", [f"notebooks/further/{path.stem}" for path in further])
         + _toctree("Homework", [f"notebooks/homework/{page}" for page in handouts])
         + _toctree("Keep at hand", [f"docs/{page}" for page in _FOR_THE_READER])
         + _toctree("Manual", ["docs/install", *(f"docs/{p}" for p in sorted(manual - {"install"}))])

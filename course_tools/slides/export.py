@@ -77,8 +77,8 @@ def _show_frames(shell: Any, few_frames: bool) -> None:
     def frames(panel: Panel) -> dict[str, str]:
         explorer = panel._explorer
         with redirect_stderr(io.StringIO()):  # a progress bar would end up on the slide
-            drawn = draw(explorer, plan(explorer, panel.settings, few_frames))
-        return {"text/html": explorer_html(explorer, drawn, address, _LIVE)}
+            drawn = draw(explorer, plan(explorer, panel.settings, panel._shown, few_frames))
+        return {"text/html": explorer_html(explorer, drawn, address, _LIVE, panel._shown)}
 
     shell.display_formatter.mimebundle_formatter.for_type(Panel, frames)
 

@@ -25,6 +25,6 @@ def import_line(name: str, compute: Callable[..., Any]) -> str:
 
 
 def _literal(value: Any) -> str:
-    if isinstance(value, str):
+    if isinstance(value, str | list):
         return json.dumps(value, ensure_ascii=False)  # in double quotes, as the lessons have it
     return 'float("inf")' if value == math.inf else repr(value)

@@ -20,14 +20,6 @@ class OwnCodeError(RuntimeError):
     """A fault in the user's code, in words that need no traceback."""
 
 
-class NotWrittenError(OwnCodeError):
-    """The function returns nothing, as an exercise does until it is attempted."""
-
-    def __init__(self, own: "OwnFunction") -> None:
-        super().__init__(f"`{own.name}` returns nothing yet")
-        self.function = own.function
-
-
 @dataclass(frozen=True, eq=False)
 class OwnFunction:
     """`function`, with the values of the sliders that it asked for. A subclass is one kind."""
@@ -47,7 +39,7 @@ class OwnFunction:
     def __call__(self, *arguments: Any) -> Any:
         result = self._run(*copy.deepcopy(arguments))  # logs are shared between pictures
         if result is None or result is ...:
-            raise NotWrittenError(self)
+            raise OwnCodeError(f"`{self.name}` returns nothing. End it with a `return`.")
         try:
             return self._checked(result, arguments[0])
         except ValueError as error:

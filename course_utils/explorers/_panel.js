@@ -7,6 +7,11 @@ function tidy() {
   for (const slider of root.querySelectorAll(".widget-slider")) {
     slider.querySelector(".noUi-handle, .ui-slider-handle").ariaLabel = slider.querySelector("label").textContent;
   }
+  for (const player of root.querySelectorAll(".widget-play")) {
+    const [play, stop] = player.querySelectorAll("button");
+    play.title = play.ariaLabel = "Play or pause";
+    stop.title = stop.ariaLabel = "Stop, and go back to the first step";
+  }
 }
 root.addEventListener("pointerover", tidy);
 root.addEventListener("focusin", tidy);

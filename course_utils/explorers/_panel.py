@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets as widgets
 
 from course_utils.explorers import _code, controls
-from course_utils.explorers._own_function import NotWrittenError, OwnCodeError
+from course_utils.explorers._own_function import OwnCodeError
 from course_utils.plots._live import LiveFigure
 from course_utils.plots.style import Still
 
@@ -24,9 +24,10 @@ _CSS, _SCRIPT = (
 _STYLE = f'<style onload="{html.escape(_SCRIPT)}">{_CSS}</style>'  # a <script> would not be run
 _LISTING = '<pre class="blbf-code" tabindex="0" title="Ctrl+C or ⌘C copies this">{}</pre>'
 _PROBLEM = '<pre class="blbf-problem">{}</pre>'
-# In Colab's ipywidgets 7.7, a widget cannot give its own bundle, and a tooltip has another name.
+# In Colab's ipywidgets 7.7, a widget cannot give its own bundle, and two traits have other names.
 _VIEW = "application/vnd.jupyter.widget-view+json"
 _TOOLTIP = "tooltip" if widgets.Dropdown.class_traits().get("tooltip") else "description_tooltip"
+_PLAYING = "playing" if "playing" in widgets.Play.class_traits() else "_playing"
 _Settings = Mapping[str, Any]
 
 
@@ -34,10 +35,14 @@ class Panel:
     """One showing of an explorer. It owns its figure and settings, and shares nothing."""
 
     def __init__(
-        self, explorer: "Explorer", settings: _Settings, stand_in: Callable[[], Still]
+        self,
+        explorer: "Explorer",
+        settings: _Settings,
+        shown: list[str] | None,
+        stand_in: Callable[[], Still],
     ) -> None:
         """`stand_in` makes the picture to show if code of the user's fails from the start."""
-        self._explorer, self._settings = explorer, dict(settings)
+        self._explorer, self._settings, self._shown = explorer, dict(settings), shown
         self._live = LiveFigure(explorer.plot, explorer.size)
         self._syncing = self._showing_code = False
         self._stand_in: Still | None = None
@@ -45,15 +50,17 @@ class Panel:
         self._message = _classed(widgets.HTML(layout={"display": "none"}), "blbf-message")
         self._listing = _classed(widgets.HTML(layout={"display": "none"}), "blbf-message")
 
-        presets = {name: explorer.settings(name) for name in explorer.presets}
+        offered, names = explorer._offered(shown)
+        presets = {name: explorer.settings(name) for name in names}
         wanted = [settings, *presets.values()]
-        self._stops = {c.name: c.stops(s[c.name] for s in wanted) for c in explorer.controls}
-        self._inputs = {control.name: self._input(control) for control in explorer.controls}
+        self._stops = {c.name: c.stops(s[c.name] for s in wanted) for c in offered}
+        self._inputs = {control.name: self._input(control) for control in offered}
         buttons = [
             _classed(_button(name, "Try this preset", partial(self._set, preset)), "blbf-preset")
             for name, preset in presets.items()
         ]
-        buttons += [_play_button(self._inputs[c.name]) for c in explorer.controls if c.plays]
+        self._players = [_player(self._inputs[c.name]) for c in offered if c.plays]
+        buttons += self._players
         if "seed" in settings:
             buttons.append(_button("New log", "Draw other random numbers", self._next_seed))
         buttons.append(_button("Reset", "Go back to the start", partial(self._set, settings)))
@@ -70,7 +77,7 @@ class Panel:
         ]
         self.widget = _classed(widgets.VBox(parts), "blbf-explorer")
         if explorer._own_names:
-            self._redraw(opening=True)
+            self._redraw()
         else:  # outside `_redraw`, so that a fault in the first picture is an ordinary traceback
             self._draw()
         if not self._image.value:
@@ -85,7 +92,8 @@ class Panel:
     @property
     def code(self) -> str:
         """A call that shows the explorer as it is now."""
-        return _code.call(self._explorer.name, self._settings, self._explorer._own_names)
+        shown = {} if self._shown is None else {"controls": self._shown}
+        return _code.call(self._explorer.name, self._settings | shown, self._explorer._own_names)
 
     @property
     def script(self) -> str:
@@ -124,6 +132,8 @@ class Panel:
     def _set(self, settings: _Settings) -> None:
         """Move several controls, and draw once."""
         self._settings.update(settings)
+        for player in self._players:  # or it would move its slider on at once
+            player.set_trait(_PLAYING, False)
         self._syncing = True
         try:
             for name, widget in self._inputs.items():
@@ -145,7 +155,7 @@ class Panel:
     def _draw(self) -> None:
         self._image.value = self._live.draw(self._explorer._data(self._settings))
 
-    def _redraw(self, opening: bool = False) -> None:
+    def _redraw(self) -> None:
         """Draw at once: the browser merges a slider's moves while the kernel is busy."""
         self.widget.add_class("blbf-busy")
         # ipywidgets would send errors and warnings to a console that nobody has open.
@@ -156,9 +166,8 @@ class Panel:
             self.widget.remove_class("blbf-failed")
             self._stand_in = None
         except Exception as error:
-            if opening and isinstance(error, NotWrittenError):
-                raise
-            call = self.code.replace("(", ".data(", 1) if self._explorer._own_names else self.code
+            name, own = self._explorer.name, self._explorer._own_names
+            call = _code.call(f"{name}.data" if own else name, self._settings, own)
             kind = "" if isinstance(error, OwnCodeError) else f"{type(error).__name__}: "
             advice = f"The faded picture is out of date. For the full traceback, run {call}"
             problems = [f"{kind}{error}", advice]
@@ -180,7 +189,7 @@ def _button(label: str, tooltip: str, action: Callable[[], None]) -> widgets.But
     return button
 
 
-def _play_button(slider: widgets.SelectionSlider) -> widgets.Play:
+def _player(slider: widgets.SelectionSlider) -> widgets.Play:
     play = widgets.Play(max=len(slider.options) - 1, interval=500, show_repeat=False)
     widgets.link((slider, "index"), (play, "value"))
     return play

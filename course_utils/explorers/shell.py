@@ -2,6 +2,7 @@
 
 `explore(n=200)` shows one in a notebook. `explore.data(n=200)` and `explore.still(n=200)` give
 its numbers and its picture without any widget. `start_here.py` is the smallest example.
+`explore(controls=["n"])` shows that slider alone.
 `explore(logger=my_logger)` puts the user's own function in the course's place.
 """
 
@@ -14,7 +15,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from course_utils.explorers._own_code import OwnCode
-from course_utils.explorers._own_function import KINDS, NotWrittenError
+from course_utils.explorers._own_function import KINDS
 from course_utils.explorers._own_function import OwnCodeError as OwnCodeError
 from course_utils.explorers._panel import Panel
 from course_utils.explorers.controls import Control
@@ -44,9 +45,8 @@ class Explorer:
         rival_plot: The plot for a method of the user's beside the course's. It is made with the
             figure and that method's name.
         frames: What is drawn for the site and the exported deck: grids, each a control's name ->
-            its stops. The first has the controls that matter most, and is drawn on three logs. Each
-            of the others answers a question, on one log unless it gives a number of "logs".
-            `tests/frames/test_plan.py` lists what each question needs.
+            its stops. The full panel has every combination of the first, on three logs. The
+            others add stops, for the values that a lesson names.
     """
 
     name: str
@@ -69,20 +69,19 @@ class Explorer:
     def __repr__(self) -> str:
         return f"<Explorer: call {self.name}() to show it>"
 
-    def __call__(self, preset: str | None = None, /, **changes: Any) -> Panel:
-        """Show the explorer: live where a kernel runs, and as a still picture elsewhere."""
+    def __call__(
+        self, preset: str | None = None, /, controls: Sequence[str] | None = None, **changes: Any
+    ) -> Panel:
+        """Show the explorer: live where a kernel runs, and as a still picture elsewhere.
+
+        `controls` names the only controls to show. The presets then go, since they move others.
+        """
         explorer, settings = self._prepare(preset, changes)
-        try:
-            return Panel(explorer, settings, stand_in=self.still)
-        except NotWrittenError as error:
-            rest = {name: value for name, value in changes.items() if value is not error.function}
-            if len(rest) == len(changes):
-                raise
-            print(f"{error}, so this is the course's own version.")
-            # The sliders that the function asked for go with it.
-            own = {kind: rest[kind] for kind in self._kinds() if kind in rest}
-            known = own | self.settings(**own)
-            return self(preset, **{name: rest[name] for name in rest if name in known})
+        names = [control.name for control in explorer.controls]
+        if controls is not None and (isinstance(controls, str) or set(controls) - set(names)):
+            raise ValueError(f"controls must be a list of names from {names}, not {controls!r}.")
+        shown = None if controls is None else list(dict.fromkeys(controls))
+        return Panel(explorer, settings, shown, stand_in=self.still)
 
     def settings(self, preset: str | None = None, /, **changes: Any) -> dict[str, Any]:
         """Every setting's value: the defaults, overridden by the preset and then by `changes`."""
@@ -104,6 +103,12 @@ class Explorer:
     def _own_names(self) -> Mapping[str, str]:
         """Kind -> name, for any code of the user's that is in."""
         return self._own.names if self._own else {}
+
+    def _offered(self, shown: Sequence[str] | None) -> tuple[list[Control], list[str]]:
+        """The controls and the presets on a panel. If `shown` is None, that is all of them."""
+        if shown is None:
+            return list(self.controls), list(self.presets)
+        return [c for name in shown for c in self.controls if c.name == name], []
 
     def _data(self, settings: Mapping[str, Any]) -> Any:
         return self._own.run(self._compute, settings) if self._own else self._compute(**settings)

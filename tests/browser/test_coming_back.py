@@ -26,7 +26,7 @@ def write(path, *cells):
 def assert_still(lab, index):
     """The cell shows one picture, advice, and neither an error nor a control."""
     cell = lab.cell(index)
-    cell.get_by_text("To get the controls, run this cell (Shift+Enter)").wait_for()
+    cell.get_by_text("To get the controls, choose Run → Run All Cells").wait_for()
     picture = cell.locator("img:visible")
     assert picture.evaluate("(image) => image.decode().then(() => image.width)") > 500
     assert picture.get_attribute("alt").startswith("The average losses")
@@ -101,7 +101,7 @@ def test_without_the_extension_a_restart_still_hides_the_controls(lab, course):
     lab.on_notebook("panel.sessionContext.restartKernel()")
     panel.sliders.wait_for(state="hidden")
     words = panel.root.evaluate("(root) => getComputedStyle(root, '::before').content")
-    assert panel.image.is_visible() and "run this cell again" in words
+    assert panel.image.is_visible() and "Run All Cells" in words
     style.evaluate("(style) => style.remove()")
 
 

@@ -1,20 +1,18 @@
 """Every lesson and every explorer, run in JupyterLab as a student would run them."""
 
-from pathlib import Path
-
 import pytest
+from lesson_code import FOLDER, NOTEBOOKS
 
 pytestmark = pytest.mark.slow
-LESSONS = sorted((Path(__file__).parents[2] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 
 
 def test_the_command_opens_the_first_lesson(lab):
     assert lab.landed_on == "notebooks/00_start_here.ipynb"
 
 
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("lesson", NOTEBOOKS.values(), ids=lambda path: path.stem)
 def test_a_lesson_runs_and_each_explorer_answers_the_keyboard(lab, lesson):
-    lab.run(f"notebooks/{lesson.name}")
+    lab.run(lesson.relative_to(FOLDER.parent).as_posix())
     outputs = lab.outputs()
     assert not [o for _, o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"]
 

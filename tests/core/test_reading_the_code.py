@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import nbformat
-import pytest
+from lesson_code import every_notebook
 from prose import says
 
 ROOT = Path(__file__).parents[2]
@@ -46,10 +46,11 @@ def files_used(cell):
                         yield f"../{module.replace('.', '/')}.py"
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/[0-9]*.ipynb")), ids=lambda p: p.stem)
+@every_notebook
 def test_a_lesson_links_to_the_code_it_used(path):
     cells = nbformat.read(path, as_version=4).cells
     used = {file for cell in cells if cell.cell_type == "code" for file in files_used(cell)}
-    linked = set(re.findall(r"\]\((\S+?)\)", " ".join(cell.source for cell in cells)))
+    text = " ".join(cell.source for cell in cells).replace("../../", "../")
+    linked = set(re.findall(r"\]\((\S+?)\)", text))
     assert {"../docs/reading-the-code.md", *used} <= linked
     assert any(link.startswith("../course_utils/") for link in linked)

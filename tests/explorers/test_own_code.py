@@ -281,13 +281,12 @@ def test_a_wrong_gradient_is_warned_of():
     assert "gradient of `backwards` does not fit" in message(explore_poem(objective=backwards))
 
 
-def test_a_function_that_returns_nothing_gives_the_courses_version(capsys):
+def test_a_function_that_returns_nothing_is_told_so():
     def unwritten(contexts, T=0.3, lambda1=2):
         return ...
 
     panel = explore_ips(logger=unwritten, n=200, variance_penalty=1)
-    assert "`unwritten` returns nothing yet" in capsys.readouterr().out
-    assert picture(panel) == picture(explore_ips(n=200))
+    assert "`unwritten` returns nothing" in message(panel)
     assert explore_ips.settings(logger=None, estimator=None) == explore_ips.settings()
 
 

@@ -14,7 +14,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.artist import Artist
-from panels import find, picture
+from panels import find, parts, picture
 from PIL import Image
 
 import course_utils
@@ -220,3 +220,27 @@ def test_an_explorer_does_not_load_pyplot():
         "e()._repr_mimebundle_(); print('matplotlib.pyplot' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_only_the_controls_asked_for_are_shown_and_no_button_moves_another(toy):
+    panel = toy(controls=["clip", "n"], flip=True)
+    labels = [part.description for part in parts(panel.widget) if getattr(part, "description", "")]
+    assert labels == ["weight clip M", "log size n", "New log", "Reset", "As code"]
+    find(panel, "log size n").index = 2
+    assert panel.settings == toy.settings(n=40, flip=True)
+    assert panel.code.endswith('controls=["clip", "n"])')
+    assert picture(eval(panel.code)) == picture(panel) == picture(toy(n=40, flip=True))
+
+
+@pytest.mark.parametrize("wrong", [["size"], "n"])
+def test_a_control_that_does_not_exist_is_refused_with_those_that_do(toy, wrong):
+    with pytest.raises(ValueError, match="a list of names from .'n', 'clip'"):
+        toy(controls=wrong)
+
+
+def test_reset_stops_the_player(toy):
+    panel = replace(toy, controls=[replace(toy.controls[0], plays=True), *toy.controls[1:]])()
+    (player,) = [part for part in parts(panel.widget) if isinstance(part, widgets.Play)]
+    player.playing = True
+    find(panel, "Reset").click()
+    assert not player.playing

@@ -1,16 +1,16 @@
 """The notebooks as they are committed: complete, readable without a kernel, and fit for nbval."""
 
 import re
-from pathlib import Path
 from urllib.parse import unquote
 
+import lesson_code
 import nbformat
 import pytest
+from lesson_code import FURTHER, NOTEBOOKS, every_notebook
 
 from course_utils.explorers._catalogue import all_explorers
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-LESSONS = sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
+LESSONS = list(lesson_code.LESSONS.values())
 every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
 
@@ -36,7 +36,40 @@ def test_no_lesson_is_missing():
     assert [path.name[:2] for path in LESSONS] == [f"{number:02}" for number in range(13)]
 
 
+def words(path):
+    return sum(len(cell.source.split()) for cell in cells(path, "markdown"))
+
+
+@every_notebook
+def test_it_is_short_and_has_one_path(path):
+    most = 800 if path == LESSONS[0] else 1300 if path.stem in FURTHER else 2200
+    assert words(path) <= most, "move a topic to notebooks/further"
+    assert len(cells(path, "markdown") + cells(path, "code")) <= 36
+    assert not [cell for cell in cells(path, "markdown") if "optional" in cell.source.lower()]
+
+
+def test_the_lecture_is_short():
+    assert sum(map(words, LESSONS[1:10])) <= 17_000
+
+
+@every_notebook
+def test_it_reads_well_without_being_run(path):
+    pictures = [
+        out.data["image/png"] for out in outputs(path) if "image/png" in out.get("data", {})
+    ]
+    assert len(set(pictures)) == len(pictures), "a picture is shown twice"
+    assert not [o for o in outputs(path) if re.search("returns nothing|Run it again", text_of(o))]
+
+
 @every_lesson
+def test_the_full_panel_comes_once_and_a_question_has_few_controls(path):
+    shown = [c.source for c in cells(path, "code") if "<Explorer " in str(c.outputs)]
+    lists = [re.search(r"controls=\[(.*?)\]", source, re.DOTALL) for source in shown]
+    assert lists.count(None) == 1
+    assert all(1 <= found[1].count('"') // 2 <= 3 for found in lists if found)
+
+
+@every_notebook
 def test_it_was_run_from_top_to_bottom_without_complaint(path):
     nbformat.validate(nbformat.read(path, as_version=4))
     counts = [cell.execution_count for cell in cells(path, "code")]
@@ -44,24 +77,24 @@ def test_it_was_run_from_top_to_bottom_without_complaint(path):
     assert not [o for o in outputs(path) if o.output_type == "error" or o.get("name") == "stderr"]
 
 
-@every_lesson
+@every_notebook
 def test_it_has_described_stills_and_no_dead_widgets(path):
     assert "vnd.jupyter.widget" not in path.read_text(encoding="utf-8"), "run `blbf rebuild`"
     explorers = [output for output in outputs(path) if text_of(output).startswith("<Explorer ")]
-    assert explorers and all("image/png" in output.data for output in explorers)
+    assert all("image/png" in output.data for output in explorers)
     for output in outputs(path):
         if "image/png" in output.get("data", {}):
             assert output.metadata.get("image/png", {}).get("alt"), "draw it with @still"
 
 
-@every_lesson
+@every_notebook
 def test_it_shows_nothing_of_the_machine_that_ran_it(path):
     texts = [*map(text_of, outputs(path)), *(cell.source for cell in cells(path, "code"))]
     private = r"(?<![\w.~])/(home|Users|root|tmp|work|var|opt|usr)/|\b[A-Z]:\\| at 0x[0-9a-f]+"
     assert not [text for text in texts if re.search(private, text)]
 
 
-@every_lesson
+@every_notebook
 def test_a_cell_exempt_from_comparison_has_a_comment_and_checks_itself(path):
     for cell in filter(exempt, cells(path, "code")):
         tags = cell.metadata.get("tags", [])
@@ -70,20 +103,24 @@ def test_a_cell_exempt_from_comparison_has_a_comment_and_checks_itself(path):
         assert re.search(r"^\s*assert\b", cell.source, re.MULTILINE), cell.source
 
 
-@every_lesson
+@every_notebook
 def test_folded_answers_will_render(path):
     prose = "\n".join(cell.source for cell in cells(path, "markdown"))
     summaries = re.findall(r"<summary>(.*?)</summary>(\n\n)?", prose, re.DOTALL)
-    assert prose.count("<details>") == prose.count("</details>") == len(summaries) > 0
+    assert prose.count("<details>") == prose.count("</details>") == len(summaries)
     assert not [summary for summary, blank_line in summaries if "$" in summary or not blank_line]
 
 
-@every_lesson
-def test_links_resolve_and_lead_to_both_neighbours(path):
+@every_notebook
+def test_links_resolve_and_lead_to_its_neighbours(path):
     prose = "\n".join(cell.source for cell in cells(path, "markdown"))
     prose = re.sub(r"```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$]*\$", "", prose, flags=re.DOTALL)
     links = {unquote(link) for link in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)}
-    assert not [link for link in links if not (NOTEBOOKS / link).exists()]
+    assert not [link for link in links if not (path.parent / link).exists()]
+    if path not in LESSONS:
+        follows = re.search(r"This follows \[lesson \d+\]\(\.\./(\S+?)\)", prose)[1]
+        assert f"(further/{path.name})" in (path.parents[1] / follows).read_text(encoding="utf-8")
+        return
     position = LESSONS.index(path)
     neighbours = LESSONS[max(position - 1, 0) : position] + LESSONS[position + 1 : position + 2]
     assert {neighbour.name for neighbour in neighbours} <= links
@@ -96,7 +133,7 @@ def test_a_lesson_of_the_lecture_links_to_a_homework(path):
 
 
 def test_every_explorer_is_in_a_lesson_and_its_still_is_of_this_version():
-    shown = {text_of(output) for path in LESSONS for output in outputs(path)}
+    shown = {text_of(output) for path in NOTEBOOKS.values() for output in outputs(path)}
     assert not [e.name for e in all_explorers() if f"<Explorer {e.name}: {e.alt}>" not in shown]
 
 
@@ -112,7 +149,7 @@ def test_every_explorer_is_in_a_lesson_and_its_still_is_of_this_version():
 def test_every_public_algorithm_is_called_in_a_cell_whose_printed_output_is_compared(name):
     compared = [
         cell.source
-        for path in LESSONS
+        for path in NOTEBOOKS.values()
         for cell in cells(path, "code")
         if not exempt(cell)
         and any(text_of(out) and "image/png" not in out.get("data", {}) for out in cell.outputs)

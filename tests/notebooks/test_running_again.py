@@ -1,16 +1,13 @@
 """Students run a cell twice, and go back to earlier ones. Neither may end in a riddle."""
 
 import ast
-from pathlib import Path
 
 import nbformat
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
+from lesson_code import every_notebook
 
 from course_tools.rebuild import execute
-
-LESSONS = sorted((Path(__file__).parents[2] / "notebooks").glob("[0-9][0-9]_*.ipynb"))
-every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
 
 def sources(path):
@@ -25,7 +22,7 @@ def explains(message):
     return len(" ".join(texts).split()) >= 4
 
 
-@every_lesson
+@every_notebook
 def test_every_assert_says_what_went_wrong(path):
     trees = [ast.parse(TransformerManager().transform_cell(source)) for source in sources(path)]
     asserts = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Assert)]
@@ -34,7 +31,7 @@ def test_every_assert_says_what_went_wrong(path):
 
 
 @pytest.mark.slow
-@every_lesson
+@every_notebook
 def test_every_cell_runs_a_second_time_after_the_cells_below_it(path, tmp_path, no_data):
     """Down the lesson and back up, which also finds a name that a later cell has taken over."""
     down = sources(path)

@@ -13,12 +13,13 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from lesson_code import NOTEBOOKS
 
 from course_tools import site
 from course_tools.cli import main
 
 ROOT = Path(__file__).parents[2]
-LESSONS = sorted(ROOT.glob("notebooks/[0-9][0-9]_*.ipynb"))
+LESSONS = list(NOTEBOOKS.values())
 
 
 def test_without_the_extra_it_gives_the_command(monkeypatch, tmp_path, capsys):
@@ -100,21 +101,21 @@ def test_each_lesson_keeps_its_pictures_and_folded_answers(built, pages, lesson)
     alts = [
         out.metadata["image/png"]["alt"] for out in outputs if "image/png" in out.get("data", {})
     ]
-    article = pages[built / f"notebooks/{lesson.stem}.html"].article
+    page = built / lesson.relative_to(ROOT).with_suffix(".html")
+    article = pages[page].article
     shown = [image["alt"] for image in article.select(".blbf-picture img")]
-    assert len(shown) == len(alts) > 0
-    assert all(a == b or "for your own" in a for a, b in zip(shown, alts, strict=True))
+    assert shown == alts
     explorers = lesson.read_text(encoding="utf-8").count('"<Explorer ')
     assert len(article.select(".blbf-frames .blbf-note a")) == explorers
     for table in article.select(".blbf-frames script"):
         files = json.loads(table.string)["files"][1:]
-        assert files and all((built / "notebooks" / file).is_file() for file in files)
+        assert files and all((page.parent / file).is_file() for file in files)
     download, binder, colab = (link["href"] for link in article.select(".take-away a"))
-    assert (built / "notebooks" / download).read_bytes() == lesson.read_bytes()
+    assert (page.parent / download).read_bytes() == lesson.read_bytes()
     assert binder.startswith("https://mybinder.org/v2/gh/owner/course/")
-    assert colab.endswith(f"/github/owner/course/blob/HEAD/notebooks/{lesson.name}")
+    assert colab.endswith(f"/github/owner/course/blob/HEAD/{lesson.relative_to(ROOT).as_posix()}")
     folded = sum(cell.source.count("<details") for cell in cells)
-    assert len(article.select("details > summary")) == folded > 0
+    assert len(article.select("details > summary")) == folded
     assert not [
         text for text in article.strings if "$" in text and not text.find_parent(["pre", "script"])
     ]
@@ -161,7 +162,7 @@ def test_in_a_browser_at_phone_width(built):
         address = f"http://127.0.0.1:{server.server_port}"
 
         names = ["index", "docs/notation", "reference/learners", "notebooks/homework/hw3/hw3"]
-        for name in names + [f"notebooks/{lesson.stem}" for lesson in LESSONS]:
+        for name in names + [path.relative_to(ROOT).with_suffix("").as_posix() for path in LESSONS]:
             page.goto(f"{address}/{name}.html")
             page.evaluate("async () => { await window.MathJax?.startup?.promise }")
             page.evaluate(

@@ -5,8 +5,13 @@ import json
 import re
 from pathlib import Path
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-LESSONS = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))}
+import pytest
+
+FOLDER = Path(__file__).parents[2] / "notebooks"
+LESSONS = {path.name[:2]: path for path in sorted(FOLDER.glob("[0-9][0-9]_*.ipynb"))}
+FURTHER = {path.stem: path for path in sorted(FOLDER.glob("further/*.ipynb"))}
+NOTEBOOKS = LESSONS | FURTHER  # wherever a lesson's number is asked for, such a name will do
+every_notebook = pytest.mark.parametrize("path", NOTEBOOKS.values(), ids=lambda path: path.stem)
 
 
 def sources(lesson, kind="code"):
@@ -61,4 +66,4 @@ def solved(lesson, name, *changes):
 
 
 def _cells(lesson):
-    return json.loads(LESSONS[lesson].read_text(encoding="utf-8"))["cells"]
+    return json.loads(NOTEBOOKS[lesson].read_text(encoding="utf-8"))["cells"]

@@ -3,8 +3,8 @@
     says("05", "CRM averages {} and ERM {}", crm.mean(), erm.mean())
     table("docs/poem-study.md", "| Greedy loss |", rows)
 
-A page is a lesson's number, "deck", or a path from the top of the repository. Quote only
-the few words around a measured number. A setting or a citation needs no test.
+A page is a lesson's number, a further notebook's name, "deck", or a path in the repository.
+Quote only the few words around a measured number. A setting or a citation needs no test.
 """
 
 import json
@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from lesson_code import NOTEBOOKS
 
 ROOT = Path(__file__).parents[2]
 NUMBER = r"(?:(?<![\w.)])[-−])?\d+(?:(?:,|\{,\})\d{3})*(?:\.\d+)?(?:\\?%)?"
@@ -77,8 +78,7 @@ def _text(page):
 @cache
 def _cells(page):
     """The text of each Markdown cell, or of the whole file."""
-    lesson = next(ROOT.glob(f"notebooks/{page}_*.ipynb"), None)
-    path = lesson or ROOT / {"deck": "notebooks/slides/lecture.ipynb"}.get(page, page)
+    path = ROOT / {"deck": "notebooks/slides/lecture.ipynb", **NOTEBOOKS}.get(page, page)
     if path.suffix != ".ipynb":
         return [path.read_text(encoding="utf-8")]
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]

@@ -2,9 +2,8 @@
 // is dead without the kernel that made it. Whenever it is, show the picture and say what to do.
 
 const WIDGET = "application/vnd.jupyter.widget-view+json";
-const ADVICE =
-  "This is a still picture. To get the controls, run this cell (Shift+Enter) " +
-  "or choose Run → Run All Cells.";
+// Not "run this cell": it may need the cells above it, and an error would wipe the picture.
+const ADVICE = "This is a still picture. To get the controls, choose Run → Run All Cells.";
 const KERNEL_GONE = ["restarting", "autorestarting", "terminating", "dead"];
 
 const watched = new WeakSet(); // notebooks
