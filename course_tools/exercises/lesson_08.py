@@ -2,64 +2,76 @@
 
 import numpy as np
 
-from ._judges import JUDGES, Array, Function, demand, numbers_from, same_objective
+from ._judges import Array, exercise, same_as
 
 
-def _fool_snips(name: str, function: Function) -> None:
-    for losses in np.array([1, 1, 0, 1, 0.0]), np.array([0.3, 0.9, 0.6, 0.2, 0.8]):
-        pi = numbers_from(name, function, (5,), losses.copy())
-        tried = f" Tried on the losses {losses.tolist()}."
-        demand(pi.any(), "With no weight on any row, SNIPS is 0 / 0." + tried)
-        demand(
-            (losses[pi > 0] == losses.min()).all(),
-            "Any share on a row with a higher loss lifts SNIPS above the least loss." + tried,
-        )
-        demand(np.count_nonzero(pi) == 1, "SNIPS is fooled, but one row is enough." + tried)
+def minibatch_snips(losses: Array, rho: Array, size: int) -> float:
+    return np.mean(_sums(losses * rho, size) / _sums(rho, size))
 
 
-JUDGES["fool_snips"] = _fool_snips
+def _sums(values: Array, size: int) -> Array:
+    return values.reshape(-1, size).sum(axis=1)
 
 
-def _value(penalty: Function) -> Function:
-    def value(log_prob: Array, losses: Array, p: Array, lambda1: float) -> float:
-        rho = np.exp(log_prob) / p
-        return np.mean(losses * rho) + penalty(rho, lambda1)
-
-    return value
+def _random_rows(rng: np.random.Generator) -> list[Array | int]:
+    size, count = map(int, rng.integers(1, 8, size=2))
+    return [rng.random(size * count), rng.exponential(size=size * count), size]
 
 
-def _slopes(penalty: Function, divide: bool = True) -> Function:
-    def slopes(log_prob: Array, losses: Array, p: Array, lambda1: float) -> Array:
-        rho = np.exp(log_prob) / p
-        return (losses * rho + lambda1 * penalty(rho, rho.mean() - 1)) / (len(p) if divide else 1)
+exercise(
+    minibatch_snips,
+    same_as(
+        minibatch_snips,
+        {"six rows in minibatches of 2": [[0, 1, 1, 0, 1, 1.0], [2, 0.5, 0.25, 1, 4, 0.1], 2]},
+        {
+            "That is SNIPS of the whole log. Divide within each minibatch first.": (
+                lambda losses, rho, size: losses @ rho / rho.sum()
+            ),
+            "That is IPS. Divide each minibatch's sum by its total weight, not by its size.": (
+                lambda losses, rho, size: np.mean(losses * rho)
+            ),
+            "After reshape(-1, size), each line is a minibatch. Add up along it, with axis=1.": (
+                lambda losses, rho, size: np.mean(
+                    (losses * rho).reshape(-1, size).sum(axis=0) / rho.reshape(-1, size).sum(axis=0)
+                )
+            ),
+            "Those are the minibatches' own values. Return their mean.": (
+                lambda losses, rho, size: _sums(losses * rho, size) / _sums(rho, size)
+            ),
+        },
+        random=_random_rows,
+    ),
+)
 
-    return slopes
+
+def choose_b(translations: Array, rho: Array) -> float:
+    return translations[np.abs(np.log(rho.mean(axis=1))).argmin()]
 
 
-JUDGES["tethered"] = same_objective(
-    _value(lambda rho, k: k * (rho.mean() - 1) ** 2),
-    {
-        "That charges each weight for not being 1. Charge only their mean.": _value(
-            lambda rho, k: k * np.mean((rho - 1) ** 2)
-        ),
-        "Square the gap, or a missing weight is rewarded.": _value(
-            lambda rho, k: k * (rho.mean() - 1)
-        ),
-        "Multiply the penalty by lambda1.": _value(lambda rho, k: (rho.mean() - 1) ** 2),
-    },
-    _slopes(lambda rho, gap: 2 * gap * rho),
-    {
-        "Those are the slopes of IPS alone. Add the penalty's.": _slopes(lambda rho, gap: 0),
-        "The square brings down a factor of 2.": _slopes(lambda rho, gap: gap * rho),
-        "The slope of ρ with respect to log π is ρ itself, and the penalty's lacks it.": (
-            _slopes(lambda rho, gap: 2 * gap)
-        ),
-        "The mean weight is a mean too, so divide the penalty's slopes by n.": _slopes(
-            lambda rho, gap: 2 * gap * rho * len(rho)
-        ),
-        "Both parts are means, so divide the slopes by n.": _slopes(
-            lambda rho, gap: 2 * gap * rho, divide=False
-        ),
-    },
-    more=[3.0],
+def _random_weights(rng: np.random.Generator) -> list[Array]:
+    count, n = rng.integers(2, 9, size=2)
+    return [rng.uniform(-1, 3, count), rng.lognormal(size=(count, 1)) * rng.random((count, n))]
+
+
+_TRANSLATIONS = [0.1, 0.5, 0.9, 2.5]
+_WEIGHTS = [[0.1, 0.2, 0.3], [0.3, 0.9, 0.6], [0.2, 3.1, 1.2], [3.0, 4.0, 2.0]]
+
+exercise(
+    choose_b,
+    same_as(
+        choose_b,
+        {"mean weights of 0.2, 0.6, 1.5 and 3": [_TRANSLATIONS, _WEIGHTS]},
+        {
+            "By ratio, 1.5 is nearer to 1 than 0.6 is. Compare their logarithms.": (
+                lambda b, rho: b[np.abs(rho.mean(axis=1) - 1).argmin()]
+            ),
+            "That is the smallest mean weight. Take the absolute value of the logarithm.": (
+                lambda b, rho: b[rho.mean(axis=1).argmin()]
+            ),
+            "That is the position in the list. Return the translation itself.": (
+                lambda b, rho: np.abs(np.log(rho.mean(axis=1))).argmin()
+            ),
+        },
+        random=_random_weights,
+    ),
 )

@@ -1,17 +1,93 @@
-"""Lesson 08's explorer: a network trained on IPS or on SNIPS, in the world of rings."""
+"""Lesson 08's explorer on the digits, and a network on the rings for its further notebooks."""
 
+from functools import cache, lru_cache
 from types import SimpleNamespace
 
+from course_utils._checks import Array
+from course_utils.datasets import load_dataset
+from course_utils.datasets.conversion import greedy_loss, make_log, train_logger
+from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
 from course_utils.explorers._own_function import OwnFunction, OwnObjective
 from course_utils.explorers._plane import TRANSLATIONS, duel, rings_of, start_network
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import BanditNet, train_batch
-from course_utils.objectives import Objective
-from course_utils.plots.banditnet import OutcomePlot
+from course_utils.learners import train_banditnet, train_batch
+from course_utils.log import BanditLog
+from course_utils.objectives import Objective, ObjectiveFunction
+from course_utils.plots.banditnet import OutcomePlot, TranslationPlot
 from course_utils.plots.duel import DuelPlot
 from course_utils.plots.plane import judged
+from course_utils.policies import Policy
 from course_utils.worlds.plane import Plane
+
+digits = cache(lambda: load_dataset("digits"))
+DIGIT_LOGGER = (
+    controls.slider("n_examples", "logger's examples", (10, 20, 40, 100, 300), 40),
+    controls.temperature(1.0, (0.1, 0.2, 0.5, 1.0, 2.0, 5.0)),
+)
+DIGIT_TRAINING = (
+    controls.translation(0.8, (0.0, 0.3, 0.5, 0.8, 1.0, 1.5, 2.0)),
+    controls.variance_penalty(0.0, (0.0, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)),
+    controls.l2_penalty(),
+)
+
+
+@lru_cache(maxsize=16)  # so that the network with b = 0 is not trained again when b moves
+def _on_digits(
+    n_examples: int, temperature: float, seed: int, lambda1: float, lambda2: float, b: float
+) -> SimpleNamespace:
+    X, y, *test = digits()[:4]
+    logger = train_logger(X, y, n_examples, temperature=temperature, random_state=seed)
+    log = make_log(X, y, logger, 3, seed)
+    network = train_banditnet(log, lambda1, lambda2, [b])
+    return SimpleNamespace(
+        b=b,
+        losses=log.losses,
+        weights=importance_weights(log, network),
+        error=greedy_loss(network, *test),
+        logger_error=greedy_loss(logger, *test),
+    )
+
+
+def _translate(
+    n_examples: int,
+    temperature: float,
+    translation: float,
+    variance_penalty: float,
+    l2_penalty: float,
+    seed: int = 4,  # a typical log
+) -> list[SimpleNamespace]:
+    """Two networks that differ in b alone: the first has none."""
+    shared = n_examples, temperature, seed, variance_penalty, l2_penalty
+    return [_on_digits(*shared, b) for b in (0, translation)]
+
+
+explore_translation = Explorer(
+    name="explore_translation",
+    compute=_translate,
+    plot=TranslationPlot,
+    controls=[*DIGIT_LOGGER, *DIGIT_TRAINING],
+    presets={"Too much translation": {"translation": 2.0}, "Very poor logger": {"n_examples": 10}},
+    frames=[
+        {"n_examples": (10, 40), "translation": (0.8, 2), "variance_penalty": (0, 10)},
+        {"translation": (0, 0.3, 0.5, 1, 1.5), "l2_penalty": (1e-4, 0.01)},
+    ],
+    alt="Left: test errors of the greedy logger, of a network with no translation, and of "
+    "BanditNet, whose error is far the lowest at a good b. Right: their mean weights. With no "
+    "translation it is well below 1, and at a good b it is near 1.",
+    trains=True,
+)
+
+
+def on_rings(
+    log: BanditLog, objective: ObjectiveFunction, lambda2: float, path: list[Array] | None = None
+) -> Policy:
+    """A small network that starts as a copy of the logger, after 60 steps on the whole log."""
+    network = start_network(log)
+    if path is not None:
+        path.append(network.w)
+    train_batch(network, objective, log, lambda2, max_iter=60, path=path)
+    return network
 
 
 def _train(
@@ -21,30 +97,19 @@ def _train(
     translation: float,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int = 7,
+    seed: int = 19,
     learner: OwnFunction | None = None,
     objective: OwnObjective | None = None,
 ) -> SimpleNamespace:
-    log = plane.sample(n, seed)
-    # Given an objective, BanditNet rescales and starts at the logger, with no other safeguard.
-    net = BanditNet(
-        l2_penalty=l2_penalty,
-        hidden_layers=(16,),
-        objective=Objective(estimator == "SNIPS", variance_penalty),
-        solver="lbfgs",
-        translation=translation,
-        max_iter=60,
-    ).fit(log)
-    name = "SNIPS" if estimator == "SNIPS" else f"IPS, b = {translation:g}"
+    log, is_snips = plane.sample(n, seed), estimator == "SNIPS"
+    net = on_rings(log, Objective(is_snips, variance_penalty, translation=translation), l2_penalty)
+    name = "SNIPS" if is_snips else f"IPS, b = {translation:g}"
     if learner:
         return duel(plane, log, name, net, learner(log))
     if objective:
         objective.warn_of_wrong_gradient(log)
-        # The user's objective sees the losses as logged, so λ2 is put into their units.
-        own = start_network(log)
-        train_batch(own, objective, log, l2_penalty * log.losses.std(), max_iter=60)
-        return duel(plane, log, name, net, own)
-    unpenalised = Objective(estimator == "SNIPS", translation=translation)
+        return duel(plane, log, name, net, on_rings(log, objective, l2_penalty))
+    unpenalised = Objective(is_snips, translation=translation)
     estimate, _ = unpenalised(net.log_prob(log), log.losses, log.propensities)
     return judged(plane, log, net, estimator=estimator, estimate=estimate)
 
@@ -74,14 +139,10 @@ explore_banditnet = Explorer(
             "translation": (0, 0.6, 2),
             "variance_penalty": (0, 5),
         },
-        {"translation": (0.2, 1)},
-        {"estimator": ("SNIPS",), "translation": (0, 0.6, 2), "variance_penalty": (0, 5)},
-        {"translation": (0,), "l2_penalty": (0.01, 0.1)},
-        {"translation": (0, 0.6), "temperature": (0.5,), "logs": 3},
-        {"translation": (0,), "preference": ("uniform",), "n": (100,), "logs": 3},
+        {"estimator": ("IPS", "SNIPS")},
     ],
-    alt="Left: the network's three regions roughly follow the dashed rings. Middle: its weights "
-    "add up to a little over the logger's 1, and less of that lies on failures. Right: its true "
-    "risk is well below the logger's and the greedy logger's, and its own estimate is lower still.",
+    alt="Left: the network's three regions, with the best policy's rings dashed. Middle: its mean "
+    "weight beside the logger's, each split into rows with a loss of 0 and of 1. Right: its "
+    "estimated and true risks, beside the logger's and the greedy logger's.",
     trains=True,
 )

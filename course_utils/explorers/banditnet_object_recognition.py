@@ -7,22 +7,20 @@ import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from course_utils._checks import Array
-from course_utils.datasets import load_dataset
-from course_utils.datasets.conversion import expected_loss, greedy_loss, make_log, train_logger
+from course_utils.datasets.conversion import greedy_loss, make_log, train_logger
+from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
+from course_utils.explorers.banditnet import DIGIT_LOGGER, DIGIT_TRAINING, digits
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import BanditNet
+from course_utils.learners import train_banditnet
 from course_utils.log import BanditLog
 from course_utils.plots.banditnet_object_recognition import RecognitionPlot
 
-_digits = cache(lambda: load_dataset("digits"))
 
-
-def _network(n: int, **settings: object) -> BanditNet:
-    """About 300 steps however long the log, so that a redraw always takes the same time."""
-    epochs = max(1, 300 * 128 // max(n, 128))
-    net = BanditNet(hidden_layers=(32,), start="zero", epochs=epochs, learning_rate=0.02)
-    return net.set_params(**settings)
+@cache
+def _centred() -> tuple[Array, Array, Array, Array]:
+    X, y, X_test, y_test = digits()[:4]
+    return X - X.mean(axis=0), y, X_test - X.mean(axis=0), y_test
 
 
 def _cross_entropy(log_prob: Array, losses: Array, propensities: Array) -> tuple[float, Array]:
@@ -31,11 +29,10 @@ def _cross_entropy(log_prob: Array, losses: Array, propensities: Array) -> tuple
 
 @cache
 def _supervised_error() -> float:
-    data = _digits()
-    n = len(data.y_train)
-    answers = BanditLog(data.X_train, data.y_train, np.zeros(n), np.ones(n))
-    net = _network(n, l2_penalty=1e-4, objective=_cross_entropy, translation=0)
-    return greedy_loss(net.fit(answers), data.X_test, data.y_test)
+    X, y, X_test, y_test = _centred()
+    answers = BanditLog(X, y, np.zeros(len(y)), np.ones(len(y)))
+    network = train_banditnet(answers, 0, 1e-4, [0], objective=_cross_entropy, learning_rate=0.02)
+    return greedy_loss(network, X_test, y_test)
 
 
 def _recognise(
@@ -45,24 +42,26 @@ def _recognise(
     translation: float,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int = 8,  # a typical log
+    seed: int = 13,  # a typical log
 ) -> SimpleNamespace:
     """Test errors, the network's mean weight on its log, and its answers to each true digit."""
-    data = _digits()
-    X, y, test = data.X_train, data.y_train, (data.X_test, data.y_test)
+    X, y, X_test, y_test = _centred()
     logger = train_logger(X, y, n_examples, temperature=temperature, random_state=seed)
     log = make_log(X, y, logger, n / len(y), seed)
-    net = _network(
-        n, variance_penalty=variance_penalty, l2_penalty=l2_penalty, translation=translation
-    ).fit(log)
+    epochs = min(60, 30_000 // n)  # a long log needs fewer, which keeps a redraw quick
+    network = train_banditnet(
+        log, variance_penalty, l2_penalty, [translation], epochs=epochs, learning_rate=0.02
+    )
     errors = {
-        "logger": expected_loss(logger, *test),
-        "logger, greedy": greedy_loss(logger, *test),
-        "BanditNet": greedy_loss(net, *test),
+        "logger, greedy": greedy_loss(logger, X_test, y_test),
+        "BanditNet": greedy_loss(network, X_test, y_test),
         "supervised": _supervised_error(),
     }
-    answers = confusion_matrix(data.y_test, net.predict(data.X_test), normalize="true")
-    return SimpleNamespace(errors=errors, mean_weight=net.mean_weight_, answers=answers)
+    return SimpleNamespace(
+        errors=errors,
+        mean_weight=importance_weights(log, network).mean(),
+        answers=confusion_matrix(y_test, network.predict(X_test), normalize="true"),
+    )
 
 
 explore_digits = Explorer(
@@ -70,12 +69,9 @@ explore_digits = Explorer(
     compute=_recognise,
     plot=RecognitionPlot,
     controls=[
-        controls.slider("n_examples", "logger's examples", (10, 20, 50, 100, 300, 1000), 50),
-        controls.temperature(1.0, (0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)),
+        *DIGIT_LOGGER,
         controls.log_size(3000, (100, 300, 1000, 3000, 10_000)),
-        controls.translation(0.8, (0.0, 0.1, 0.3, 0.5, 0.8, 1.0, 1.2, 1.5, 2.0)),
-        controls.variance_penalty(0.0, (0.0, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)),
-        controls.l2_penalty(1e-4),
+        *DIGIT_TRAINING,
     ],
     presets={
         "No translation": {"translation": 0.0},
@@ -83,14 +79,11 @@ explore_digits = Explorer(
         "Very poor logger": {"n_examples": 10},
     },
     frames=[
-        {"n_examples": (10, 50), "translation": (0, 0.8, 2), "variance_penalty": (0, 50)},
-        {"translation": (0.1, 0.3, 0.5, 1, 1.2, 1.5)},
-        {"n": (100, 300, 1000, 10_000)},
-        {"variance_penalty": (2,)},
-        {"l2_penalty": (0.01, 0.1)},
+        {"n_examples": (10, 40), "n": (300, 3000), "variance_penalty": (0, 50)},
+        {"n": (100, 1000, 10_000), "temperature": (0.1, 0.5, 1, 5)},
     ],
-    alt="Left: bars of test error. BanditNet's is far below the logger's, sampled or greedy, and "
-    "close to the supervised network's. Right: a table of true digits against BanditNet's answers, "
-    "with nearly everything on the diagonal.",
+    alt="Left: test errors of the greedy logger, of BanditNet and of the supervised network. "
+    "BanditNet's is close to the supervised network's. Right: a table of true digits against "
+    "BanditNet's answers, with nearly everything on the diagonal.",
     trains=True,
 )

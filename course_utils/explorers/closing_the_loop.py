@@ -80,8 +80,7 @@ explore_loop = Explorer(
             "preference": ("misguided", "sensible"),
             "variance_penalty": (0, 2),
         },
-        {"deploy_floor": (0.01, 0.1, 0.2)},
-        {"rounds": (16,), "deploy_floor": (0, 0.05)},
+        {"deploy_floor": (0.01, 0.1, 0.2), "rounds": (4, 8, 16)},
     ],
     alt="Left: round by round, the learned rule's risk falls towards the best possible, and the "
     "patients' risk follows a little above it. Right: the median run's rules, as strips of "

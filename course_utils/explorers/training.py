@@ -1,4 +1,4 @@
-"""Lessons 06 and 08 in slow motion: one fit is recorded, and a slider runs over its steps."""
+"""Training in slow motion: one fit is recorded, and a slider runs over its steps."""
 
 from bisect import bisect
 from dataclasses import replace
@@ -9,10 +9,10 @@ import numpy as np
 
 from course_utils._checks import Array
 from course_utils.explorers import controls
-from course_utils.explorers._plane import TRANSLATIONS, plane_of, rings_of, start_network
+from course_utils.explorers._plane import TRANSLATIONS, plane_of, rings_of
+from course_utils.explorers.banditnet import on_rings
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import train_batch
-from course_utils.learners.safeguards import rescale
 from course_utils.log import BanditLog
 from course_utils.objectives import Objective
 from course_utils.plots.training import TrainingPlot
@@ -63,9 +63,8 @@ def _poem_film(plane: Plane, n: int, seed: int, lambda1: float) -> SimpleNamespa
 @lru_cache(maxsize=4)
 def _network_film(plane: Plane, n: int, seed: int, objective: Objective) -> SimpleNamespace:
     log = plane.sample(n, seed)
-    network, (scaled, _) = start_network(log), rescale(log, objective.translation, True)
-    path = [network.w]
-    train_batch(network, replace(objective, translation=0), scaled, 1e-4, max_iter=60, path=path)
+    path: list[Array] = []
+    network = on_rings(log, objective, 1e-4, path)
     return _film(plane, log, network, path, replace(objective, variance_penalty=0))
 
 
@@ -146,7 +145,6 @@ explore_banditnet_steps = Explorer(
             "variance_penalty": (0, 5),
             "step": (0, 4, 15, 60),
         },
-        {"translation": (0, 0.6, 2), "step": (1, 8, 28)},
     ],
     alt="Left: the network starts as a copy of the logger, with rings that are off centre. Middle: "
     "with b = 0 its estimate falls at every step, while its true risk falls and then rises again. "

@@ -1,13 +1,14 @@
-"""Lesson 09's figures: logged pictures, and a network's errors beside its landmarks."""
+"""Lesson 09's figures on the digits: a network's errors, and how they depend on its log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from course_utils.log import BanditLog
-from course_utils.plots.logged_pictures import as_pictures, draw_log
+from course_utils.plots._marks import log_ticks
+from course_utils.plots.banditnet import ErrorBars
 from course_utils.plots.style import COLOURS, still
 
 
@@ -15,37 +16,38 @@ class RecognitionPlot:
     """Bars of test error, and a table of which digit the network takes for which."""
 
     def __init__(self, figure: Figure) -> None:
-        self._left, right = figure.subplots(1, 2, width_ratios=[1.4, 1])
-        colours = [COLOURS[key] for key in ("logger", "logger", "banditnet", "supervised")]
-        names = ["logger\nsampled", "logger\ngreedy", "BanditNet\ngreedy", "supervised\ngreedy"]
-        self._bars = self._left.bar(names, 0, 0.7, color=colours, edgecolor=colours, linewidth=3)
-        for bar in self._bars[1:]:  # hollow means greedy, as in lesson 07
-            bar.set_facecolor("white")
-        self._values = [self._left.text(i, 0, "", ha="center", va="bottom") for i in range(4)]
-        self._left.set(ylabel="test error", ylim=(0, 1.1))
-        self._left.yaxis.set_major_formatter("{x:.0%}")
+        left, right = figure.subplots(1, 2, width_ratios=[1.4, 1])
+        names = ["greedy logger", "BanditNet", "supervised"]
+        self._errors = ErrorBars(left, names, ["logger", "banditnet", "supervised"])
         self._image = right.imshow(np.eye(10), cmap="Greens", vmin=0, vmax=1)
         right.set(xticks=range(10), yticks=range(10), xlabel="BanditNet's answer")
-        right.set(ylabel="true digit", title="Which is taken for which")
+        right.set(ylabel="true digit", title="Which digits does it know?")
         right.spines[:].set_visible(True)
         figure.colorbar(self._image, label="share of the true digit", format="{x:.0%}")
 
     def update(self, data: SimpleNamespace) -> None:
-        for error, bar, label in zip(data.errors.values(), self._bars, self._values, strict=True):
-            bar.set_height(error)
-            label.set(text=f"{error:.0%}", y=error + 0.015)
-        self._left.set_title(f"Test error (mean weight on the log {data.mean_weight:.2f})")
+        self._errors.show(*data.errors.values())
+        self._errors.axes.set_title(f"Test error (BanditNet's mean weight {data.mean_weight:.2f})")
         self._image.set_data(data.answers)
 
 
 @still(
-    "Sixteen logged pictures. Under each are the logger's guess, its loss of 0 or 1 and its "
-    "propensity. Where the loss is 1, the right answer is nowhere in the log.",
-    size=(9.6, 4.4),
+    "BanditNet's test error against the size of the log, in a panel for each logger. It starts "
+    "higher with a poorer logger, but ends at about the same low error with all three. That is far "
+    "below the two poorer greedy loggers, and level with the best."
 )
-def plot_picture_log(figure: Figure, log: BanditLog, labels: Sequence[str]) -> None:
-    """The first rows of a log of 8 x 8 digits, or of (channels, height, width) pictures."""
-    log = log[:16]
-    guesses = [f"“{labels[action]}”" for action in log.actions]
-    draw_log(figure, list(as_pictures(log.contexts)), guesses, log.losses, log.propensities)
-    figure.suptitle("The first rows of the log: picture x, guess y, loss δ and propensity p")
+def plot_log_sizes(figure: Figure, sizes: Sequence[int], errors: Mapping[int, ArrayLike]) -> None:
+    """`errors` maps a logger's examples to rows: its own error, then BanditNet's at each size."""
+    panels = figure.subplots(1, len(errors), sharey=True, squeeze=False)[0]
+    for axes, (n_examples, rows) in zip(panels, errors.items(), strict=True):
+        logger, each = np.asarray(rows)[:, 0].mean(), np.asarray(rows)[:, 1:]
+        level = axes.axhline(logger, color=COLOURS["logger"], ls="--")
+        dots = axes.plot(sizes, each.T, "o", color=COLOURS["banditnet"], alpha=0.3, ms=5)
+        (mean,) = axes.plot(sizes, each.mean(axis=0), "o-", color=COLOURS["banditnet"])
+        log_ticks(axes.xaxis, sizes)
+        axes.set(title=f"logger saw {n_examples} examples", xlabel="logged rows")
+    panels[0].set(ylabel="test error", ylim=(0, None))
+    panels[0].yaxis.set_major_formatter("{x:.0%}")
+    names = ["greedy logger", "BanditNet, mean", "BanditNet, one log"]
+    figure.legend([level, mean, dots[0]], names, loc="outside lower center", ncols=3)
+    figure.suptitle("A longer log makes up for a poorer logger")

@@ -17,15 +17,16 @@ class RoundsPlot:
     """Both risks, round by round, beside the rules that one run learned."""
 
     def __init__(self, figure: Figure, own: str = "") -> None:
+        self._own = own
         self._left, self._right = left, right = figure.subplots(1, 2, width_ratios=[7, 5])
         left.set(xlabel="round", ylabel="mean true risk")
         left.locator_params(axis="x", integer=True)
         self._curves = [
-            empty(left, "--s", "logger", "the patients'"),
-            empty(left, "-o", "crm", "the learned rule's"),
+            empty(left, "--s", "logger", "patients' risk"),
+            empty(left, "-o", "crm", "rule's risk"),
         ]
         if own:
-            self._curves += [empty(left, "--s", "own", f"under {own}"), empty(left, "-o", "own")]
+            self._curves += [empty(left, "--s", "own"), empty(left, "-o", "own", f"under {own}")]
         self._best = left.axhline(0, color=COLOURS["truth"], lw=1.5, ls=":", label="best possible")
         palette = ListedColormap(ACTION_COLOURS[:3])
         self._strips = right.imshow([[0]], palette, vmin=0, vmax=2, aspect="auto", origin="lower")
@@ -46,7 +47,8 @@ class RoundsPlot:
         self._left.set(xlim=(0.6, last + 0.4), ylim=(low, high + 0.02))
         title = f"Final rule {means[1][-1]:.2f}, patients {means[0].mean():.2f}"
         if data.own:
-            title += f"; yours {means[3][-1]:.2f}, {means[2].mean():.2f}"
+            title = f"Steady floor: {title.lower()}\n{self._own}: "
+            title += f"final rule {means[3][-1]:.2f}, patients {means[2].mean():.2f}"
         self._left.set_title(title)
         self._strips.set(data=data.rules, extent=(0, 1, 0.5, last + 1.5))
         self._divide.set_ydata([last + 0.5] * 2)
@@ -77,3 +79,6 @@ def plot_trade(figure: Figure, runs: Mapping[str, Mapping[float, ArrayLike]]) ->
         axes.margins(0.15, 0.22)
         axes.locator_params(nbins=5, steps=[1, 5, 10])
     panels[0].set_ylabel("risk of the final rule")
+    figure.suptitle(
+        "A small floor costs little after a good start, and saves a lot after a bad one"
+    )

@@ -4,7 +4,6 @@ A run stores no pixels. It names a picture by its label and a few average bright
 find it again in any copy of the dataset, whatever its order or compression.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,12 @@ from course_utils.plots.style import COLOURS, still
 def plot_logged_pictures(figure: Figure, run: dict[str, Any], data: Any) -> None:
     """The first rows of its log. `data` is from `load_dataset`; without it, words stand in."""
     rows = run["pictures"]["logged"]
-    actions = [run["labels"][action] for action in rows["action"]]
-    draw_log(figure, _look_up(rows, "train", run, data), actions, rows["loss"], rows["propensity"])
+    panels = _show(figure, _look_up(rows, "train", run, data), 2)
+    for axes, y, loss, p in zip(
+        panels, rows["action"], rows["loss"], rows["propensity"], strict=False
+    ):
+        caption = f"{run['labels'][y]}\nδ = {loss:g}\np = {p:.2f}"
+        axes.set_xlabel(caption, color=COLOURS["ips"] if loss else "black", fontsize=12)
     figure.suptitle("The first rows of the stored run's log: action y, loss δ, propensity p")
 
 
@@ -43,15 +46,6 @@ def plot_changed_answers(figure: Figure, run: dict[str, Any], data: Any) -> None
             logger, net = (run["labels"][rows[policy][i]] for policy in ("logger", "banditnet"))
             axes.set_xlabel(f"{logger}\n→ {net}", fontsize=11)
         part.suptitle(f"{title}: {rows['count']:,} of {run['test_size']:,} test pictures")
-
-
-def draw_log(
-    figure: Figure, pictures: list[Any], actions: Sequence[str], losses: Any, propensities: Any
-) -> None:
-    """Two rows of pictures, each above what was logged with it."""
-    for i, axes in enumerate(_show(figure, pictures, 2)):
-        caption = f"{actions[i]}\nδ = {losses[i]:g}\np = {propensities[i]:.2f}"
-        axes.set_xlabel(caption, color=COLOURS["ips"] if losses[i] else "black", fontsize=12)
 
 
 def signatures(pictures: np.ndarray) -> np.ndarray:
