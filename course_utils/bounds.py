@@ -50,9 +50,9 @@ def bernstein_bound(
 def logarithmic_bound(
     terms: Any, *, n_policies: float, eta: float = 0.05, smoothing: float | None = None
 ) -> Bound:
-    """R(π) ≤ mean(-log(1 - s·u)) / s + L / (n·s), with L = log(|H| / η) (Sakhi and others, 2024).
+    """R(π) ≤ mean(-log(1 - γ·u)) / γ + L / (n·γ), with L = log(|H| / η) (Sakhi and others, 2024).
 
-    It takes the terms u ≤ 0 themselves, (n,) or (policies, n), and needs no clip. The smoothing s
+    It takes the terms u ≤ 0 themselves, (n,) or (policies, n), and needs no clip. The smoothing γ
     must be fixed before the log is seen; the default is √(L / n).
     """
     check_number("n_policies", n_policies, 1)
@@ -61,10 +61,10 @@ def logarithmic_bound(
     require(u <= 0, u, "terms", "The bound needs losses of at most 0: shift them first.")
     n, L = u.shape[-1], np.log(n_policies / eta)
     check_number("the number of terms", n, 1)
-    s = np.sqrt(L / n) if smoothing is None else smoothing
-    check_number("smoothing", s, 1e-12)
-    estimate, smoothed = u.mean(axis=-1), -np.log1p(-s * u).mean(axis=-1) / s
-    return Bound(estimate, smoothed - estimate, float(L / (n * s)))
+    gamma = np.sqrt(L / n) if smoothing is None else smoothing
+    check_number("smoothing", gamma, 1e-12)
+    estimate, smoothed = u.mean(axis=-1), -np.log1p(-gamma * u).mean(axis=-1) / gamma
+    return Bound(estimate, smoothed - estimate, float(L / (n * gamma)))
 
 
 def _checked(

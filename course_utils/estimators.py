@@ -58,7 +58,7 @@ def clipped_ips(log: BanditLog, target: Any, clip: float, *, level: float = 0.95
 
 
 def smoothed_ips(log: BanditLog, target: Any, smoothing: float, *, level: float = 0.95) -> Estimate:
-    """Logarithmic smoothing (Sakhi and others, 2024): the mean of -log(1 - s·u) / s, for δ ≤ 0.
+    """Logarithmic smoothing (Sakhi and others, 2024): the mean of -log(1 - γ·u) / γ, for δ ≤ 0.
 
     A small term is left as it is, and a heavy one grows only as its logarithm.
     """

@@ -82,13 +82,13 @@ explore_errors = Explorer(
         *DOCTOR,
         controls.log_size(500, (100, 200, 500, 1000, 2000, 5000)),
         controls.clip(20.0, (1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)),
-        controls.slider("smoothing", "smoothing s", _SMOOTHINGS, 0.01),
+        controls.slider("smoothing", "smoothing γ", _SMOOTHINGS, 0.01),
         controls.slider("degree", "model's degree", range(6), 3),
         controls.slider("shrinkage", "shrinkage k", (1.0, 10.0, 100.0, 1e3, 1e4), 100.0),
     ],
     presets={
         "Long logs": {"n": 5000},
-        "Too much cure": {"clip": 2.0, "smoothing": 0.3, "degree": 0, "shrinkage": 1.0},
+        "Too much cure": {"preference": "misguided", "clip": 2.0, "smoothing": 0.3, "degree": 0},
         "Randomised trial": {"preference": "uniform"},
     },
     frames=[
@@ -97,9 +97,7 @@ explore_errors = Explorer(
             "n": (100, 500, 5000),
             "clip": (2, 20),
         },
-        {"smoothing": (0.003, 0.03, 0.3)},
-        {"degree": (0, 1, 5)},
-        {"shrinkage": (1, 10, 1e4)},
+        {"smoothing": (0.003, 0.01, 0.03, 0.3), "degree": (0, 1, 3), "shrinkage": (1, 10, 1e4)},
     ],
     alt="Left: for each of six estimators, its errors on 100 logs. Right: its mean squared error, "
     "split into bias² and variance. IPS has only variance, and the most. Clipping and smoothing "
