@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from lesson_code import NOTEBOOKS
 
 from course_tools.cli import main
 from course_tools.homework._otter import _verdict
@@ -266,7 +267,7 @@ def test_no_line_of_a_solution_beyond_a_warm_up_is_in_a_lesson():
         }
 
     lessons = set()
-    for path in ROOT.glob("notebooks/[0-9][0-9]_*.ipynb"):
+    for path in NOTEBOOKS.values():
         for cell in json.loads(path.read_bytes())["cells"]:
             lessons |= lines("".join(cell["source"]))
     for path in SOURCES.glob("hw*/source.md"):

@@ -4,11 +4,9 @@ import ast
 import io
 import warnings
 from contextlib import redirect_stdout
-from functools import wraps
-from inspect import signature
 
 from lesson_code import exercises, solved, sources
-from mutants import mutants
+from mutants import first_numbers, mutants
 
 from course_tools.exercises import check, ready
 from course_utils.explorers._panel import Panel
@@ -36,7 +34,7 @@ def assert_mutants_refused(lesson, equivalent=()):
     """`equivalent` gives, for an exercise, each mutated line that is also right, and the reason."""
     equivalent, passed = dict(equivalent), {}
     for name, (_, solution) in exercises(lesson).items():
-        faults = mutants(solution, name, _first_numbers(solved(lesson, name)))
+        faults = mutants(solution, name, first_numbers(solved(lesson, name), verdict))
         right = {line for line, code in faults if _passes(solved(lesson, name, (solution, code)))}
         assert len(faults) > len(right), f"no mutant of {name} is refused"
         passed |= {name: right} if right else {}
@@ -60,19 +58,6 @@ def assert_also_right(lesson, answers):
                     assert verdict(variables[name]) == f"{name}: right.\n", answer
                     if code not in stubs:
                         _run(code, variables)
-
-
-def _first_numbers(function):
-    """The arguments that are single numbers in the check's first call, as a student sees them."""
-    calls = []
-
-    @wraps(function)
-    def spy(*arguments, **settings):
-        calls.append(signature(function).bind(*arguments, **settings).arguments)
-        return function(*arguments, **settings)
-
-    verdict(spy)
-    return {name: value for name, value in calls[0].items() if type(value) in (int, float)}
 
 
 def _passes(function):

@@ -2,6 +2,8 @@
 
 import ast
 import copy
+from functools import wraps
+from inspect import signature
 
 _OPPOSITES = [
     *[("min", "max"), ("argmin", "argmax"), ("minimum", "maximum"), ("mean", "sum")],
@@ -37,6 +39,19 @@ def mutants(source, name, constants=()):
             if changed := [line.strip() for line, old in pairs if line != old]:
                 found[code] = changed[0]
     return [(line, code) for code, line in found.items()]
+
+
+def first_numbers(function, check):
+    """The arguments that are single numbers in a check's first call, which a student may see."""
+    calls = []
+
+    @wraps(function)
+    def spy(*arguments, **settings):
+        calls.append(signature(function).bind(*arguments, **settings).arguments)
+        return function(*arguments, **settings)
+
+    check(spy)
+    return {name: value for name, value in calls[0].items() if type(value) in (int, float)}
 
 
 def _faults(node, fixed):

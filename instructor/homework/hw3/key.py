@@ -225,7 +225,10 @@ def batch_gradient(rng):
         },
         hidden={
             "Wrong on other minibatches.": [[*problem(rng, 12, 3, 4), 0.8, 0.3, 1000]],
-            "Wrong with a clip.": [[*problem(rng, 15, 2, 5), 1.2, 0.7, 1.2345]],
+            "Wrong with a clip.": [
+                [*problem(rng, 15, 2, 5), 1.2, 0.7, 1.2345],
+                [W, *LOG[:3], [0.001] * 4, 1.0, 0.01, 10_000],  # weights in the hundreds
+            ],
             "Wrong on a single row.": [[*problem(rng, 1, 4, 2), -0.5, 2.0, 1000]],
         },
         options="sparing='log_prob'",

@@ -133,7 +133,10 @@ def batches(rng):
             ),
         },
         hidden={
-            "Wrong on batches of unequal sizes.": [[*weighted(rng, 30), [1, 4, 20]]],
+            "Wrong on batches of unequal sizes.": [
+                [*weighted(rng, 30), [1, 4, 20]],
+                [log[0], np.divide(log[1], 100), [1]],  # SNIPS ignores the scale of the weights
+            ],
             "Wrong when the weights of one batch are all 0.": [[delta, rho, [3, 6]]],
         },
         setup=IN_BATCHES,
