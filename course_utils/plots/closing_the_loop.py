@@ -43,7 +43,7 @@ class RoundsPlot:
         for curve, mean in zip(self._curves, means, strict=True):
             curve.set_data(np.arange(1, last + 1), mean)
         self._best.set_ydata([data.best_risk] * 2)
-        low, high = min(0.3, data.best_risk) - 0.02, max(0.6, np.ceil(10 * np.max(means)) / 10)
+        low, high = min(0.3, data.best_risk) - 0.02, max(0.6, np.ceil(20 * np.max(means)) / 20)
         self._left.set(xlim=(0.6, last + 0.4), ylim=(low, high + 0.02))
         title = f"Final rule {means[1][-1]:.2f}, patients {means[0].mean():.2f}"
         if data.own:
@@ -75,7 +75,7 @@ def plot_trade(figure: Figure, runs: Mapping[str, Mapping[float, ArrayLike]]) ->
             style = {"textcoords": "offset points", "size": 12, "ha": "center"}
             leader = {"arrowstyle": "-", "color": COLOURS["logger"], "shrinkB": 5}
             axes.annotate(f"{floor:.2g}", (x[i], y[i]), shift, arrowprops=leader, **style)
-        axes.set(title=title, xlabel="risk that the patients suffered")
+        axes.set(title=title, xlabel="patients' risk, mean of all rounds")
         axes.margins(0.15, 0.22)
         axes.locator_params(nbins=5, steps=[1, 5, 10])
     panels[0].set_ylabel("risk of the final rule")

@@ -19,6 +19,7 @@ from course_utils.plots.stored_runs import RunView, RunViewPlot
 from course_utils.results import load_result
 
 SEEDS = "cifar10", "cifar10-seed1", "cifar10-seed2"
+PAGE = "docs/banditnet-study.md"
 
 
 def shown(still):
@@ -88,7 +89,7 @@ def test_without_the_pictures_their_names_stand_in():
     assert shown == [f"shows:\n{run['labels'][i]}" for i in run["pictures"]["logged"]["label"]]
 
 
-def test_the_readme_and_the_studys_page_give_the_stored_figures():
+def test_the_studys_page_gives_the_stored_figures():
     columns = [
         [load_result(f"banditnet-{name}") for name in names]
         for names in (SEEDS, ["fashion-mnist"], ["digits"])
@@ -106,27 +107,31 @@ def test_the_readme_and_the_studys_page_give_the_stored_figures():
 
     headline = load_result("banditnet-cifar10-resnet20")
     errors = headline["test_error"]
-    says("README.md", "errs on {} of a JPEG copy", errors["banditnet"])
-    says(
-        "README.md", "logger ({}) and full supervision ({})", errors["logger"], errors["supervised"]
-    )
     ours = method(seeds, "banditnet") + sorted({run["actions_used"]["banditnet"] for run in seeds})
-    says("README.md", "those two bring the error from {} to {}", variant("paper")[0], ours[0])
+    words = "err on {} of CIFAR-10's test pictures. The greedy logger errs on {}, and the same"
+    says(PAGE, words, errors["banditnet"], errors["logger"])
+    says(PAGE, "with every label on {}.", errors["supervised"])
+    model, plain = method(seeds, "model_the_world")[0], variant("plain_scores")[0]
+    says(PAGE, "without them too ({} against {})", model, plain)
+    assert all(run["test_error"]["ips"] > run["test_error"]["logger"] for run in seeds)
+    says("lost_classes", "the error from {} to {}.", variant("paper")[0], variant("sgd")[0])
 
     rows = [method([headline], name) for name in errors]
-    table("docs/banditnet-study.md", "| ResNet20 on CIFAR-10 |", rows)
-    says("docs/banditnet-study.md", "Its b, {}, is the one", runs[0]["translation"])
+    table(PAGE, "| ResNet20 on CIFAR-10 |", rows)
+    says(PAGE, "Its b, {}, is the one", runs[0]["translation"])
     rows = [[method(column, name) for column in columns] for name in banditnet.METHODS]
     chosen = [run["translation"] for column in columns for run in column]
-    table("docs/banditnet-study.md", "| Test error |", [*rows, chosen])
+    table(PAGE, "| Test error |", [*rows, chosen])
     rows = [*map(variant, ("paper", "plain_scores", "sgd")), ours, variant("warm_up")]
-    table("docs/banditnet-study.md", "| Recipe |", rows)
+    table(PAGE, "| Recipe |", rows)
     worst = [
         max(np.sqrt(e * (1 - e) / r["test_size"]) for e in r["test_error"].values()) for r in runs
     ]
-    says(
-        "docs/banditnet-study.md",
-        "of up to {} points ({} on the digits)",
-        100 * worst[0],
-        100 * worst[2],
-    )
+    says(PAGE, "of up to {} points ({} on the digits)", 100 * worst[0], 100 * worst[2])
+
+
+def test_the_readme_gives_the_headline():
+    errors = load_result("banditnet-cifar10-resnet20")["test_error"]
+    says("README.md", "errs on {} of a JPEG copy", errors["banditnet"])
+    words = "logger ({}) and full supervision ({})"
+    says("README.md", words, errors["logger"], errors["supervised"])

@@ -1,13 +1,13 @@
-"""Lesson 12's claims, on the explorer's opening runs and on the lesson's thirty."""
+"""Lesson 12's claims, on the explorer's opening runs and on thirty runs."""
 
 from functools import cache
 
 import numpy as np
 import pytest
-from hints import assert_hints
-from lesson_code import run_cells, solved
+from hints import assert_also_right, assert_hints, assert_mutants_refused
+from lesson_code import solved
+from panels import on_the_page
 from prose import says
-from typical import assert_typical
 
 from course_utils import CRM
 from course_utils.estimators import ips
@@ -44,9 +44,15 @@ def suffered(*settings):
     return np.mean([loop.suffered for loop in loops(*settings)])
 
 
+def on_screen(**settings):
+    """The two numbers in the explorer's title: the final rule's risk, and the patients'."""
+    data = explore_loop.data(**settings)
+    return data.learned[:, -1].mean(), data.suffered.mean()
+
+
 def test_by_hand():
-    says("12", "A floor of {} gives about ten more", 10 / 100)
-    says("12", r"costs ${} \times {} = {}$", 0.1, 0.6 - 0.3, 0.1 * (0.6 - 0.3))
+    price = solved("12", "price_of_floor")(np.array([0.6, 0.3]), 0.1)
+    says("12", r"adds $0.1 \times (0.6 - 0.3) = {}$", price)
 
 
 def test_each_round_is_logged_by_the_rule_of_the_round_before():
@@ -60,43 +66,35 @@ def test_each_round_is_logged_by_the_rule_of_the_round_before():
 
 
 @slow
-def test_the_first_run_is_typical_and_one_log_was_not_enough():
-    def result(seed):
-        return loops(0.05)[seed].learned[-1], loops(0.05)[seed].suffered.mean()
-
-    assert_typical(result, 0, count=30)
-    assert run_cells("12", "def with_floor")["rule"] == loops(0.05)[0].policies[-1]
-    assert loops(0.05)[0].learned[-1] > np.median([loop.learned[-1] for loop in loops(0.05)])
-    once = np.mean([MISGUIDED.risk(learn(MISGUIDED.sample(1000, seed))) for seed in range(100)])
-    says("12", "was stuck at {}.", once)
+def test_the_answers_give_the_numbers_on_the_screen():
+    greedy, small, trial = (on_screen(deploy_floor=floor) for floor in (0, 0.05, 0.33))
+    says("12", "risk averages {}. With a floor of 0.05 it averages {}.", greedy[1], small[1])
+    says("12", "with a risk of {}. But the patients never benefit from it, and", trial[0])
+    says("12", "and their risk averages {}.", trial[1])
+    says("12", "averages only {}.", on_screen(deploy_floor=0, preference="sensible")[1])
+    assert on_screen(deploy_floor=0, variance_penalty=0)[0] < greedy[0] - 0.02
+    faded = explore_loop.data(deploy=solved("12", "fading")).own[0].mean()
+    says("12", "risk averages {}. With `fading` it averages {},", small[1], faded)
+    assert small[1] < min(on_screen(deploy_floor=floor)[1] for floor in (0.02, 0.1))
 
 
 @slow
 def test_greed_stalls_a_trial_harms_and_a_small_floor_does_best():
-    says("12", "at a rule with a risk of about {}.", final(0))
     assert all(len(set(loop.policies)) == 1 for loop in loops(0) + loops(0, MISGUIDED, 0))
-    says("12", "as good as any, at {}, but", final(0.33))
-    says("12", "and suffer {} on average", suffered(0.33))
-    says("12", "the greedy loop ends at {}.", final(0, MISGUIDED, 0))
-    says("12", "takes the final rule from {} to {},", final(0), final(0.05))
-    says("12", "the patients' risk from {} to {}.", suffered(0), suffered(0.05))
+    assert final(0.05) < final(0) - 0.1 and final(0, MISGUIDED, 0) < final(0)
+    assert suffered(0.05) < min(suffered(0), suffered(0.33)) - 0.05
     assert final(0.1) - final(0.33) < 0.015 < suffered(0.2) - suffered(0.1)
-    assert suffered(0, Clinic()) < suffered(0.01, Clinic())
-    says("12", "costs the patients {}.", suffered(0.05, Clinic()) - suffered(0, Clinic()))
-
-    greedy, small, trial = (explore_loop.data(name) for name in explore_loop.presets)
-    assert small.suffered.mean() < min(greedy.suffered.mean(), trial.suffered.mean()) - 0.05
-    assert (greedy.rules[0] == greedy.rules[:-1]).all()
-    bold = explore_loop.data("Greedy", variance_penalty=0)
-    assert bold.learned[:, -1].mean() < greedy.learned[:, -1].mean() - 0.02
+    says("12", "only adds about {} to", suffered(0.05, Clinic()) - suffered(0, Clinic()))
+    assert (final(None), suffered(None)) == pytest.approx((final(0.05), suffered(0.05)), abs=0.015)
+    by_round = np.mean([loop.learned for loop in loops(0.05)], axis=0)
+    assert all(np.diff(by_round[:4]) < -0.02) and np.ptp(by_round[3:]) < 0.015
 
 
 @slow
-def test_a_fading_floor():
-    says("12", "a risk of {} and its patients {}, which", final(None), suffered(None))
-    assert (final(None), suffered(None)) == pytest.approx((final(0.05), suffered(0.05)), abs=0.015)
-    shown = explore_loop.data(deploy=solved("12", "fading"))
-    assert 0 < shown.own[0].mean() - shown.suffered.mean() < 0.02
+def test_the_site_has_the_questions_values():
+    on_the_page("12", 'explore_loop(controls=["deploy_floor"])', deploy_floor=[0, 0.05, 0.33])
+    on_the_page("12", '"preference"]', variance_penalty=[0, 2], preference=["sensible"])
+    on_the_page("12", "yours_or_solution(fading)", deploy_floor=[0.05])
 
 
 @slow
@@ -108,17 +106,17 @@ def test_ips_on_the_pooled_log_is_unbiased_with_a_floor_and_not_without():
     assert abs(error(0.1)) < 0.02 and error(0) > 0.1
 
 
-def test_ppo_is_our_clip_when_no_cost_is_positive():
-    rho, cost = np.linspace(0, 3, 20), -np.linspace(0, 1, 20)[::-1]
-    assert solved("12", "ppo_terms")(rho, cost, 0.2) == pytest.approx(cost * np.minimum(rho, 1.2))
-
-
-def test_likely_mistakes_get_their_hints():
+def test_the_checks():
     mistakes = {
+        "price_of_floor": [(" - risks.min()", "", "subtract"), ("np.sum", "np.mean", "add up")],
         "fading": [("(3 * t)", "t", "between three"), ("(1 - 1 / t) * ", "", "more than 1")],
-        "ppo_terms": [
-            ("maximum", "minimum", "the larger"),
-            ("cost * rho, ", "-9, ", "always clips"),
-        ],
     }
     assert_hints("12", mistakes)
+    assert_mutants_refused("12")
+
+
+@slow
+def test_other_right_answers():
+    price = "def price_of_floor(r, f): return sum(f * (each - min(r)) for each in r)"
+    fading = "def fading(P, k): return [[p + (1 / 3 - p) / k for p in row] for row in P]"
+    assert_also_right("12", {"price_of_floor": [price], "fading": [fading]})
