@@ -16,7 +16,9 @@ def test_the_pull_fades_with_the_probability():
 
 @pytest.mark.slow
 def test_the_layer_keeps_every_digit_and_has_the_right_gradient():
-    page = run_cells("lost_classes", "import numpy", "def standardise", "check(standardise)", "def compare")
+    page = run_cells(
+        "lost_classes", "import numpy", "def standardise", "check(standardise)", "def compare"
+    )
     errors, used, rng = page["errors"], page["used"], np.random.default_rng(0)
     says("lost_classes", "keeps all ten digits and errs on {}.", errors[2].mean())
     assert min(used[2]) == 10 and np.median(used[1]) < 9

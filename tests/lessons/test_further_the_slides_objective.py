@@ -7,6 +7,7 @@ from panels import on_the_page
 from prose import says
 from typical import assert_typical
 
+from course_utils import BanditNet
 from course_utils.explorers.banditnet import explore_banditnet
 from course_utils.worlds.plane import Plane
 
@@ -28,6 +29,13 @@ def test_snips_ignores_the_translation_and_needs_the_variance_penalty():
     opening = explore_banditnet.settings()["seed"]
     assert_typical(lambda s: (alone[s] - careful[s], careful[s]), opening, count=24)
     on_the_page(PAGE, "explore_banditnet(", translation=[0, 2], variance_penalty=[0, 5])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("solver", ["sgd", "lbfgs"])
+def test_the_defaults_learn_the_rings(solver):
+    nets = [BanditNet(solver=solver).fit(RINGS.sample(1000, seed)) for seed in (100, 101)]
+    assert np.mean([RINGS.risk(net) for net in nets]) < RINGS.risk(RINGS.logger) - 0.03
 
 
 def test_the_check():
