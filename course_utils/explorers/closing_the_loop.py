@@ -82,8 +82,8 @@ explore_loop = Explorer(
         },
         {"deploy_floor": (0.01, 0.1, 0.2), "rounds": (4, 8, 16)},
     ],
-    alt="Left: round by round, the learned rule's risk falls towards the best possible, and the "
-    "patients' risk follows a little above it. Right: the median run's rules, as strips of "
-    "treatment by severity, come to resemble the best rule.",
+    alt="Left: the learned rule's risk and the patients' risk, round by round. With a floor both "
+    "fall towards the best possible, and with none they stay flat. Right: the median run's rules, "
+    "as strips of treatment by severity, under the best rule.",
     trains=True,
 )
