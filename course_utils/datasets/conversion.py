@@ -100,18 +100,25 @@ def train_logger(
 
 
 def make_log(
-    X: Any, y: Any, logger: Any, passes: float = 1, random_state: int | None = 0
+    X: Any,
+    y: Any,
+    logger: Any,
+    passes: float = 1,
+    random_state: int | None = 0,
+    noise: float = 0.0,
 ) -> BanditLog:
     """Show each example to `logger` `passes` times, and keep only the loss of what it chose.
 
-    `logger` has `predict_proba`, or is those probabilities. With one seed, a shorter log is the
-    start of a longer one.
+    `logger` has `predict_proba`, or is those probabilities. `noise` is the chance that a verdict
+    of right or wrong is flipped; a label vector gets a verdict for each label. With one seed, a
+    shorter log is the start of a longer one, and more noise keeps the actions and adds flips.
     """
     y = _labels(X, y)
     check_number("passes", passes, 1 / len(y))
+    check_number("noise", noise, 0, 1)
     proba = _proba(logger, X, y)
     # Not the stream that picked the logger's examples, or a short log would hold only those.
-    rng = np.random.default_rng(random_state).spawn(1)[0]
+    rng, noise_rng = np.random.default_rng(random_state).spawn(2)
     ids = np.resize(rng.permutation(len(y)), round(passes * len(y)))
     proba = proba[ids]
     if y.ndim == 2:
@@ -121,7 +128,7 @@ def make_log(
         cumulative = proba.cumsum(axis=1)
         actions = (cumulative <= rng.random((len(ids), 1)) * cumulative[:, -1:]).sum(axis=1)
         propensities = proba[np.arange(len(ids)), actions]
-    losses = _losses(actions, y[ids])
+    losses = _losses(actions, y[ids], flipped=noise_rng.random(actions.shape) < noise)
     return BanditLog(X, actions, losses, propensities, proba.shape[1], context_ids=ids)
 
 
@@ -143,8 +150,8 @@ def greedy_loss(policy: Any, X: Any, y: Any) -> float:
     return float(_losses(proba > 0.5 if y.ndim == 2 else proba.argmax(axis=1), y).mean())
 
 
-def _losses(actions: Array, y: Array) -> Array:
-    return (actions != y).reshape(len(y), -1).sum(axis=1)
+def _losses(actions: Array, y: Array, flipped: Array | bool = False) -> Array:
+    return ((actions != y) ^ flipped).reshape(len(y), -1).sum(axis=1)
 
 
 def _labels(X: Any, y: Any) -> Array:

@@ -45,6 +45,28 @@ def test_a_shorter_log_is_the_start_of_a_longer_one(data):
     assert not np.array_equal(make_log(*data, logger, 0.5, random_state=1).actions, short.actions)
 
 
+def test_noise_flips_each_verdict_and_changes_nothing_else(data):
+    logger = train_logger(*data)
+    clean, noisy, opposite = (make_log(*data, logger, 20, noise=noise) for noise in (0, 0.2, 1))
+    verdicts = clean.n_labels or 1
+    wrong = clean.actions != data[1][clean.distinct[1]]
+    assert np.array_equal(clean.losses, wrong.reshape(-1, verdicts).sum(axis=1))
+    assert np.array_equal(opposite.losses, verdicts - clean.losses)
+    assert np.array_equal(noisy.actions, clean.actions)
+    assert np.array_equal(noisy.propensities, clean.propensities)
+    for loss in (0, 1):
+        seen = noisy.losses[clean.losses == loss]
+        assert seen.mean() == approx(0.8 * loss + 0.2 * (verdicts - loss), abs=0.04)
+        assert seen.var() == approx(0.2 * 0.8 * verdicts, rel=0.1)  # each is flipped by itself
+    assert np.array_equal(make_log(*data, logger, 0.5, noise=0.2).losses, noisy.losses[:674])
+
+
+def test_more_noise_keeps_the_flips_of_less():
+    X, y, logger = np.zeros((500, 1)), np.zeros(500), np.tile([1.0, 0.0], (500, 1))
+    flips = np.array([make_log(X, y, logger, noise=noise).losses for noise in (0, 0.1, 0.3)])
+    assert (np.diff(flips, axis=0) >= 0).all() and np.diff(flips.sum(axis=1)).all()
+
+
 def test_losses_by_hand():
     proba, X = [[0.9, 0.1], [0.6, 0.4]], [[0], [1]]
     assert (expected_loss(proba, X, [0, 1]), greedy_loss(proba, X, [0, 1])) == approx((0.35, 0.5))
@@ -60,6 +82,9 @@ def test_losses_by_hand():
         (lambda X: train_logger(X, [0, 1], 3), "n_examples is 3"),
         (lambda X: train_logger(X, [0, 1], temperature=0), "temperature is 0"),
         (lambda X: make_log(X, [0, 1], np.eye(2), passes=0), "passes is 0"),
+        (lambda X: make_log(X, [0, 1], np.eye(2), noise=10), "noise is 10"),
+        (lambda X: make_log(X, [0, 1], np.eye(2), noise=-0.1), "noise is -0.1"),
+        (lambda X: make_log(X, [0, 1], np.eye(2), noise=np.nan), "noise is nan"),
         (lambda X: make_log(X, [0, 2], np.eye(2)), "a column for each class"),
         (lambda X: make_log(X, [0, 1], np.ones((2, 2))), "add up to 1"),
     ],
