@@ -1,13 +1,15 @@
 """The rows of the POEM study. Each maps (log, seed) to a policy: it sees no label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from course_utils import POEM, BanditLog, ModelTheWorld
 from course_utils.estimators import ips, snips
+from course_utils.learners import held_out_score, train_poem
 from course_utils.learners.hamming import HammingModel
 from course_utils.learners.safeguards import OFF
 
@@ -59,6 +61,21 @@ def _rescaled_only(log: BanditLog, seed: int) -> POEM:
     return _ours(log, seed, start="zero", temperature=1, **shift)
 
 
+def _plain(log: BanditLog, variance_penalty: float) -> Any:
+    """The lecture's POEM, with b at the worst possible loss."""
+    return train_poem(log, variance_penalty, 1e-4, translation=log.n_labels or 1)
+
+
+def _ridge(log: BanditLog, alpha: float) -> ModelTheWorld:
+    return ModelTheWorld(Ridge(alpha)).fit(log)
+
+
+def _tuned(log: BanditLog, seed: int, fit: Callable[..., Any], grid: Sequence[float]) -> Any:
+    """Choose one setting on a held-out quarter of the log, and then train on all of it."""
+    rows, held_out = log.split(0.25, seed)
+    return fit(log, min(grid, key=lambda value: held_out_score(held_out, fit(rows, value))))
+
+
 METHODS: dict[str, Method] = {
     "ips": partial(as_published, penalised=False),
     "poem": as_published,
@@ -74,6 +91,12 @@ METHODS: dict[str, Method] = {
     "from_logger": partial(_ours, temperature=1),
     "no_variance_penalty": partial(_ours, variance_penalty=0),
     "best_without_decoding": lambda log, seed: HammingModel(False, seed).fit(log),
+    # Noisy feedback: POEM and the loss model each try four values on the same held-out rows.
+    "plain_0": lambda log, seed: _plain(log, 0),
+    "plain_10": lambda log, seed: _plain(log, 10),
+    "plain_searched": partial(_tuned, fit=_plain, grid=(0, 2, 5, 10)),
+    "tuned_model": partial(_tuned, fit=_ridge, grid=(1, 3, 10, 30)),
+    "safeguarded_searched": partial(_ours, variance_penalty=[0, 2, 5, 10]),
 }
 
 #: What λ1 is worth: each of these methods, and its twin with λ1 = 0.

@@ -19,7 +19,7 @@ USUAL = {"passes": 4, "logger_share": 0.05, "temperature": 1.0}
 
 
 def run_cell(dataset: str, seed: int, method: str, **logging: float) -> dict[str, Any]:
-    """Train one method and score it on the test set. `logging` changes entries of `USUAL`."""
+    """Train one method and score it on the test set. `logging` adds to or changes `USUAL`."""
     X, y, X_test, y_test = _arrays(dataset)
     log, logger = logged(dataset, seed, **logging)
     started = time.process_time()
@@ -31,13 +31,15 @@ def run_cell(dataset: str, seed: int, method: str, **logging: float) -> dict[str
         with quietly():  # the test set will judge it
             policy = METHODS[method](log, seed)
     seconds = time.process_time() - started
-    return {
+    scores: dict[str, Any] = {
         "expected_loss": expected_loss(policy, X_test, y_test),
         "greedy_loss": greedy_loss(policy, X_test, y_test),
         "mean_weight": float(importance_weights(log, policy).mean()),
         "seconds": seconds,
-        "label_rates": policy.predict(X_test).mean(axis=0).tolist(),
     }
+    if log.n_labels:
+        scores["label_rates"] = policy.predict(X_test).mean(axis=0).tolist()
+    return scores
 
 
 def logged(dataset: str, seed: int, **logging: float) -> tuple[BanditLog, Any]:
@@ -49,10 +51,10 @@ def logged(dataset: str, seed: int, **logging: float) -> tuple[BanditLog, Any]:
         y,
         round(logging["logger_share"] * len(y)),
         temperature=logging["temperature"],
-        classifier=_logistic(0.1),
+        classifier=_logistic(0.1) if y.ndim == 2 else None,
         random_state=seed,
     )
-    return make_log(X, y, logger, logging["passes"], seed), logger
+    return make_log(X, y, logger, logging["passes"], seed, logging.get("noise", 0.0)), logger
 
 
 @lru_cache(maxsize=1)

@@ -39,11 +39,18 @@ def summarise(cells: Sequence[dict[str, Any]]) -> dict[str, Any]:
     if "ips" in runs:
         baseline = runs["ips"]["expected_loss"].to_numpy()
         summary["p_value_against_ips"] = each(lambda x: _p_value(x, baseline), "expected_loss")
-    summary["label_rates"] = {
-        method: np.mean(list(rows["label_rates"]), axis=0).round(4).tolist()
-        for method, rows in runs.items()
-    }
+    if "label_rates" in frame:
+        summary["label_rates"] = {
+            method: np.mean(list(rows["label_rates"]), axis=0).round(4).tolist()
+            for method, rows in runs.items()
+        }
     return summary
+
+
+def each_run(cells: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Each method's greedy losses in the order of the seeds, to compare methods log by log."""
+    losses = pd.DataFrame(cells).pivot(index="seed", columns="method", values="greedy_loss")
+    return {"greedy_losses": losses.round(4).to_dict("list")}
 
 
 def changes(cells: Sequence[dict[str, Any]], twins: Mapping[str, str]) -> dict[str, Any]:
