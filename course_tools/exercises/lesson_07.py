@@ -1,51 +1,73 @@
 """The checks of lesson 07's exercises."""
 
+from typing import Any
+
 import numpy as np
 
-from ._judges import JUDGES, Array, same_as
+from ._judges import Array, exercise, same_as
 
 
-def _heat(q: Array, T: float) -> Array:
-    return 1 / (1 + np.exp(-np.log(q / (1 - q)) / T))
+def flip(losses: Array, draws: Array, noise: float) -> Array:
+    return np.where(draws < noise, 1.0 - losses, losses)
 
 
-JUDGES["heat"] = same_as(
-    _heat,
-    {
-        f"a temperature of {T}": [[[0.8, 0.25, 0.625, 0.2], [0.5, 0.9, 0.1, 0.4]], T]
-        for T in (2, 0.4)
-    },
-    {
-        "That is backwards: a hot logger should waver more. Divide the score by T.": (
-            lambda q, T: _heat(q, 1 / T)
-        ),
-        "q is a probability, not a score. Turn it into one with logit first.": (
-            lambda q, T: 1 / (1 + np.exp(-q / T))
-        ),
-        "Those are scores. Turn them back into probabilities with expit.": (
-            lambda q, T: np.log(q / (1 - q)) / T
-        ),
-    },
+def _random_verdicts(rng: np.random.Generator) -> list[Any]:
+    n = rng.integers(5, 40)
+    return [rng.integers(2, size=n), rng.random(n), rng.uniform(0.05, 0.6)]
+
+
+exercise(
+    flip,
+    same_as(
+        flip,
+        {"five rows and a noise of 0.25": [[0, 1, 1, 0, 1], [0.1, 0.2, 0.9, 0.6, 0.4], 0.25]},
+        {
+            "That flips the other rows. Flip a row when its draw is below the noise.": (
+                lambda losses, draws, noise: 1 - flip(losses, draws, noise)
+            ),
+            "Flip both ways: a 1 must become 0 as well.": (
+                lambda losses, draws, noise: np.where(draws < noise, 1, losses)
+            ),
+            "Flip both ways: a 0 must become 1 as well.": (
+                lambda losses, draws, noise: np.where(draws < noise, 0, losses)
+            ),
+        },
+        random=_random_verdicts,
+    ),
 )
 
-_GIVEN = [[1, 0, 1, 0], [0, 0, 0, 1], [1, 1, 1, 0]]
-_TRUTH = [[1, 1, 0, 0], [1, 0, 1, 1], [0, 1, 0, 0]]
 
-JUDGES["editor_loss"] = same_as(
-    lambda y, truth: (4 * (y < truth) + (y > truth)).sum(axis=1),
-    {"three pictures": [_GIVEN, _TRUTH]},
-    {
-        "The costs are swapped. A label is missed where the truth is 1 and y is 0.": (
-            lambda y, truth: ((y < truth) + 4 * (y > truth)).sum(axis=1)
-        ),
-        "That is the Hamming loss, in which every mistake costs 1.": (
-            lambda y, truth: (y != truth).sum(axis=1)
-        ),
-        "A missed label is counted twice, and so costs 5.": (
-            lambda y, truth: (4 * (y < truth) + (y != truth)).sum(axis=1)
-        ),
-        "Add up over each picture's labels, with axis=1.": (
-            lambda y, truth: (4 * (y < truth) + (y > truth)).sum(axis=0)
-        ),
-    },
+def lucky_share(weights: Array, losses: Array, true_losses: Array) -> float:
+    return weights[(losses == 0) & (true_losses == 1)].sum() / weights.sum()
+
+
+def _random_rows(rng: np.random.Generator) -> list[Any]:
+    n = rng.integers(6, 40)
+    return [rng.exponential(2, n), *rng.integers(2, size=(2, n))]
+
+
+exercise(
+    lucky_share,
+    same_as(
+        lucky_share,
+        {"five rows": [[1.0, 6.0, 0.5, 2.0, 3.0], [0, 0, 1, 1, 0], [0, 1, 0, 1, 0]]},
+        {
+            "That is the share of the rows. Add up their weights.": (
+                lambda rho, losses, true: np.mean(losses < true)
+            ),
+            "Divide by the sum of all the weights.": lambda rho, losses, true: (
+                rho @ (losses < true)
+            ),
+            "Divide by the sum of the weights, and not by the number of rows.": (
+                lambda rho, losses, true: np.mean(rho * (losses < true))
+            ),
+            "That counts every flipped row. A right answer with a loss of 1 is not lucky.": (
+                lambda rho, losses, true: rho @ (losses != true) / rho.sum()
+            ),
+            "Those rows are unlucky. A lucky row has a logged loss of 0 and a true loss of 1.": (
+                lambda rho, losses, true: lucky_share(rho, true, losses)
+            ),
+        },
+        random=_random_rows,
+    ),
 )

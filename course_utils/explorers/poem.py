@@ -12,12 +12,12 @@ from course_utils.explorers import controls
 from course_utils.explorers._own_function import OwnFunction, OwnObjective
 from course_utils.explorers._plane import duel, plane_of
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import POEM, train_poem
-from course_utils.learners.safeguards import OFF
+from course_utils.learners import train_poem
 from course_utils.log import BanditLog
 from course_utils.plots.duel import DuelPlot
 from course_utils.plots.plane import judged
-from course_utils.plots.poem import RegionsPlot
+from course_utils.plots.poem import PenaltyPlot, RegionsPlot
+from course_utils.policies import FeatureMapPolicy, Policy
 from course_utils.worlds.plane import SHAPES, Plane
 
 _SIZES = (50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000)
@@ -30,13 +30,12 @@ _FEATURES = {
 }
 
 
-def _regions(plane: Plane, poem: POEM, log: BanditLog, title: str) -> SimpleNamespace:
-    # Show the estimate that training saw: IPS on δ - b, with b added back.
-    b = poem.translation_
-    estimate = ips(log.with_losses(log.losses - b), poem)
+def _regions(plane: Plane, policy: Policy, log: BanditLog, **more: Any) -> SimpleNamespace:
+    # Show the estimate that training saw: IPS on δ - 1, with the 1 added back.
+    estimate = ips(log.with_losses(log.losses - 1), policy)
     low, high = estimate.interval
-    estimate = replace(estimate, value=estimate.value + b, interval=(low + b, high + b), note="")
-    return judged(plane, log, poem, estimate=estimate, title=title)
+    estimate = replace(estimate, value=estimate.value + 1, interval=(low + 1, high + 1), note="")
+    return judged(plane, log, policy, estimate=estimate, **more)
 
 
 def _penalties(
@@ -44,20 +43,19 @@ def _penalties(
     n: int,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int = 12,
+    seed: int = 13,
     learner: OwnFunction | None = None,
     objective: OwnObjective | None = None,
 ) -> SimpleNamespace:
     log = plane.sample(n, seed)
-    # Exactly the objective that the lesson writes by hand: b = 1, and no other safeguard.
-    poem = POEM(variance_penalty, l2_penalty, **OFF | {"translation": 1}).fit(log)
+    poem = train_poem(log, variance_penalty, l2_penalty, translation=1)
     if learner:
         return duel(plane, log, "POEM", poem, learner(log))
     if objective:
         objective.warn_of_wrong_gradient(log)
-        own = train_poem(log, 0, l2_penalty, objective=objective, max_iter=poem.max_iter)
-        return duel(plane, log, "POEM", poem, own)
-    return _regions(plane, poem, log, title="POEM's policy")
+        return duel(plane, log, "POEM", poem, train_poem(log, 0, l2_penalty, objective=objective))
+    alone = judged(plane, log, train_poem(log, 0, l2_penalty, translation=1))
+    return _regions(plane, poem, log, title=f"POEM (λ1 = {variance_penalty:g})", ips=alone)
 
 
 def _features(
@@ -66,29 +64,30 @@ def _features(
     n: int,
     variance_penalty: float,
     l2_penalty: float,
-    seed: int = 2,
+    seed: int = 15,
     feature_map: OwnFunction | None = None,
 ) -> SimpleNamespace:
-    def blocks(X: Any, y: int) -> np.ndarray:
-        return np.kron(np.eye(3)[y], _FEATURES[features](X))
+    def fit(Phi: Any) -> Policy:
+        return train_poem(log, variance_penalty, l2_penalty, 1, start=FeatureMapPolicy(log, Phi))
 
     log = plane.sample(n, seed)
-    poem = POEM(variance_penalty, l2_penalty, feature_map=blocks).fit(log)
+    poem = fit(lambda X, y: np.kron(np.eye(3)[y], _FEATURES[features](X)))
     if feature_map:
-        own = POEM(variance_penalty, l2_penalty, feature_map=feature_map).fit(log)
-        return duel(plane, log, features, poem, own)
-    return _regions(plane, poem, log, title="POEM with safeguards")
+        return duel(plane, log, features, poem, fit(feature_map))
+    return _regions(plane, poem, log, title=f"POEM, {features}")
 
 
 explore_poem = Explorer(
     name="explore_poem",
     compute=_penalties,
     make_world=plane_of,
-    plot=RegionsPlot,
+    plot=PenaltyPlot,
     rival_plot=DuelPlot,
     controls=[
-        *controls.logging_policy(),
-        controls.log_size(300, _SIZES),
+        controls.temperature(0.07),
+        controls.floor(),
+        controls.preference(),
+        controls.log_size(500, _SIZES),
         controls.variance_penalty(2.0, _VARIANCE_PENALTIES),
         controls.l2_penalty(1e-5),
     ],
@@ -103,14 +102,12 @@ explore_poem = Explorer(
             "variance_penalty": (0, 2, 20),
             "l2_penalty": (1e-5, 0.1),
         },
-        {"temperature": (0.5,), "variance_penalty": (0, 2), "logs": 3},
-        {"n": (50, 100, 10_000), "variance_penalty": (0, 2, 20)},
-        {"l2_penalty": (1e-3, 0.01, 1)},
-        {"variance_penalty": (0, 2), "logs": 10},
+        {"temperature": (0.5,), "n": (50, 10_000), "l2_penalty": (1e-3, 1)},
+        {"variance_penalty": (1, 5)},
     ],
-    alt="Left: logged patients on the logger's map. Middle: POEM's three regions, turned part of "
-    "the way from the logger's to the dashed best borders. Right: POEM's true risk is well below "
-    "the logger's and the greedy logger's, and its own estimate is lower still.",
+    alt="Left and middle: the maps that IPS alone and POEM learn from one log, with the best "
+    "borders dashed and a star on each lucky patient. Right: their true risks beside the logger's. "
+    "With a sensible logger, IPS alone bends its map towards the stars and has the higher risk.",
     trains=True,
 )
 
@@ -124,8 +121,8 @@ explore_features = Explorer(
         controls.choice("shape", "home regions", SHAPES, "rings"),
         controls.choice("features", "features of x", _FEATURES, "radius²"),
         controls.log_size(1000, _SIZES[:-2]),
-        controls.variance_penalty(2.0, _VARIANCE_PENALTIES),
-        controls.l2_penalty(1e-5),
+        controls.variance_penalty(10.0, _VARIANCE_PENALTIES),
+        controls.l2_penalty(1e-6),
     ],
     presets={
         "Too few features": {"features": "linear"},
@@ -133,11 +130,11 @@ explore_features = Explorer(
         "The wrong ones": {"shape": "wedges"},
     },
     frames=[
-        {"shape": SHAPES, "features": tuple(_FEATURES), "variance_penalty": (0, 2)},
-        {"n": (100, 200), "features": ("radius²", "degree 6")},
+        {"shape": SHAPES, "features": tuple(_FEATURES), "variance_penalty": (2, 10)},
+        {"n": (100, 200), "variance_penalty": (0, 5, 20)},
     ],
-    alt="Left: logged patients in the world of rings. Middle: given the squared radius as a "
-    "feature, POEM with safeguards draws three rings close to the dashed best borders. Right: its "
-    "true risk is far below the logger's and the greedy logger's.",
+    alt="Left: logged patients in the world of rings. Middle: the map that POEM learns from the "
+    "chosen features, with the best borders dashed. Right: its estimated and true risks, beside "
+    "the logger's and the greedy logger's.",
     trains=True,
 )

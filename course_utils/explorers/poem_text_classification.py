@@ -1,35 +1,22 @@
-"""Lesson 07's explorer: POEM learns four labels a digit from the number of wrong ones alone."""
+"""Lesson 07's explorer: IPS alone and POEM learn the digits from verdicts that may be flipped."""
 
 from dataclasses import replace
 from functools import cache, lru_cache
 from types import SimpleNamespace
-from typing import Any
 
-from course_utils.datasets import Dataset, load_dataset
-from course_utils.datasets.conversion import (
-    Logger,
-    expected_loss,
-    greedy_loss,
-    make_log,
-    train_logger,
-)
+from course_utils.datasets import Dataset, greedy_loss, load_dataset, make_log, train_logger
+from course_utils.datasets.conversion import Logger
+from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import POEM
-from course_utils.learners.safeguards import OFF
+from course_utils.learners import train_poem
 from course_utils.plots.poem_text_classification import ScoresPlot
-
-_RECIPES: dict[str, dict[str, Any]] = {
-    "safeguarded": {},
-    "plain, b = 4": OFF | {"translation": 4},
-    "plain, b = 0": dict(OFF),
-}
 
 
 @cache
 def _digits() -> tuple[Dataset, float]:
-    """The data, and the test loss of a model that saw every training label."""
-    data = load_dataset("digits-multilabel")
+    """The data, and the test error of a model that saw every training label."""
+    data = load_dataset("digits")
     supervised = train_logger(data.X_train, data.y_train, len(data.y_train))
     return data, greedy_loss(supervised, data.X_test, data.y_test)
 
@@ -43,26 +30,24 @@ def _logger(n_examples: int, seed: int) -> Logger:
 def _scores(
     n_examples: int,
     temperature: float,
+    noise: float,
     n: int,
     variance_penalty: float,
     l2_penalty: float,
-    recipe: str,
-    seed: int,
+    seed: int = 3,
 ) -> SimpleNamespace:
-    """Hamming losses on the test set as (expected, greedy), and how often each label is given."""
+    """Each policy's greedy test error, and the share of its weight that is on lucky rows."""
     data, supervised = _digits()
     logger = replace(_logger(n_examples, seed), temperature=temperature)
-    log = make_log(data.X_train, data.y_train, logger, n / len(data.y_train), seed)
-    poem = POEM(variance_penalty, l2_penalty, **_RECIPES[recipe]).fit(log)
-    before, after = logger.predict_proba(data.X_test), poem.predict_proba(data.X_test)
-    test = data.X_test, data.y_test
+    log = make_log(data.X_train, data.y_train, logger, n / len(data.y_train), seed, noise)
+    lucky = (log.losses == 0) & (log.actions != data.y_train[log.distinct[1]])
+    fits = {x: train_poem(log, x, l2_penalty, translation=1) for x in {0, variance_penalty}}
+    policies = {"logger": logger, "ips": fits[0], "poem": fits[variance_penalty]}
+    weights = {name: importance_weights(log, policy) for name, policy in policies.items()}
     return SimpleNamespace(
-        labels=data.labels,
-        logger=(expected_loss(before, *test), greedy_loss(before, *test)),
-        poem=(expected_loss(after, *test), greedy_loss(after, *test)),
+        errors={name: greedy_loss(pi, data.X_test, data.y_test) for name, pi in policies.items()},
+        lucky_shares={name: rho[lucky].sum() / rho.sum() for name, rho in weights.items()},
         supervised=supervised,
-        true_rates=data.y_test.mean(axis=0),
-        poem_rates=after.mean(axis=0),
     )
 
 
@@ -71,28 +56,25 @@ explore_labels = Explorer(
     compute=_scores,
     plot=ScoresPlot,
     controls=[
-        controls.slider("n_examples", "logger's examples", (5, 10, 30, 100, 300, 1000), 30),
-        controls.temperature(1.0, (0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0)),
-        controls.log_size(3000, (100, 300, 1000, 3000, 10_000, 20_000)),
-        controls.variance_penalty(1.0, (0.0, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)),
-        controls.l2_penalty(1e-5, (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)),
-        controls.choice("recipe", "training recipe", _RECIPES),
+        controls.slider("n_examples", "logger's examples", (5, 10, 20, 50, 100, 300, 1000), 50),
+        controls.temperature(0.5, (0.1, 0.2, 0.5, 1.0, 2.0, 5.0)),
+        controls.slider("noise", "noise", (0.0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4), 0.1),
+        controls.log_size(2694, (100, 300, 1000, 2694, 10_000, 20_000)),  # 2,694 is two passes
+        controls.variance_penalty(5.0, (0.0, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0)),
+        controls.l2_penalty(1e-4, (0.0, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)),
     ],
     presets={
-        "Bad logger, long log": {"n_examples": 5, "n": 20_000},
+        "No noise": {"noise": 0.0},
+        "Bad logger, long log": {"n_examples": 10, "n": 20_000},
         "Good logger, short log": {"n_examples": 300, "n": 300},
-        "Unshifted losses": {"recipe": "plain, b = 0"},
     },
     frames=[
-        {"n_examples": (5, 30, 300), "n": (300, 3000), "l2_penalty": (1e-5, 0.1)},
-        {"n": (20_000,), "n_examples": (5, 30, 300)},
-        {"temperature": (0.1, 0.5, 2, 5)},
-        {"variance_penalty": (0, 5, 50)},
-        {"l2_penalty": (0, 1e-3)},
-        {"recipe": ("plain, b = 4",), "logs": 3},
+        {"noise": (0, 0.1, 0.25), "variance_penalty": (2, 5, 20)},
+        {"noise": (0.05, 0.4), "variance_penalty": (0, 10, 50), "l2_penalty": (1e-6, 1e-3, 0.1)},
+        {"n_examples": (10, 300), "temperature": (0.2, 2), "n": (300, 20_000)},
     ],
-    alt="Left: bars of test loss. POEM's is about a third of the logger's, below the greedy "
-    "logger's and a little above the supervised model's. Right: POEM gives each of the four labels "
-    "at about its true rate.",
+    alt="Left: the test errors of the greedy logger, IPS alone and POEM, beside the supervised "
+    "model's. Right: the share of each policy's weight that is on lucky rows. With noisy feedback "
+    "that share is large for IPS alone and small for POEM, whose error is then the lower.",
     trains=True,
 )

@@ -1,5 +1,6 @@
 """The course's method and the user's on the plane, side by side."""
 
+from textwrap import fill
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,7 +17,8 @@ class DuelPlot:
         left, middle, right = figure.subplots(1, 3, width_ratios=[1, 1, 1.15])
         self._maps = PolicyMap(left), PolicyMap(middle, ylabel=False)
         middle.set_title(own, color=COLOURS["own"])
-        self._risks = RiskBars(right, ["the\ncourse's", "yours"], [COLOURS["poem"], COLOURS["own"]])
+        name = fill(own.replace("_", " "), 10, max_lines=2, placeholder="…")
+        self._risks = RiskBars(right, ["the\ncourse's", name], [COLOURS["poem"], COLOURS["own"]])
         right.set(ylim=(0, 1), yticks=np.linspace(0, 1, 6), ylabel="true risk")
         map_legend(figure, log=False)
 
@@ -25,7 +27,7 @@ class DuelPlot:
         for panel, policy in zip(self._maps, (course, own), strict=True):
             panel.show(policy.proba)
             panel.outline(data.plane.shape)
-        self._maps[0].axes.set_title(data.name)
+        self._maps[0].axes.set_title(data.name, color=COLOURS["poem"])
         self._risks.show(data.plane, course.risk, own.risk)
         weights = f"{course.mean_weight:.2f} and {own.mean_weight:.2f}"
         self._risks.axes.set_title(f"Mean weights {weights}")

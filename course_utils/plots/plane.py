@@ -22,7 +22,6 @@ from course_utils.worlds.plane import ACTIONS, Plane
 
 _HUES = to_rgba_array(ACTION_COLOURS[:3])[:, :3]
 _STRENGTH = 0.7  # of full colour, so that black lines and letters show on every hue
-_MOST_ROWS = 300
 _RAYS = np.radians([30, 150, 270])
 _CIRCLE = np.append(np.exp(2j * np.pi * np.linspace(0, 1, 120)), np.nan)
 _BORDERS = {  # points x1 + i·x2; a NaN lifts the pen
@@ -79,9 +78,9 @@ class PolicyMap:
             letter.set_visible(place is not None and not faint)
             letter.set_position(place or (0, 0))
 
-    def show_log(self, log: BanditLog) -> None:
-        """Mark the first 300 patients in their treatment's colour: a dot if they recovered."""
-        log = log[:_MOST_ROWS]
+    def show_log(self, log: BanditLog, most: int = 300) -> None:
+        """Mark the first patients in their treatment's colour: a dot if they recovered."""
+        log = log[:most]
         for marks, rows in ((self._recovered, log.losses <= 0), (self._failed, log.losses > 0)):
             marks.set_offsets(log.contexts[rows])
             marks.set_facecolor(_HUES[log.actions[rows]] * 0.85)
@@ -159,14 +158,14 @@ def landmarks(draw_line: Callable[..., Line2D], plane: Plane) -> list[Line2D]:
     ]
 
 
-def map_legend(figure: Figure, log: bool = True) -> None:
+def map_legend(figure: Figure, log: bool = True, more: Sequence[Any] = ()) -> None:
     """One row under the figure: the treatments, the best borders and, if drawn, a log's marks."""
     handles: list[Any] = action_keys(ACTIONS, _STRENGTH)
     handles.append(Line2D([], [], color="k", linestyle="--", linewidth=1.6, label="best borders"))
     if log:
         for marker, label in (("o", "recovered (δ = 0)"), ("x", "did not (δ = 1)")):
             handles.append(Line2D([], [], color="0.3", marker=marker, linestyle="", label=label))
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+    figure.legend(handles=[*handles, *more], loc="outside lower center", ncols=8)
 
 
 def _deepest_point(region: np.ndarray) -> tuple[float, float] | None:
