@@ -85,5 +85,5 @@ def _curve(
 ) -> None:
     """A line with its name at its right end."""
     axes.plot(x, y, line, color=COLOURS[method])
-    place: Any = {"xytext": (12, 0), "textcoords": "offset points", "va": "center"}
-    axes.annotate(label, (x[-1], y[-1]), color=COLOURS[method], weight="bold", **place)
+    place: Any = {"xytext": (12, 4 * (method == "logger")), "textcoords": "offset points"}
+    axes.annotate(label, (x[-1], y[-1]), color=COLOURS[method], weight="bold", va="center", **place)

@@ -29,7 +29,7 @@ class ScoresPlot:
 
     def update(self, data: SimpleNamespace) -> None:
         values = [*data.errors.values(), *data.lucky_shares.values()]
-        top = 0.8 if max(values) < 0.68 else 1.15
+        top = 0.5 if max(values) < 0.42 else 1.15
         for bar, label, value in zip(self._bars, self._values, values, strict=True):
             bar.set_height(value)
             label.set(text=f"{value:.0%}", y=max(value, data.supervised) + 0.01)
@@ -52,7 +52,7 @@ def plot_logged_digits(figure: Figure, log: BanditLog, labels: Sequence[str]) ->
 
 @still(
     "Six handwritten digits for which the logger tried an unlikely wrong answer, and was told that "
-    "it was right. IPS alone repeats those wrong answers, and POEM mostly gives the true digit.",
+    "it was right. IPS alone repeats most of those wrong answers. POEM gives the true digits.",
     size=(9.6, 3.2),
 )
 def plot_lucky_rows(figure: Figure, log: BanditLog, truth: Any, fits: Mapping[str, Any]) -> None:
@@ -63,7 +63,7 @@ def plot_lucky_rows(figure: Figure, log: BanditLog, truth: Any, fits: Mapping[st
     lines = {"true digit": truth[rows], "logged answer y": log.actions}
     lines["1 / p"] = (1 / log.propensities).round()
     _table(figure, log, lines | {f"{k} says": fit.predict(log.contexts) for k, fit in fits.items()})
-    figure.suptitle("IPS alone learns the wrong answers of the rarest lucky rows")
+    figure.suptitle("IPS alone learns wrong answers from the rarest lucky rows")
 
 
 def _table(figure: Figure, log: BanditLog, lines: Mapping[str, Any]) -> None:

@@ -107,10 +107,22 @@ def test_the_command_prints_json_alone_then_the_same_as_a_table(tmp_path, no_dat
     assert f"{result['expected_loss']['best']:.3f}" in printed.out and not printed.err
 
 
+@pytest.mark.slow
+def test_the_noise_study_gives_its_stored_first_run(no_data, capsys):
+    command = "reproduce poem --dataset digits --part noise --runs 1 --jobs 1 --json"
+    assert main(command.split()) == 0
+    logs, stored = json.loads(capsys.readouterr().out)["logs"], load_result("poem_noise_digits")
+    for name, log in stored["logs"].items():
+        for method in "logger", "plain_10", "tuned_model":
+            first = log["greedy_losses"][method][0]
+            assert logs[name]["greedy_loss"][method] == approx(first, abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ("--dataset scene", "blbf data scene"),
+        ("--dataset digits", "needs --part noise"),
         ("--dataset digits-multilabel --runs 0", "--runs"),
         ("--dataset digits-multilabel --output table.csv", "ends in .json"),
         ("--dataset digits-multilabel --output README.md/table.json", "Change --output"),
