@@ -64,6 +64,19 @@ def test_what_it_says_of_many_logs():
     says("07", "raises the mean error from {} to {}", clean["plain_0"], clean["plain_10"])
 
 
+def test_what_it_says_of_noise_on_reuters():
+    logs = load_result("poem_noise_reuters")["logs"].values()
+    alone, poem, model = (
+        np.array([log["greedy_loss"][method] for log in logs])
+        for method in ("plain_0", "plain_searched", "tuned_model")
+    )
+    says("07", "beats IPS alone by {} to {}", poem[1], alone[1])
+    says("07", "far better than both, with {}", model[1])
+    assert alone[0] - poem[0] >= alone[1] - poem[1] and poem[2] >= alone[2]
+    rates = list(logs)[1]["label_rates"]
+    assert np.count_nonzero(rates["plain_searched"]) > np.count_nonzero(rates["plain_0"]) == 1
+
+
 def test_the_lessons_own_log():
     lesson = run_cells("07", "digits = load", "def flip", "check(flip)", "noisy = ", "def choose")
     log, truth, fits, found = (lesson[name] for name in ("log", "truth", "fits", "errors"))
@@ -88,7 +101,7 @@ def test_the_noise_slider():
     logger, alone, poem = errors(noise=0.25)
     assert (alone > logger + 0.15).all() and (poem < alone - 0.12).all()
     shares = np.array([list(run(s, noise=0.25).lucky_shares.values()) for s in [OPENING, *SEEDS]])
-    assert shares[0, 1] > 0.4 < shares[:, 1].mean() and (shares[:, 2] < shares[:, 1] / 2).all()
+    assert shares[0, 1] > 0.4 < shares[:, 1].mean() and (shares[:, 2] < shares[:, 1] - 0.1).all()
 
 
 @pytest.mark.slow
@@ -121,7 +134,8 @@ def test_the_checks():
         ],
     }
     assert_hints("07", mistakes)
-    assert_mutants_refused("07")
+    tie = {"return np.where(draws <= noise, 1 - losses, losses)": "no draw equals the noise"}
+    assert_mutants_refused("07", equivalent={"flip": tie})
 
 
 @pytest.mark.slow

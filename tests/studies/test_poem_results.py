@@ -5,6 +5,7 @@ import pytest
 from prose import says, table
 from pytest import approx
 
+from course_tools.studies.poem import ROWS
 from course_tools.studies.poem_methods import PENALTIES
 from course_tools.studies.poem_protocol import run_cell
 from course_utils.results import load_result
@@ -70,6 +71,9 @@ def test_the_learning_curves():
     cold = {m: curve("temperature", m) for m in ("best", "poem_default", "model_the_world")}
     assert all(losses[0] > 1.3 * losses[2] for losses in cold.values())
     assert max(cold, key=lambda method: cold[method][0]) == "model_the_world"
+    passes, share, heat = load_result("poem_curves_reuters")["curves"].values()
+    points = *passes, share[0], share[2], heat[0], heat[1], heat[3]
+    table("docs/poem-study.md", "| Log |", [[*p["greedy_loss"].values()] for p in points])
 
 
 def test_the_sweep_of_the_variance_penalty():
@@ -88,6 +92,28 @@ def test_the_sweep_of_the_variance_penalty():
         assert not any(m.startswith(("safeguarded", "poem_default")) for m in gains(log))
     table("docs/poem-study.md", "| Change in loss |", rows)
     assert not any(map(gains, yeast["logs"].values()))
+    hard = scene["logs"]["short and sharp"]["expected_loss"]
+    says("docs/poem-study.md", "the paper's recipe from {} to {}", hard["bare_0"], hard["bare_10"])
+
+
+def test_the_noise_study():
+    page, rows = "docs/poem-study.md", ROWS["noise"].split()
+    digits, news = (
+        [*load_result(f"poem_noise_{n}")["logs"].values()] for n in ("digits", "reuters")
+    )
+    for header, logs in (("| Digits, error", digits), ("| Reuters, Hamming", news)):
+        cells = [[(g["greedy_loss"][m], g["greedy_loss_se"][m]) for g in logs] for m in rows]
+        table(page, header, cells)
+
+    def wins(log, rival):
+        return np.less(*(log["greedy_losses"][m] for m in ("plain_searched", rival))).sum()
+
+    tenth = [digits[1]["greedy_loss"][m] for m in ("plain_searched", "plain_0", "logger")]
+    says(page, "POEM errs on {},** against {} for IPS alone and {}", *tenth)
+    says(page, "on {} of 20 logs at 10%, and on {}", *(wins(g, "plain_0") for g in digits[1:]))
+    says(page, "beats it on {} of 20", wins(digits[2], "tuned_model"))
+    assert [wins(log, "plain_0") for log in news] == [2, 2, 0]
+    assert all(np.count_nonzero(log["label_rates"]["plain_0"]) == 1 for log in news)
 
 
 def test_the_docs_pages_tables():
@@ -123,6 +149,14 @@ def test_the_docs_pages_sentences():
     p = {name: result["p_value_against_ips"]["poem"] for name, result in TABLES.items()}
     says("docs/poem-study.md", "paired t-test, p = {})", p.pop("tmc"))
     assert min(p.values()) > 0.15
+    news, supervised = EXPECTED["reuters"], GREEDY["reuters"]["supervised"]
+    says("docs/poem-study.md", "Hamming loss from {} to {}", news["logger"], news["poem"])
+    says(
+        "docs/poem-study.md",
+        "reaches {},** where full supervision has {}",
+        news["poem_default"],
+        supervised,
+    )
     rates = TABLES["reuters"]["label_rates"]["poem_default"], TABLES["reuters"]["true_label_rates"]
     says(
         "docs/poem-study.md",
