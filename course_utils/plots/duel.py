@@ -1,6 +1,5 @@
 """The course's method and the user's on the plane, side by side."""
 
-from textwrap import fill
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,8 +16,9 @@ class DuelPlot:
         left, middle, right = figure.subplots(1, 3, width_ratios=[1, 1, 1.15])
         self._maps = PolicyMap(left), PolicyMap(middle, ylabel=False)
         middle.set_title(own, color=COLOURS["own"])
-        name = fill(own.replace("_", " "), 10, max_lines=2, placeholder="…")
-        self._risks = RiskBars(right, ["the\ncourse's", name], [COLOURS["poem"], COLOURS["own"]])
+        self._risks = RiskBars(
+            right, ["left\nmap", "right\nmap"], [COLOURS["poem"], COLOURS["own"]]
+        )
         right.set(ylim=(0, 1), yticks=np.linspace(0, 1, 6), ylabel="true risk")
         map_legend(figure, log=False)
 
