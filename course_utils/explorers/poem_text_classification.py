@@ -69,9 +69,13 @@ explore_labels = Explorer(
         "Good logger, short log": {"n_examples": 300, "n": 300},
     },
     frames=[
-        {"noise": (0, 0.1, 0.25), "variance_penalty": (2, 5, 20)},
-        {"noise": (0.05, 0.4), "variance_penalty": (0, 10, 50), "l2_penalty": (1e-6, 1e-3, 0.1)},
-        {"n_examples": (10, 300), "temperature": (0.2, 2), "n": (300, 20_000)},
+        {"noise": (0, 0.1, 0.25), "variance_penalty": (2, 5), "n_examples": (10, 50)},
+        {
+            "noise": (0.05, 0.4),
+            "variance_penalty": (0, 10, 20, 50),
+            "l2_penalty": (1e-6, 1e-3, 0.1),
+        },
+        {"n_examples": (300,), "temperature": (0.2, 2), "n": (300, 20_000)},
     ],
     alt="Left: the test errors of the greedy logger, IPS alone and POEM, beside the supervised "
     "model's. Right: the share of each policy's weight that is on lucky rows. With noisy feedback "
