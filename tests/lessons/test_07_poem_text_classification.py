@@ -36,7 +36,7 @@ def test_the_story_by_hand():
         i = np.flatnonzero((log.actions == y).all(axis=1))[0]
         return [log.losses[i], *np.where(y, q, 1 - q), log.propensities[i]]
 
-    table("07", "|Action $y$|", [row(1, 0, 1, 0), row(1, 0, 0, 0), [], []])
+    table("07", "| Action $y$ |", [row(1, 0, 1, 0), row(1, 0, 0, 0), [], []])
     says("07", r"$\delta={}$ and $p={}\times{}\times{}\times{}={}$", *row(1, 1, 1, 0))
     says("07", r"$\delta={}$, and its propensity is {}", *row(1, 1, 0, 0)[::5])
 
@@ -70,7 +70,7 @@ def test_what_it_says_of_noise_on_reuters():
         np.array([log["greedy_loss"][method] for log in logs])
         for method in ("plain_0", "plain_searched", "tuned_model")
     )
-    says("07", "beats IPS alone by {} to {}", poem[1], alone[1])
+    says("07", "POEM's loss is {}, against {} for", poem[1], alone[1])
     says("07", "far better than both, with {}", model[1])
     assert alone[0] - poem[0] >= alone[1] - poem[1] and poem[2] >= alone[2]
     rates = list(logs)[1]["label_rates"]
