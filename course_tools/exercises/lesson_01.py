@@ -2,10 +2,22 @@
 
 import numpy as np
 
-from ._judges import JUDGES, SIX_ROWS, Array, as_log, same_as, shifted_ips
+from course_utils.log import BanditLog
 
-JUDGES["by_recoveries"] = same_as(
-    lambda log, pi: shifted_ips(log, pi / log.propensities),
+from ._judges import SIX_ROWS, Array, as_log, exercise, same_as, shifted_ips
+
+
+def by_recoveries(log: BanditLog, pi: Array) -> float:
+    return shifted_ips(log, pi / log.propensities)
+
+
+def _random_log(rng: np.random.Generator) -> list[Array]:
+    n = rng.integers(5, 40)
+    return [rng.permutation(n) % 2, rng.uniform(0.01, 1, n), rng.random(n) * (rng.random(n) < 0.7)]
+
+
+_judge = same_as(
+    by_recoveries,
     {"a log of six rows": SIX_ROWS},
     {
         "That is the rate of recovery. The risk is 1 minus it.": (
@@ -23,15 +35,21 @@ JUDGES["by_recoveries"] = same_as(
         ),
     },
     as_log,
+    _random_log,
 )
+exercise(by_recoveries, _judge)
 
 
 def _favourite(contexts: Array) -> Array:
     return np.eye(3)[np.digitize(contexts[:, 0], [0.5, 0.85])]
 
 
-JUDGES["dice_doctor"] = same_as(
-    lambda X, floor: (1 - 3 * floor) * _favourite(X) + floor,
+def dice_doctor(contexts: Array, floor: float = 0.05) -> Array:
+    return np.where(_favourite(contexts), 1 - 2 * floor, floor)
+
+
+_judge = same_as(
+    dice_doctor,
     {f"a floor of {floor}": [[[0.1], [0.6], [0.9], [0.4]], floor] for floor in (0.08, 0.02)},
     {
         "Use the argument `floor`, and not the number 0.05.": (
@@ -53,4 +71,6 @@ JUDGES["dice_doctor"] = same_as(
             lambda X, floor: np.where(_favourite(X), 1 - floor, floor / 2)
         ),
     },
+    random=lambda rng: [rng.random((rng.integers(1, 40), 1)), rng.uniform(0, 0.3)],
 )
+exercise(dice_doctor, _judge)

@@ -1,15 +1,21 @@
 """The checks of lesson 04's exercises."""
 
+from inspect import signature
 from statistics import NormalDist
 
 import numpy as np
 
 from course_utils.log import BanditLog
 
-from ._judges import JUDGES, SIX_ROWS, Array, Function, as_log, same_as
+from ._judges import SIX_ROWS, Array, Function, as_log, demand, exercise, same_as
 
-JUDGES["multiplier"] = same_as(
-    lambda eta, size: NormalDist().inv_cdf(1 - eta / size),
+
+def multiplier(eta: float, n_policies: int) -> float:
+    return NormalDist().inv_cdf(1 - eta / n_policies)
+
+
+_judge = same_as(
+    multiplier,
     {"1,143 policies": [0.05, 1143], "3 policies": [0.2, 3]},
     {
         "That is the multiplier for one rule. Share η out among all the policies.": (
@@ -25,7 +31,9 @@ JUDGES["multiplier"] = same_as(
             lambda eta, size: NormalDist().inv_cdf((1 - eta) / size)
         ),
     },
+    random=lambda rng: [rng.uniform(0.001, 0.4), int(10 ** rng.uniform(0, 5))],
 )
+exercise(multiplier, _judge)
 
 
 def _margin(M: float, eta: float, size: int, n: float) -> float:
@@ -42,8 +50,18 @@ def _hoeffding(
     return limit
 
 
-JUDGES["hoeffding"] = same_as(
-    _hoeffding(),
+def hoeffding(log: BanditLog, pi: Array, clip: float, eta: float, n_policies: int) -> float:
+    return _hoeffding()(log, pi, clip, eta, n_policies)
+
+
+def _random_log(rng: np.random.Generator) -> list[Array | float]:
+    n = rng.integers(10, 60)
+    rows = rng.permutation(n) % 2, 10 ** rng.uniform(-2, 0, n), rng.random(n)
+    return [*rows, rng.uniform(1, 30), rng.uniform(0.001, 0.5), int(rng.integers(1, 2000))]
+
+
+_values = same_as(
+    hoeffding,
     {"six rows and 117 policies": [*SIX_ROWS, 3, 0.05, 117]},
     {
         "Add the 1 back, since the terms are of δ - 1.": _hoeffding(add=0),
@@ -62,4 +80,17 @@ JUDGES["hoeffding"] = same_as(
         ),
     },
     as_log,
+    _random_log,
 )
+
+
+def _values_and_names(name: str, function: Function) -> None:
+    _values(name, function)
+    demand(
+        list(signature(function).parameters)[2:5] == ["clip", "eta", "n_policies"],
+        "The values are right. But keep the names `clip`, `eta` and `n_policies`: the explorer "
+        "sets them by those names.",
+    )
+
+
+exercise(hoeffding, _values_and_names)

@@ -28,8 +28,6 @@ def _choice(
         policy = learner(log)
         baselines[learner.name] = ward.world.risk(policy)
         own = policy(SEVERITIES[:, None]).argmax(axis=1)
-    else:
-        baselines["ERM (default b)"] = risks[ERM(RULES).fit(log).best_index_]
     if ward.has_own_logger:
         baselines["the logger"] = ward.doctor_risk
     else:
@@ -40,12 +38,11 @@ def _choice(
         heights=crm.scores_ - variance_penalty * crm.std_errors_,  # estimate + λ2·C
         std_errors=crm.std_errors_,
         risks=risks,
-        doctor_risk=ward.doctor_risk,
         erm=erm.best_index_,
         crm=crm.best_index_,
         erm_rule=RULES[erm.best_index_],
         crm_rule=RULES[crm.best_index_],
-        baselines=baselines,  # other true risks, by name
+        baselines=baselines,  # true risks by name: any learner of the user's, then one rival
         own=own,  # the favourite of the user's policy at each of `SEVERITIES`
     )
 
@@ -73,15 +70,16 @@ explore_crm = Explorer(
             "n": (200, 1000),
             "variance_penalty": (0, 1, 2, 5, 50),
         },
-        {"capacity_penalty": (1, 4, 10)},
-        {"preference": ("sensible", "uniform"), "variance_penalty": (0, 1, 2, 5, 20, 50)},
-        {"temperature": (0.03, 0.3), "variance_penalty": (0, 2)},
-        {"n": (500, 5000), "variance_penalty": (0, 2, 50)},
-        {"logs": 6},
+        {
+            "preference": ("uniform",),
+            "temperature": (0.03, 0.3),
+            "n": (5000,),
+            "capacity_penalty": (0, 1, 4, 10),
+        },
     ],
     alt="Left: every rule's estimate against its standard error. With no capacity penalty, ERM "
     "picks the lowest point. CRM picks the point that a tilted line touches first, which has a "
-    "smaller error. Right: both rules drawn as paths through the logged patients. Above: their "
-    "true risks, beside those of ERM with its default shift and of the greedy doctor.",
+    "smaller error. Middle: both rules drawn as paths through the logged patients. Right: bars "
+    "for their true risks, with a line for the greedy doctor's.",
     size=(9.6, 3.9),
 )

@@ -26,14 +26,14 @@ def _logarithmic(
 ) -> tuple[np.ndarray, list[Bound]]:
     """Every rule's bound, and the winner's at other sizes of log if its terms stayed alike."""
     u, L = (log.losses - 1) * np.minimum(clip, 1 / log.propensities), np.log(n_policies / eta)
-    s = np.sqrt(L / len(log))
+    gamma = np.sqrt(L / len(log))
     # A term of 0 stays 0 when it is smoothed, so the sums over matching rows serve every rule.
-    smoothed = RULES.matched_sums(log, -np.log1p(-s * u)[:, None] / s)[:n_policies, 0] / len(log)
+    sums = RULES.matched_sums(log, -np.log1p(-gamma * u)[:, None] / gamma)[:n_policies, 0]
     terms, bounds = u * (RULES[winner].predict(log.contexts) == log.actions), []
-    for smoothing in np.sqrt(L / np.array(sizes)):  # with this s, L / (n·s) is s itself
+    for smoothing in np.sqrt(L / np.array(sizes)):  # with this γ, L / (n·γ) is γ itself
         bound = logarithmic_bound(terms, n_policies=n_policies, eta=eta, smoothing=smoothing)
         bounds.append(replace(bound, capacity_term=smoothing))
-    return smoothed + s + 1, bounds
+    return sums / len(log) + gamma + 1, bounds
 
 
 def _limits(
@@ -96,13 +96,9 @@ explore_bound = Explorer(
             "clip": (10, 100),
             "bound": (*_BOUNDS, "logarithmic"),
         },
-        {"n": (50_000,), "clip": (1, 2, 3, 5, 20)},
-        {"n": (5000,), "bound": (*_BOUNDS, "logarithmic")},
-        {"eta": (0.01, 0.5)},
-        {"n_policies": (3, 117)},
-        {"logs": 11},
+        {"n": (5000,), "clip": (1, 2, 3, 5, 20), "eta": (0.01, 0.5), "n_policies": (3, 117)},
     ],
-    alt="Left: upper limits for every rule against its true risk. A few one-rule limits fall "
-    "just below the truth; the bound lies far above it. Right: the bound's variance and capacity "
-    "terms fall with n along straight lines, the capacity term twice as steeply.",
+    alt="Left: upper limits for every rule against its true risk. One-rule limits lie close to "
+    "the truth, and some may fall below it; the bound lies above it. Right: the bound's variance "
+    "and capacity terms fall with n along straight lines, the capacity term twice as steeply.",
 )

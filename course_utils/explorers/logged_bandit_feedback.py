@@ -81,11 +81,9 @@ explore_ips = Explorer(
             "temperature": (0, 0.1, 0.5),
             "n": (200, 1000, 50_000),
         },
-        {"floor": (0, 0.01, 0.05, 0.1, 0.2), "temperature": (0, 0.1), "n": (1000, 50_000)},
-        {"n": (5000,)},
-        {"logs": 10},
+        {"floor": (0, 0.01, 0.05, 0.1, 0.2), "n": (5000,)},
     ],
     alt="Left: logged patients by severity and treatment, with rare choices drawn as large dots. "
     "Right: for each treatment, its true risk, the plain average and IPS with an interval. "
-    "The plain average for rest is far below the truth.",
+    "Under the usual doctor, the plain average for rest is far below the truth.",
 )

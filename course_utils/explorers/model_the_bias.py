@@ -62,9 +62,7 @@ explore_erm = Explorer(
             "n": (200, 1000, 50_000),
             "translation": (0, 0.5, 1),
         },
-        {"clip": (2, 5, 20), "translation": (0, 1), "n": (1000, 50_000)},
-        {"temperature": (0.03, 0.3)},
-        {"logs": 11},
+        {"clip": (2, 5, 20), "temperature": (0.03, 0.3)},
     ],
     alt="Left: the estimates of 1,143 rules scatter around their true risks, and ERM picks the "
     "lowest point. Right: the picked rule drawn as a path through the logged patients, in which "

@@ -68,9 +68,7 @@ explore_model = Explorer(
     },
     frames=[
         {"preference": ("sensible", "misguided"), "n": (200, 5000, 50_000), "degree": (1, 3, 7)},
-        {"temperature": (0.03, 0.3, 1), "n": (5000, 50_000)},
-        {"preference": ("uniform",), "n": (5000, 50_000)},
-        {"degree": (0, 2, 5, 9)},
+        {"preference": ("uniform",), "temperature": (0.03, 0.3, 1), "degree": (0, 2, 5, 9)},
     ],
     alt="Left: a fitted curve for each treatment follows the logged averages where the doctor "
     "uses it, and strays from the true curve elsewhere. Right: strips show which treatment each "

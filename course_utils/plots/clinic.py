@@ -1,10 +1,10 @@
 """Figures that lessons 01 to 05 share: the clinic itself, its log, and learning curves."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
@@ -18,8 +18,54 @@ from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
 SEVERITIES = np.linspace(0, 1, 201)
 
 # A curve's label picks its colour. The first of these words found in the label wins.
-_METHODS = {"CRM": "crm", "clipped": "clipped", "ERM": "erm", "degree": "model"}
-_DASHES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"))
+_METHODS = {
+    "CRM": "crm",
+    "ERM": "erm",
+    "IPS": "ips",
+    "model": "model",
+    "direct": "model",
+    "bound": "bound",
+    "average": "average",
+}
+DASHES = ("-", "--", ":", "-.")
+
+
+def _colour(label: str) -> str:
+    return COLOURS[next((method for word, method in _METHODS.items() if word in label), "truth")]
+
+
+def label_lines(axes: Axes) -> None:
+    """Write each curve's label on it, where it is furthest from the other curves."""
+    scale = axes.xaxis.get_transform()
+    curves = [line for line in axes.lines if line.get_transform() == axes.transData]
+    across = scale.transform(np.asarray(curves[0].get_xdata(), float))  # they share their x
+    places = np.interp(np.linspace(0.15, 0.85, 36), [0, 1], across[[0, -1]])
+    heights = np.array([np.interp(places, across, np.asarray(c.get_ydata())) for c in curves])
+    for i, line in enumerate(curves):
+        best = np.abs(np.delete(heights, i, axis=0) - heights[i]).min(axis=0).argmax()
+        x, y = scale.inverted().transform(places)[best], heights[i, best]
+        box = {"fc": "white", "ec": line.get_color(), "lw": 1.5, "boxstyle": "round,pad=0.2"}
+        axes.text(x, y, str(line.get_label()), ha="center", va="center", size=12, bbox=box)
+
+
+def mark_level(axes: Axes, risk: float, label: str, method: str = "logger") -> None:
+    """A level line to compare with, named in the right margin."""
+    axes.axhline(risk, color=COLOURS[method], lw=1.5, ls="-" if method == "truth" else "--")
+    axes.text(1.01, risk, label, va="center", size=12, transform=axes.get_yaxis_transform())
+
+
+def draw_dots(axes: Axes, rows: Mapping[str, ArrayLike], level: float, label: str) -> None:
+    """For each method a row of dots, one a log, and their mean. An upright line marks `level`."""
+    for row, (name, values) in enumerate(rows.items()):
+        heights, mean = row + jitter(np.arange(np.size(values)), 0.5), np.mean(np.asarray(values))
+        axes.plot(values, heights, "o", color=_colour(name), ms=5, alpha=0.55, mew=0)
+        axes.plot(mean, row, "D", mfc="white", mec="black", ms=9, zorder=3)
+        box = {"fc": "white", "lw": 0, "pad": 1}
+        axes.text(mean, row - 0.33, f"mean {mean:.2f}", ha="center", size=12, bbox=box)
+    axes.axvline(level, color=COLOURS["truth"], linewidth=1.5)
+    axes.text(level, len(rows) - 0.47, f" {label}", size=12)
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set_ylim(len(rows) - 0.4, -0.6)
 
 
 @still(
@@ -32,44 +78,35 @@ def plot_clinic(figure: Figure, clinic: World) -> None:
     world, doctor = figure.subplots(1, 2)
     for axes, curves in [(world, clinic.expected_losses), (doctor, clinic.logger)]:
         for y, curve in enumerate(np.transpose(curves(SEVERITIES[:, None]))):
-            axes.plot(SEVERITIES, curve, _DASHES[y][0], color=ACTION_COLOURS[y], linewidth=3)
+            axes.plot(SEVERITIES, curve, DASHES[y], c=ACTION_COLOURS[y], lw=3, label=ACTIONS[y])
         axes.set(xlabel="severity x", xlim=(0, 1), ylim=(0, 1.02))
-    world.set(title="What each treatment does", ylabel="chance of not recovering")
-    doctor.set(title="What the doctor does", ylabel="probability π0(y | x)")
-    figure.legend(world.lines, ACTIONS, loc="outside right center", handlelength=2.2)
+        label_lines(axes)
+    world.set(title="The best treatment depends on severity", ylabel="chance of not recovering")
+    doctor.set(title="So does the doctor's choice", ylabel="probability π0(y | x)")
 
 
 @still(
-    "The true risk of each method's learned policy against the size of the log, averaged over "
-    "many logs, between lines for the doctor's risk and the best possible risk."
+    "Curves of risk against the size of the log, averaged over many logs, with level lines for "
+    "the doctor's risk and the best possible risk. The text below says how the curves compare."
 )
 def plot_learning_curves(
-    figure: Figure, clinic: Clinic, sizes: Sequence[int], risks: Mapping[str, ArrayLike]
+    figure: Figure,
+    clinic: Clinic,
+    sizes: Sequence[int],
+    risks: Mapping[str, ArrayLike],
+    title: str = "",
 ) -> None:
-    """`risks` maps a method's name to its true risks, one row a size and one column a seed."""
+    """`risks` maps a curve's name to its values, one row a size and one column a seed."""
     axes = figure.subplots()
-    used: list[str] = []
-    for label, values in risks.items():
+    for (label, values), dash in zip(risks.items(), cycle(DASHES)):
         runs = np.asarray(values)
-        colour = COLOURS[next((v for word, v in _METHODS.items() if word in label), "average")]
-        dash, marker = _DASHES[used.count(colour) % len(_DASHES)]
-        shade = tuple(np.array(to_rgb(colour)) * 0.72 ** used.count(colour))  # variants darken
-        used.append(colour)
-        axes.plot(sizes, runs.mean(axis=1), dash, marker=marker, color=shade, label=label)
-        low, high = np.quantile(runs, [0.25, 0.75], axis=1)
-        axes.fill_between(sizes, low, high, color=shade, alpha=0.11, linewidth=0)
-    mark_landmarks(axes, clinic)
-    axes.set(xlabel="log size n", ylabel="true risk of the learned policy")
+        axes.plot(sizes, runs.mean(axis=1), dash, marker="o", color=_colour(label), label=label)
+    mark_level(axes, clinic.risk(clinic.logger), "the doctor")
+    mark_level(axes, clinic.best_risk(), "best possible", "truth")
+    axes.set(title=title, xlabel="log size n", ylabel=f"risk (mean of {runs.shape[1]} logs)")
     log_ticks(axes.xaxis, sizes)
-    axes.set_title(f"Mean and middle half of {runs.shape[1]} logs")
-    figure.legend(loc="outside right center", handlelength=2.6)
-
-
-def mark_landmarks(axes: Axes, clinic: Clinic) -> None:
-    """The two risks that every learner is judged between."""
-    doctor = clinic.risk(clinic.logger)
-    axes.axhline(doctor, color=COLOURS["logger"], linewidth=1.5, linestyle="--", label="the doctor")
-    axes.axhline(clinic.best_risk(), color=COLOURS["truth"], linewidth=1.5, label="best possible")
+    axes.margins(y=0.08)
+    label_lines(axes)
 
 
 def risk_limits(risks: np.ndarray) -> tuple[float, float]:
@@ -78,9 +115,12 @@ def risk_limits(risks: np.ndarray) -> tuple[float, float]:
 
 
 class LogLanes:
-    """A log as three lanes of patients. The larger a dot, the larger its weight."""
+    """A log as three lanes of patients. The larger a dot, the larger its weight.
 
-    def __init__(self, axes: Axes) -> None:
+    `rare` labels the recoveries under a rare treatment that the rule given to `update` matches.
+    """
+
+    def __init__(self, axes: Axes, rare: str = "") -> None:
         self._axes = axes
         axes.set(xlabel="severity x", xlim=(-0.03, 1.03), ylim=(-0.6, 2.6))
         axes.set_yticks(range(3), ACTIONS)
@@ -88,6 +128,7 @@ class LogLanes:
             axes.axhline(edge, color=COLOURS["muted"], linewidth=0.8)
         self._recovered = axes.scatter([], [], fc="white", ec="#333333", lw=0.9, label="recovered")
         self._failed = axes.scatter([], [], fc="#222222", lw=0, alpha=0.7, label="not recovered")
+        self._rare = axes.scatter([], [], fc="#F0E442", ec="black", lw=1.2, zorder=3, label=rare)
 
     def add_rule(self, method: str, label: str, dash: str = "-", width: float = 4) -> Line2D:
         """A path through the lanes, to be moved by `trace`."""
@@ -98,13 +139,22 @@ class LogLanes:
         lanes = [ACTIONS.index(name) + offset for name in rule.treatments]
         line.set_data(np.repeat([0, *rule.thresholds, 1], 2)[1:-1], np.repeat(lanes, 2))
 
-    def update(self, log: BanditLog, clip: float | None = None) -> None:
+    def update(
+        self, log: BanditLog, clip: float | None = None, rule: ThresholdRule | None = None
+    ) -> None:
         weights = np.minimum(1 / log.propensities, clip or np.inf)
         # Thousands of dots would be a smear: keep the first 300, and any heavy enough to matter.
         rows = np.flatnonzero((np.arange(len(log)) < 300) | (weights > 0.01 * len(log)))
         places = np.column_stack([log.contexts[rows, 0], log.actions[rows] + jitter(rows)])
         # Dots shrink as each row counts for less, but stop while their sizes can be told apart.
         areas = np.minimum(9 + 3200 * weights[rows] / min(len(log), 1500), 2500)
-        for dots, loss in [(self._recovered, 0), (self._failed, 1)]:
-            dots.set_offsets(places[log.losses[rows] == loss])
-            dots.set_sizes(areas[log.losses[rows] == loss])
+        recovered = log.losses[rows] == 0
+        used = rule is not None and rule.predict(log.contexts[rows]) == log.actions[rows]
+        rare = recovered & used & (log.propensities[rows] < 0.05)
+        for dots, mask in (
+            (self._recovered, recovered),
+            (self._failed, ~recovered),
+            (self._rare, rare),
+        ):
+            dots.set_offsets(places[mask])
+            dots.set_sizes(areas[mask])

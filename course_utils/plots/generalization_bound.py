@@ -13,7 +13,7 @@ from course_utils.plots.style import COLOURS, still
 
 
 @still(
-    "Each dot is a rule. The spread of its IPS estimate over many logs rises about eightfold with "
+    "Each dot is a rule. The standard deviation of its IPS estimate rises steeply with "
     "the share of patients for whom it picks a treatment that the doctor seldom gives.",
     size=(9.6, 3.5),
 )
@@ -22,8 +22,8 @@ def plot_noise(figure: Figure, departures: ArrayLike, spreads: ArrayLike) -> Non
     axes = figure.subplots()
     axes.plot(100 * np.asarray(departures), spreads, "o", color=COLOURS["ips"], ms=4, alpha=0.4)
     axes.set(xlabel="patients given a treatment that the doctor rarely gives them (%)")
-    axes.set(ylabel="standard deviation over logs", ylim=(0, None))
-    axes.set_title(f"How noisy is the estimate? One dot for each of {np.size(spreads):,} rules")
+    axes.set(ylabel="σ of the estimate", ylim=(0, None))
+    axes.set_title("A rule that uses rare treatments has a noisy estimate (each dot is a rule)")
 
 
 @still(
@@ -39,7 +39,9 @@ def plot_intervals(figure: Figure, margins: Mapping[str, ArrayLike]) -> None:
         axes.plot(seeds[holds], margin[holds], "o", color=COLOURS["logger"], ms=4)
         axes.plot(seeds[~holds], margin[~holds], "x", color=COLOURS["ips"], mew=2)
         axes.axhline(0, color=COLOURS["truth"], linewidth=1.5)
-        axes.set(title=f"{title}: fails on {np.mean(~holds):.0%}", xlabel="seed of the log")
+        axes.set(
+            title=f"{title}: the limit fails on {np.mean(~holds):.0%}", xlabel="number of the log"
+        )
     panels[0].set_ylabel("upper limit − true risk")
     labels = ["limit holds", "limit is below the true risk"]
     figure.legend(panels[0].lines[:2], labels, loc="outside lower center", ncols=2)
@@ -50,6 +52,7 @@ class LimitsPlot:
 
     def __init__(self, figure: Figure, own: str = "") -> None:
         self._left, self._right = left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.06})
+        self._name = own
         left.set_yscale("symlog", linthresh=1, linscale=5)
         left.set(xlabel="true risk", ylabel="upper limit")
         left.set_yticks([-1, 0, 0.5, 1, 10, 100], ["−1", "0", "0.5", "1", "10", "100"])
@@ -85,14 +88,14 @@ class LimitsPlot:
         both, title = np.array([data.one_rule, data.uniform]), "one-rule limits {}, bounds {}"
         if data.own is not None:
             self._own.set_data(data.risks, data.own)
-            both, title = np.vstack([both, data.own]), "one-rule {}, bounds {}, yours {}"
+            both, title = np.vstack([both, data.own]), "one-rule {}, bound {}, {name} {}"
         wrong = both < data.risks
         self._failing.set_data(data.risks[wrong.nonzero()[1]], both[wrong])
         # Leave room for a whole star at either end, in steps so that the axis seldom moves.
         least = np.nanmin(both)
         low = 0 if least > 0.1 else -0.5 if least > -0.35 else 1000 * min(least, -1)
         self._left.set(xlim=risk_limits(data.risks), ylim=(low, max(3000, np.nanmax(both))))
-        self._left.set_title(f"Failing: {title}".format(*wrong.sum(axis=1)))
+        self._left.set_title(f"Failing: {title}".format(*wrong.sum(axis=1), name=self._name))
         here = data.sizes.index(data.n)
         terms = data.variance_terms, data.capacity_terms
         for line, values in zip(self._terms, terms, strict=True):

@@ -137,9 +137,12 @@ def plot_sampling_spread(figure: Figure, risk: float, averages: ArrayLike, ips: 
     """How the plain average and IPS vary from log to log."""
     axes = figure.subplots()
     bins = np.arange(0, np.asarray(ips).max() + 0.04, 0.02).tolist()
-    axes.hist(averages, bins, color=COLOURS["average"], hatch="//", label="plain average")
-    axes.hist(ips, bins, color=COLOURS["ips"], alpha=0.8, label="IPS")
-    axes.axvline(risk, color=COLOURS["truth"], label="true risk")
+    axes.hist(averages, bins, color=COLOURS["average"], hatch="//")
+    counts = np.asarray(axes.hist(ips, bins, color=COLOURS["ips"], alpha=0.8)[0])
+    axes.axvline(risk, color=COLOURS["truth"])
+    top = 0.85 * axes.get_ylim()[1]
+    axes.text(np.quantile(np.asarray(averages), 0.02) - 0.025, top, "plain average", ha="right")
+    axes.text(risk + 0.01, top, "true risk")
+    axes.text(np.quantile(np.asarray(ips), 0.85), counts.max(), "IPS")
     axes.set(xlabel="estimated risk", ylabel="number of logs")
-    axes.set_title(f"Two estimates of one risk, on each of {np.size(ips):,} logs")
-    axes.legend(loc="upper right")
+    axes.set_title("IPS is centred on the true risk, and the plain average is not")

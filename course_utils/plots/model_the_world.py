@@ -8,8 +8,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from course_utils.plots._marks import action_keys, jitter
-from course_utils.plots.clinic import SEVERITIES
+from course_utils.plots._marks import action_keys
+from course_utils.plots.clinic import SEVERITIES, draw_dots
 from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
 from course_utils.worlds import World
 from course_utils.worlds.clinic import ACTIONS, Clinic
@@ -84,21 +84,12 @@ class FitPlot:
 
 @still(
     "One row of dots for each estimator, one dot a log, with a line at the true risk. The direct "
-    "method's dots cluster away from the line. Those of IPS and doubly robust centre on it.",
+    "method's dots cluster away from the line. Those of IPS are centred on it.",
     size=(9.6, 3.2),
 )
 def plot_estimators(figure: Figure, risk: float, estimates: Mapping[str, ArrayLike]) -> None:
     """`estimates` maps each estimator's name to its values over many logs."""
     axes = figure.subplots()
-    colours = {"direct": COLOURS["model"], "doubly": COLOURS["doubly_robust"]}
-    for row, (name, values) in enumerate(estimates.items()):
-        colour, count = colours.get(name.partition(" ")[0], COLOURS["ips"]), np.size(values)
-        heights = row + jitter(np.arange(count), 0.55)
-        axes.plot(values, heights, "o", color=colour, ms=5, alpha=0.55, mew=0)
-        (mean,) = axes.plot(np.mean(np.asarray(values)), row, "D", mfc="white", mec="black", ms=9)
-        mean.set_zorder(3)
-    truth = axes.axvline(risk, color=COLOURS["truth"])
-    axes.set_yticks(range(len(estimates)), list(estimates))
-    axes.set(xlabel="estimated risk", ylim=(len(estimates) - 0.5, -0.5))
-    axes.set_title(f"Estimates of one policy's risk, on each of {count} logs")
-    figure.legend([truth, mean], ["true risk", "mean"], loc="outside right center")
+    draw_dots(axes, estimates, risk, "true risk")
+    axes.set_xlabel("estimated risk (each dot is one log)")
+    axes.set_title("The model rates its own rule too well, and IPS does not")

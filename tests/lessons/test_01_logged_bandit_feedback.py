@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from hints import assert_hints
+from hints import assert_also_right, assert_hints, assert_mutants_refused
 from lesson_code import solved
+from panels import on_the_page
 from prose import says, table
-from scipy.special import softmax
 from typical import assert_typical
 
 from course_utils import BanditLog
@@ -18,38 +18,24 @@ TRUTH = CLINIC.risk(REST)
 OPENING = explore_ips.settings()["seed"]
 
 
-def logs(world, n=1000, count=200):
-    return [world.sample(n, seed) for seed in range(count)]
-
-
-def estimates(clinic, n=1000, count=400):
-    return [ips(log, REST) for log in logs(clinic, n, count)]
-
-
-def coverage(many):
-    return np.mean([each.interval[0] <= TRUTH <= each.interval[1] for each in many])
-
-
 def test_the_clinic():
-    doctor, best = CLINIC.risk(CLINIC.logger), CLINIC.best_risk()
-    gain = 100 * (doctor - best)
-    says("01", "from {} to {}, which is {} or {} more", doctor, best, gain // 1, gain // 1 + 1)
-    says("01", "The truth, {}, is inside", TRUTH)
-    by_formula = 0.97 * softmax(np.array([0, 0.7 - 0.5, 2 * 0.7 - 1.35]) / 0.1) + 0.01
-    np.testing.assert_allclose(CLINIC.logger(0.7)[0], by_formula)
+    says("01", "cut the risk from {} to {}.", CLINIC.risk(CLINIC.logger), CLINIC.best_risk())
+    says("01", "it contains the true risk, {}.", TRUTH)
+    low, high = ips(CLINIC.sample(5000, 0), REST).interval
+    assert low < TRUTH < high
 
 
 def test_pencil_case():
-    x, actions, losses = np.repeat([0.2, 0.6], 3), np.array([0, 0, 1, 0, 1, 1]), [0, 0, 0, 1, 1, 0]
-    thirds = np.array([2, 2, 1, 1, 2, 2])
-    table("01", "| Patient | Severity", np.c_[x, losses, thirds, [3] * 6, 3 / thirds])
-    log, w = BanditLog(None, actions, losses, thirds / 3), 3 / thirds
-    rest, drug = (ips(log, 1.0 * (actions == action)) for action in (0, 1))
-    says("01", r"{} \times 0 + {} \times 0 + {} \times 1}{6} = {}.", *w[actions == 0], rest.value)
-    says("01", r"({} \times 0 + {} \times 1 + {} \times 0)/6 = {}$", *w[actions == 1], drug.value)
-    assert (rest.mean_weight, drug.mean_weight) == pytest.approx((1, 1))
-    for action in (0, 1):
-        says("01", "averages tie, at 1/{} each", 1 / log.losses[actions == action].mean())
+    actions, losses = np.array([0, 0, 1, 0, 1, 1]), [0, 0, 0, 1, 1, 0]
+    p = np.array([2, 2, 1, 1, 2, 2]) / 3
+    rows = [np.repeat([0.2, 0.6], 3), [], losses, np.c_[3 * p, [3] * 6], 1 / p]
+    table("01", "| Patient |", rows)
+    log, w = BanditLog(None, actions, losses, p), 1 / p
+    rest, drug = (ips(log, 1.0 * (actions == action)).value for action in (0, 1))
+    says("01", r"({} \times 0 + {} \times 0 + {} \times 1)/6 = {}$", *w[actions == 0], rest)
+    says("01", r"({} \times 0 + {} \times 1 + {} \times 0)/6 = {}$", *w[actions == 1], drug)
+    assert log.losses[actions == 0].mean() == log.losses[actions == 1].mean()
+    says("01", r"$1/({} \times 100) = {}$", 0.02, 1 / 0.02 / 100)
 
 
 def test_the_logs_on_show_are_typical():
@@ -83,12 +69,6 @@ def test_the_doctor_only_chooses_which_entry_of_the_table_is_seen():
         assert shares[:4].sum() > 2 * shares[4:].sum()
 
 
-def test_a_long_log_is_worth_a_few_hundred_rows():
-    worth = [each.effective_sample_size for each in estimates(CLINIC, 5000, 50)]
-    for size in (worth[0], np.median(worth)):
-        says("01", "we have the use of only about {},", size, within=40)
-
-
 def test_rest_looks_best_and_is_worst():
     for seed in range(50):
         data = explore_ips.data(seed=seed)
@@ -100,7 +80,7 @@ def test_on_a_huge_log_only_ips_comes_to_the_truth():
     for seed in [OPENING, *range(10)]:
         data = explore_ips.data(n=50_000, seed=seed)
         assert data.ips[0].value == pytest.approx(TRUTH, abs=0.05)
-        says("01", "settles down too, near {},", data.averages[0], within=0.005)
+        says("01", "settles near {},", data.averages[0], within=0.005)
 
 
 @pytest.mark.parametrize("n", [50, 1000, 50_000])
@@ -115,9 +95,7 @@ def test_ips_is_unbiased_and_noisy_while_the_plain_average_is_steady_and_wrong()
     values = np.array([[each.value for each in run.ips] for run in runs])
     averages = np.array([run.averages for run in runs])
     assert (np.abs(values.mean(axis=0) - runs[0].risks) < 3 * values.std(axis=0) / 20).all()
-    assert averages[:, 2].mean() == pytest.approx(runs[0].risks[2], abs=0.02)
-    says("01", "with {} times the spread", values[:, 0].std() / averages[:, 0].std())
-    says("01", "may well say {} or {}.", *np.quantile(values[:, 0], [0.1, 0.9]))
+    says("01", "varies about {} times as much", values[:, 0].std() / averages[:, 0].std())
 
 
 def test_the_plain_average_is_right_in_a_randomised_trial():
@@ -126,30 +104,30 @@ def test_the_plain_average_is_right_in_a_randomised_trial():
     np.testing.assert_allclose(runs[OPENING].averages, runs[0].risks, atol=0.06)
 
 
-def test_intervals_cover_under_good_overlap_and_fall_short_under_poor():
-    assert coverage(estimates(Clinic(preference="uniform"))) == pytest.approx(0.95, abs=0.03)
-    assert 0.85 < coverage(estimates(CLINIC)) < 0.94
-    poor = estimates(Clinic(temperature=0.05, floor=0))
-    assert coverage(poor) < 0.5
-    assert np.median([each.value for each in poor]) < TRUTH - 0.15
+def test_counting_recoveries_is_unbiased_and_steadier_for_rest():
+    mine = solved("01", "by_recoveries")
+    runs = [explore_ips.data(estimator=mine, seed=seed) for seed in range(100)]
+    both = np.array([(run.own[0, 0], run.ips[0].value) for run in runs])
+    assert both[:, 0].mean() == pytest.approx(TRUTH, abs=0.015)
+    assert 2 * both[:, 0].std() < both[:, 1].std()
 
 
-def test_new_log_soon_shows_an_interval_that_misses():
-    runs = [explore_ips.data(seed=OPENING + presses) for presses in range(1, 8)]
-    low, high = np.array([[each.interval for each in run.ips] for run in runs]).transpose(2, 0, 1)
-    assert ((runs[0].risks < low) | (runs[0].risks > high)).any()
-
-
-def test_without_overlap_ips_is_narrow_and_wrong_and_the_mean_weight_shows_it():
+def test_without_a_floor_ips_is_narrow_and_wrong_and_the_patients_pay_for_one():
+    doctor = solved("01", "dice_doctor")
     for seed in [OPENING, *range(5)]:
-        estimate = explore_ips.data("No overlap", seed=seed).ips[0]
-        assert estimate.value < TRUTH - 50 * estimate.std_error
-        says("01", "for rest, {} says that half", estimate.mean_weight)
+        none, some = (explore_ips.data(logger=doctor, floor=f, n=5000, seed=seed) for f in (0, 0.1))
+        assert all(
+            e.value < r - 20 * e.std_error for e, r in zip(none.ips, none.risks, strict=True)
+        )
+        assert some.ips[0].value == pytest.approx(TRUTH, abs=3 * some.ips[0].std_error)
+        says("01", "for rest, about {} says", none.ips[0].mean_weight)
+    says("01", "their risk rises from {} to {}.", none.logger_risk, some.logger_risk)
 
 
-def test_check_yourself():
-    says("01", r"$1/({} \times 100) \approx {}$", 0.9, 1 / 0.9 / 100)
-    says("01", r"$1/({} \times 100) = {}$", 0.02, 1 / 0.02 / 100)
+def test_the_site_has_what_the_questions_name():
+    on_the_page("01", "explore_outcomes(", preference=["misguided", "uniform"])
+    on_the_page("01", '["n", "preference"]', n=[1000, 50_000], preference=["sensible", "uniform"])
+    on_the_page("01", "logger=yours", floor=[0, 0.1])
 
 
 def test_likely_mistakes_get_their_hints():
@@ -163,47 +141,17 @@ def test_likely_mistakes_get_their_hints():
             ("1 - 2 * floor", "1 - floor", "two other treatments"),
             ("np.where(is_favourite, 1 - 2 * floor, floor)", "is_favourite + floor", "more than 1"),
             ("2 * floor, floor", "2 * 0.05, 0.05", "Use the argument"),
+            ("floor", "eps", "keep the argument `floor`"),
         ],
     }
     assert_hints("01", mistakes)
+    assert_mutants_refused("01")
 
 
-def test_counting_recoveries():
-    mine, some = solved("01", "by_recoveries"), logs(CLINIC)
-
-    def spreads(treatment):
-        y = ["rest", "drug"].index(treatment)
-        both = [(mine(g, g.actions == y), ips(g, 1.0 * (g.actions == y)).value) for g in some]
-        assert np.mean(both, axis=0) == pytest.approx(
-            CLINIC.risk(ThresholdRule([treatment])), abs=0.025
-        )
-        return np.std(both, axis=0)
-
-    says("01", "recoveries has about 1/{} of the spread", spreads("rest")[1] / spreads("rest")[0])
-    assert spreads("drug")[0] > 1.1 * spreads("drug")[1]
-    for seed in (13, 14, 15):
-        data = explore_ips.data("No overlap", estimator=mine, seed=seed)
-        assert np.all([e.value for e in data.ips] < data.risks) and all(data.risks < data.own[:, 0])
-
-
-def test_what_a_floor_buys_and_costs():
-    doctor = solved("01", "dice_doctor")
-
-    def outcome(floor):
-        world = CLINIC.with_logger(lambda X: doctor(X, floor))
-        values = [ips(log, 1.0 * (log.actions == 0)).value for log in logs(world, count=400)]
-        return np.std(values), explore_ips.data(logger=doctor, floor=floor).logger_risk
-
-    (_, none), (wide, low), (narrow, high), (last, highest) = map(outcome, (0, 0.01, 0.1, 0.2))
-    says("01", "fare best, with a risk of {}, but", none)
-    says(
-        "01",
-        "has a standard deviation of {}. At {} that is {}, and",
-        wide,
-        0.1,
-        narrow,
-        within=0.005,
-    )
-    says("01", "and her patients' risk is {}.", high)
-    assert highest - high == pytest.approx(10 * (low - none)) and wide - narrow > narrow - last
-    assert explore_ips.data(logger=doctor, floor=0).ips[0].mean_weight < 0.6
+@pytest.mark.slow
+def test_other_right_answers():
+    loop = "def by_recoveries(g, q): return 1 - sum((1 - g.losses) * q / g.propensities) / len(g)"
+    lists = """def dice_doctor(X, floor=0.1):
+    favourites = np.digitize(X[:, 0], [0.5, 0.85])
+    return [[1 - 2 * floor if y == f else floor for y in range(3)] for f in favourites]"""
+    assert_also_right("01", {"by_recoveries": [loop], "dice_doctor": [lists]})
