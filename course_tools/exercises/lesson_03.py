@@ -7,7 +7,7 @@ from course_utils.log import BanditLog
 from ._judges import SIX_ROWS, Array, Function, as_log, exercise, same_as, shifted_ips
 
 # The winner is not rule 0, and the table is not square, so that a wrong axis shows.
-_TERMS = [[0, 0, -1, -4, -1, -3], [0, -0.5, 0, 0, -2, -1.5], [0] * 6, [-2, -1, 0, -0.5, 0, -1]]
+_TERMS = [[0, -0.5, 0, 0, -2, -1.5], [0, 0, -1, -4, -1, -3], [0] * 6, [-2, -1, 0, -0.5, 0, -1]]
 _FIRST, _SECOND, _ALL = [0], [1], [0, 1]
 
 

@@ -120,8 +120,8 @@ def test_mutants_are_refused_and_other_right_answers_run():
     assert_mutants_refused("02")
     wary = "def wary(a, b): return list(np.argmin(a + 1e9 * (b < 0.05), axis=1))"
     loop = """def reweighted(g, degree):
-    parts = [g[g.actions == y] for y in range(3)]
-    return act([polyfit(e.contexts[:, 0], e.losses, degree, w=e.propensities**-0.5) for e in parts])"""
+    gs = [g[g.actions == y] for y in range(3)]
+    return act([polyfit(e.contexts[:, 0], e.losses, degree, w=e.propensities**-0.5) for e in gs])"""
     assert_also_right("02", {"wary": [wary], "reweighted": [loop]})
 
 

@@ -149,7 +149,9 @@ def test_likely_mistakes_get_their_hints():
 
 @pytest.mark.slow
 def test_other_right_answers():
-    claim = "def honest_claim(t): h = t.shape[1] // 2; return 1 + t[t[:, :h].sum(1).argmin(), h:].mean()"
+    claim = """def honest_claim(t):
+    h = t.shape[1] // 2
+    return 1 + t[t[:, :h].sum(1).argmin(), h:].mean()"""
     drop = """def drop_heavy(g, q, clip=5):
     kept = q / g.propensities <= clip
     return 1 - ((1 - g.losses) * q / g.propensities)[kept].sum() / len(g)"""

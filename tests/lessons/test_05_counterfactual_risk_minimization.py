@@ -64,13 +64,14 @@ def test_the_explorer_opens_on_a_log_that_is_typical_of_crms_gain():
     assert len(lanes.collections[-1].get_offsets()) == 2  # the rare recoveries
 
 
-def test_erms_lead_usually_rests_on_one_patient():
-    unlucky, reversed_ = solved("05", "without_luckiest"), []
-    for log in logs(1000):
-        rules = [H[picks([log], k)[0]] for k in (0, 2)]
-        u = [(log.losses - 1) * (r.predict(log.contexts) == log.actions) for r in rules]
-        reversed_.append(unlucky(u[0] / log.propensities) > unlucky(u[1] / log.propensities))
-    assert np.mean(reversed_) > 0.5 and reversed_[OPENING]
+def test_erms_pick_rests_on_one_patient_far_more_than_crms():
+    def largest_term(log, pick):
+        return np.max(
+            (1 - log.losses) * (H[pick].predict(log.contexts) == log.actions) / log.propensities
+        )
+
+    erm, crm = (np.mean([*map(largest_term, logs(1000), picks(logs(1000), k))]) for k in (0, 2))
+    assert erm > 3 * crm
 
 
 def test_a_level_line_touches_erms_pick_until_capacity_is_charged():

@@ -33,7 +33,9 @@ def test_likely_mistakes_get_their_hints():
         ("x < 0.6, 2", "x < 0.6, 1", "surgery (column 2)"),
     ]
     assert_hints(PAGE, {"careful_doctor": mistakes})
-    assert_mutants_refused(PAGE)
+    lines = "pi0[x <= 0.6, 2] = 0", "pi0[x >= 0.6, 0] = 0"
+    same = dict.fromkeys(lines, "no patient has a severity of exactly 0.6")
+    assert_mutants_refused(PAGE, {"careful_doctor": same})
 
 
 @pytest.mark.slow
