@@ -17,21 +17,13 @@ from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
 
 SEVERITIES = np.linspace(0, 1, 201)
 
-# A curve's label picks its colour. The first of these words found in the label wins.
-_METHODS = {
-    "CRM": "crm",
-    "ERM": "erm",
-    "IPS": "ips",
-    "model": "model",
-    "direct": "model",
-    "bound": "bound",
-    "average": "average",
-}
 DASHES = ("-", "--", ":", "-.")
 
 
 def _colour(label: str) -> str:
-    return COLOURS[next((method for word, method in _METHODS.items() if word in label), "truth")]
+    """The colour of the first method that a label names, as in "cubic model"."""
+    words = label.lower().replace("direct", "model").replace(",", " ").split()
+    return next((COLOURS[word] for word in words if word in COLOURS), COLOURS["truth"])
 
 
 def label_lines(axes: Axes) -> None:
@@ -151,10 +143,7 @@ class LogLanes:
         recovered = log.losses[rows] == 0
         used = rule is not None and rule.predict(log.contexts[rows]) == log.actions[rows]
         rare = recovered & used & (log.propensities[rows] < 0.05)
-        for dots, mask in (
-            (self._recovered, recovered),
-            (self._failed, ~recovered),
-            (self._rare, rare),
-        ):
+        kinds = {self._recovered: recovered, self._failed: ~recovered, self._rare: rare}
+        for dots, mask in kinds.items():
             dots.set_offsets(places[mask])
             dots.set_sizes(areas[mask])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.plots._marks import add_legend, empty, leave_room_for_minus, log_ticks, round_out
-from course_utils.plots.clinic import DASHES, SEVERITIES, LogLanes, draw_dots, label_lines
+from course_utils.plots.clinic import SEVERITIES, LogLanes, draw_dots, label_lines
 from course_utils.plots.style import COLOURS, still
 
 
@@ -28,17 +28,14 @@ class ChoicePlot:
         self._crm_path = self._lanes.add_rule("crm", "CRM")
         if own:
             self._own_path = self._lanes.add_rule("own", own, ":")
-        self._names = ["ERM", "CRM", own][: 2 + bool(own)]
-        places, colours = range(len(self._names)), [COLOURS[m] for m in ("erm", "crm", "own")]
-        self._bars = risks.bar(places, 0, 0.6, color=colours)
+        places = range(2 + bool(own))
+        self._bars = risks.bar(places, 0, 0.6, color=[COLOURS[m] for m in ("erm", "crm", "own")])
         risks.set(title="True risk", xlim=(-0.6, len(places) - 0.4))
-        risks.set_xticks(places, self._names)
+        risks.set_xticks(places, ["ERM", "CRM", own][: len(places)])
         below = {"ha": "center", "size": 12, "transform": risks.get_xaxis_transform()}
         self._values = [risks.text(place, -0.2, "", **below) for place in places]
         self._best = empty(risks, "-", "truth", linewidth=1.5)
-        self._best_name = risks.text(
-            np.mean(places), 0, "best rule", ha="center", va="top", size=11
-        )
+        self._best_name = risks.text(places[-1] / 2, 0, "best rule", ha="center", va="top", size=11)
         self._rival = empty(risks, "--", "logger", linewidth=1.5)
         self._rival_name = risks.text(len(places) - 0.4, 0, "", ha="right", va="bottom", size=11)
         self._rival_name.set_bbox({"fc": "white", "lw": 0, "pad": 0, "alpha": 0.8})
@@ -47,7 +44,7 @@ class ChoicePlot:
         risks.locator_params(axis="y", nbins=5, steps=[1, 5, 10])
         left.locator_params(nbins=4, steps=[1, 2, 5, 10])
         leave_room_for_minus(left)
-        add_legend(figure, rows=1)
+        add_legend(figure)
 
     def update(self, data: SimpleNamespace) -> None:
         x, y = data.std_errors, data.heights
@@ -113,9 +110,7 @@ def plot_penalty_sweep(
         axes.text(penalties[-1], means[0] + 0.008, "ERM", ha="right")
         axes.set(title=case, xlabel="penalty λ1", xticks=penalties)
     panels[0].set_ylabel("mean true risk")
-    figure.suptitle(
-        "The variance penalty helps in the first case, and harms in the last", weight="bold"
-    )
+    figure.suptitle("The penalty helps in the first case, and harms in the last", weight="bold")
 
 
 @still(
@@ -131,10 +126,8 @@ def plot_regret(
     """Two curves a panel, each with one value a floor. The higher comes first."""
     panels = figure.subplots(1, 2)
     for axes, curves in zip(panels, (spreads, regrets), strict=True):
-        for (label, values), method, dash in zip(
-            curves.items(), ("erm", "crm"), DASHES, strict=False
-        ):
-            axes.plot(floors, values, dash, marker="o", color=COLOURS[method], label=label)
+        for label, method, style in zip(curves, ("erm", "crm"), ("o-", "o--"), strict=True):
+            axes.plot(floors, curves[label], style, color=COLOURS[method], label=label)
         log_ticks(axes.xaxis, floors)
         axes.set(xlabel="exploration floor", ylim=(0, None))
         label_lines(axes)
