@@ -144,7 +144,8 @@ def test_likely_mistakes_get_their_hints():
         ],
     }
     assert_hints("03", mistakes)
-    assert_mutants_refused("03")
+    same = {"winner = first.sum(axis=1).argmin()": "sums and means have the same order"}
+    assert_mutants_refused("03", {"honest_claim": same})
 
 
 @pytest.mark.slow
