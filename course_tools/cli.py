@@ -22,7 +22,7 @@ COMMANDS = {
 STUDIES = {
     "poem": ("studies.poem", "the text-classification study"),
     "banditnet": ("studies.banditnet", "the object-recognition study"),
-    "obd": ("studies.open_bandit", "lesson 10's analysis of the Open Bandit sample"),
+    "obd": ("studies.open_bandit", "the analysis of the Open Bandit sample"),
 }
 
 

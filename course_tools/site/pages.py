@@ -54,15 +54,18 @@ def gather(course: Path, source: Path, few_frames: bool, repository: str | None)
     folders = sorted(path.parent for path in course.glob("notebooks/homework/*/tests"))
     for folder in folders:
         pages.handout(folder / f"{folder.name}.ipynb")
-    shutil.copy(course / "notebooks/homework/README.md", source / "notebooks/homework")
+    front_page = _readme(course)
+    for part in "notebooks/further", "notebooks/homework":  # the README links to the folder
+        shutil.copy(course / part / "README.md", source / part)
+        front_page = front_page.replace(f"({part})", f"({part}/README.md)")
+    side_paths = ["README", *(path.stem for path in further)]
     handouts = ["README", *(f"{folder.name}/{folder.name}" for folder in folders)]
 
     manual = {page.stem for page in course.glob("docs/*.md")} - {*_FOR_THE_READER, "api"}
-    front_page = (
-        _readme(course).replace("(notebooks/homework)", "(notebooks/homework/README.md)")
-        + _toctree("The lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[:10]])
+    front_page += (
+        _toctree("The lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[:10]])
         + _toctree("Beyond the lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[10:]])
-        + _toctree("Further reading", [f"notebooks/further/{path.stem}" for path in further])
+        + _toctree("Side paths", [f"notebooks/further/{page}" for page in side_paths])
         + _toctree("Homework", [f"notebooks/homework/{page}" for page in handouts])
         + _toctree("Keep at hand", [f"docs/{page}" for page in _FOR_THE_READER])
         + _toctree("Manual", ["docs/install", *(f"docs/{p}" for p in sorted(manual - {"install"}))])

@@ -1,4 +1,4 @@
-"""`blbf reproduce obd`: lesson 10's analysis of the Open Bandit sample."""
+"""`blbf reproduce obd`: the Open Bandit sample, as `further/a_real_log.ipynb` analyses it."""
 
 import argparse
 import json

@@ -43,7 +43,7 @@ CATALOGUE = {
     ),
     "fashion-mnist": Entry("28 x 28 grey pictures of clothes, 10 classes", "31 MB", "fashion-*"),
     "obd": Entry(
-        "two real logs from a fashion shop (lesson 10)",
+        "two real logs from a fashion shop (after lesson 10)",
         "7 MB",
         "obd/*",
         ("obd/bts_men.csv.gz + obd/random_men.csv.gz",),

@@ -32,7 +32,7 @@ rings_of = partial(plane_of, shape="rings")
 
 
 def start_network(log: BanditLog) -> NetworkPolicy:
-    """Lesson 08's network, as `BanditNet` starts it: a copy of the logger."""
+    """A small network, as `BanditNet` starts it: a copy of the logger."""
     network = NetworkPolicy(log, (16,), standardize=True)
     refit_logger(network, log)
     return network

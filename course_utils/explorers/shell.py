@@ -150,7 +150,7 @@ class Explorer:
             plot=plot,
             controls=list(own.controls.values()),
             presets={},
-            alt=f"The explorer's picture for your own {' and '.join(own.names.values())}.",
+            alt=f"This picture adds {' and '.join(own.names.values())} to the usual one. {self.alt}",
             size=(self.size[0], self.size[1] + 0.3 * bool(own.caption)),
             _own=own,
         )

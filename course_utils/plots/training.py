@@ -17,7 +17,7 @@ class TrainingPlot:
         left, self._risk, self._weight = figure.subplots(1, 3, width_ratios=[1, 1.1, 1.1])
         self._map = PolicyMap(left)
         self._risk.set_ylabel("risk")
-        self._weight.set_ylabel("sum of weights ρ, over n")
+        self._weight.set_ylabel("mean weight")
         self._curves = [
             (empty(axes, dash, key, alpha=0.25), empty(axes, dash + mark, key, label, ms=9))
             for axes, dash, mark, key, label in [

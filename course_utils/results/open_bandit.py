@@ -1,4 +1,4 @@
-"""What lesson 10 finds in the Open Bandit sample, stored for computers that lack the sample."""
+"""What "A real log" finds in the Open Bandit sample, stored for computers that lack the sample."""
 
 from dataclasses import dataclass
 from typing import Any

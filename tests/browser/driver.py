@@ -230,7 +230,12 @@ class Panel:
             slider.press("ArrowLeft" if at_top else "ArrowRight")
 
     def move_a_slider(self):
-        """Nudge the log size, which every picture depends on, or else the first slider."""
+        """Nudge the log size, which every picture depends on, or else the first control."""
+        if not self.sliders.count():
+            with self.redrawing():
+                menu = self.root.locator("select").first
+                menu.select_option(index=int(menu.evaluate("(menu) => menu.selectedIndex === 0")))
+            return
         log_size = self.slider("log size")
         self.nudge((log_size if log_size.count() else self.sliders).first)
 

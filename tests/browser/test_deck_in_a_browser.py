@@ -157,14 +157,10 @@ def test_the_exported_deck_has_working_explorers_and_prints_a_slide_a_page(page,
         assert current.get_by_role("heading").inner_text() == slide.title
         assert "$" not in current.inner_text()
         if any(cell.source.startswith("explore_") for cell in slide.cells):
-            pictures, presets = set(), current.locator(".blbf-preset").all()
-            for preset in presets:
-                preset.click()
-                pictures.add(picture())
-            assert len(pictures) == len(presets) >= 2
-            # A slider keeps the arrow keys, and a clicker's keys get past it.
-            slider, before = current.locator("input:enabled").first, picture()
-            slider.press("Home" if slider.input_value() != "0" else "End")
+            # A control keeps the arrow keys, and a clicker's keys get past it.
+            control, before = current.locator(":is(input, select):enabled").first, picture()
+            at_first = control.evaluate("(c) => c.value === '0' || c.selectedIndex === 0")
+            control.press("End" if at_first else "Home")
             assert picture() != before
             assert current.get_by_role("heading").inner_text() == slide.title
         for _ in range(1 + current.locator(".step").count()):

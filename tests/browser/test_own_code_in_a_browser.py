@@ -19,11 +19,10 @@ def rerun(lab, *indexes):
 
 def test_a_students_logger_drives_the_sliders(lab):
     lab.run("notebooks/01_logged_bandit_feedback.ipynb")
-    exercise, explorer = index_of(lab, "def dice_doctor"), index_of(lab, "logger=dice_doctor")
+    exercise, explorer = index_of(lab, "def dice_doctor"), index_of(lab, "yours_or_solution(dice_doctor)")
     # JupyterLab draws a cell a moment after it is scrolled to, so wait for its words.
     lab.cell(exercise + 1).get_by_text("not attempted").wait_for()
-    lab.cell(explorer).get_by_text("the course's own version").wait_for()
-    assert lab.panel(explorer).sliders.count() == 3
+    solutions = lab.panel(explorer).picture()
 
     def answer(last_line, verdict):
         stub = exercises("01")["dice_doctor"][0]
@@ -35,24 +34,26 @@ def test_a_students_logger_drives_the_sliders(lab):
         return lab.panel(explorer)
 
     panel = answer("return is_favourite + floor", "adds up to more than 1")
-    assert "line 5: return is_favourite + floor" in panel.problems()[0]
+    lab.cell(explorer).get_by_text("so this cell runs the solution").wait_for()
+    assert panel.picture() == solutions
 
     panel = answer("return np.where(is_favourite, 1 - 2 * floor, floor)", "dice_doctor: right.")
     assert panel.problems() == panel.cut_labels() == []
-    assert panel.sliders.count() == 2
+    assert panel.sliders.count() == 1
     before = panel.picture()
     panel.nudge(panel.slider("exploration floor"))
     assert panel.picture() != before
     panel.root.get_by_role("button", name="As code").click()
-    panel.root.get_by_text("explore_ips(logger=dice_doctor, n=1000, floor=0.1").wait_for()
+    panel.root.get_by_text("explore_ips(logger=dice_doctor, n=5000, floor=0.001").wait_for()
     assert lab.logged() == []
 
 
 def test_the_play_button_runs_through_a_fit(lab):
     lab.run("notebooks/06_poem.ipynb")
-    panel = lab.panel(index_of(lab, "explore_poem_steps()"))
+    panel = lab.panel(index_of(lab, "explore_poem_steps("))
     before = panel.picture()
-    panel.root.locator(".widget-play button").first.click()
+    panel.root.hover()
+    panel.root.get_by_role("button", name="Play or pause").click()
     readout = panel.root.locator(".widget-slider", has_text="training step")
     readout.get_by_text("60", exact=True).wait_for()
     assert panel.picture() != before and panel.problems() == []

@@ -318,8 +318,9 @@ def test_what_cannot_be_called_is_refused_at_once(explorer, own, words):
 
 @pytest.mark.slow
 def test_the_last_step_of_training_is_the_lessons_own_fit():
+    shared = {"n": 300, "temperature": 0.1}
     for steps, whole, settings in [
-        (explore_poem_steps, explore_poem, {"seed": 12, "variance_penalty": 2}),
+        (explore_poem_steps, explore_poem, {"seed": 12, "variance_penalty": 2} | shared),
         (explore_banditnet_steps, explore_banditnet, {"seed": 7, "translation": 0.6}),
     ]:
         last = steps.data(step=60, **settings)
@@ -348,4 +349,4 @@ def test_the_lecturers_examples_are_short_and_run(tmp_path):
         names = {}
         exec("\n".join(set_up), names)
         panel = eval(call, names)
-        assert message(panel) == "" and "for your own" in panel._explorer.alt
+        assert message(panel) == "" and "This picture adds" in panel._explorer.alt

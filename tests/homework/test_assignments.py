@@ -192,7 +192,7 @@ def test_calling_the_library_earns_nothing(grade_answer, case):
 
 
 def test_pasting_every_visible_value_earns_only_the_visible_points(grade_answer):
-    line = "return 1 - 2 * b * m0, b, b * m0**2 + variance_penalty * s0 / (2 * np.sqrt(n))"
+    line = "return 1 - 2 * b * m0, b, b * m0**2 + variance_penalty * sigma0 / (2 * np.sqrt(n))"
     verdict, possible = grade_answer("hw3", "q5", line, f"{line} if n == 5 else (1, 0, 0)")
     assert (verdict["score"], possible) == (2, 10)
 

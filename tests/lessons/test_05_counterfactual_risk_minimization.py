@@ -211,3 +211,12 @@ def test_the_shortlist():
     crm = risks(logs(1000), 5)
     says("05", "its risk is {}, and the shortlist's is {}.", crm.mean(), mine.mean())
     assert mine[OPENING] > crm[OPENING]
+
+
+def test_the_readmes_headline():
+    clinic, rules = Clinic(), ThresholdPolicies()
+    logs = [clinic.sample(1000, seed) for seed in range(200)]
+    picks = [[CRM(rules, k, translation=1).fit(log).best_index_ for log in logs] for k in (0, 2)]
+    erm, crm = clinic.risks(rules)[picks].mean(axis=1)
+    says("README.md", "from ERM's {} to {} on 200", erm, crm)
+    says("README.md", "where the best possible is {}", clinic.best_risk())

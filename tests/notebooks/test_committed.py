@@ -120,6 +120,7 @@ def test_links_resolve_and_lead_to_its_neighbours(path):
     if path not in LESSONS:
         follows = re.search(r"This follows \[lesson \d+\]\(\.\./(\S+?)\)", prose)[1]
         assert f"(further/{path.name})" in (path.parents[1] / follows).read_text(encoding="utf-8")
+        assert f"({path.name})" in path.with_name("README.md").read_text(encoding="utf-8")
         return
     position = LESSONS.index(path)
     neighbours = LESSONS[max(position - 1, 0) : position] + LESSONS[position + 1 : position + 2]

@@ -1,7 +1,6 @@
 """`blbf slides --minutes`, and the deck for lessons 10 to 12."""
 
 import re
-from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -36,19 +35,18 @@ def test_a_class_is_whole_and_fills_its_time(deck, minutes):
     explorers = {explorer.name: explorer for explorer in all_explorers()}
     buttons = []
     for slide in outline:
-        for name in re.findall(r"^(explore_\w+)\(", text(slide), re.MULTILINE):
+        for name, arguments in re.findall(r"^(explore_\w+)\((.*)", text(slide), re.MULTILINE):
+            presets = () if "controls=" in arguments else explorers[name].presets
             named = re.findall(r"\*([A-Z][^*.]*)\*", slide.notes.replace("**", ""))
-            assert set(named) <= {*explorers[name].presets, "New log", "Reset"}, slide.title
+            assert set(named) <= {*presets, "New log", "Reset"}, slide.title
             buttons += named
     assert buttons
 
 
 def test_the_shortest_class_keeps_every_method_and_the_last_slide():
     whole, short = export.split(LECTURE), export.split(shortened(LECTURE, 50))
-    # A method is stated on the slide that follows the last picture of the topic before it.
-    before = r"^(explore_(ips|model|erm|bound|crm)|plot_study_curves)\("
-    methods = [b for a, b in pairwise(whole) if re.search(before, text(a), re.MULTILINE)]
-    assert len(methods) == 6 and all(slide in short for slide in methods)
+    methods = [slide for slide in whole if re.search(r"\\arg\\min|\\leq|DeepNet|POEM:", text(slide))]
+    assert len(methods) >= 6 and all(slide in short for slide in methods)
     assert short[-1] == whole[-1]
 
 

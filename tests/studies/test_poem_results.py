@@ -168,17 +168,11 @@ def test_the_docs_pages_sentences():
 
 
 def test_the_readmes_headline():
-    expected, greedy = EXPECTED["reuters"], GREEDY["reuters"]
-    says("README.md", "gets {} of four Reuters topics wrong", expected["poem"])
-    says("README.md", "beside the greedy logger's {}", greedy["logger"])
-    says(
-        "README.md",
-        "bring that to {}, near full supervision's {}",
-        expected["poem_default"],
-        greedy["supervised"],
-    )
-    without = load_result("poem_ablation_reuters")["expected_loss"]["no_variance_penalty"]
-    says("README.md", "with λ1 = 0 it is {} too", without)
+    news = (EXPECTED["reuters"][name] for name in ("logger", "poem", "poem_default"))
+    says("README.md", "the logger's {} wrong topics a story to {}, and to {} with", *news)
+    digits = load_result("poem_noise_digits")["logs"]["noise 10%"]["greedy_loss"]
+    says("README.md", "errs on {} of handwritten digits", digits["plain_searched"])
+    says("README.md", "against {} for IPS alone and {} for", digits["plain_0"], digits["logger"])
 
 
 @pytest.mark.slow

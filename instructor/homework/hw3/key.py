@@ -166,7 +166,7 @@ def majoriser(rng):
                 u, k * len(u) ** 0.5
             ),
             "These suit a sum over the rows, not a mean.": lambda u, k: right(u, k) / len(u),
-            "a and b are right. c lacks the part in s0 / 2.": with_c(
+            "a and b are right. c lacks the part in σ0 / 2.": with_c(
                 lambda abc, u: abc[1] * u.mean() ** 2
             ),
             "a and b are right. c lacks the part in m0 squared.": with_c(
