@@ -98,7 +98,9 @@ def _add_files(app: Sphinx, error: Exception | None) -> None:
 def _taught(source: Path) -> dict[str, str]:
     """Each term of the glossary that names a lesson, and the first lesson that it names."""
     entries = (source / "docs/notation.md").read_text(encoding="utf-8").split("\n\n")
-    found = (re.match(r"\*\*(.+?)\.\*\*.*?(notebooks/[\w/]+)\.ipynb", e, re.DOTALL) for e in entries)
+    found = (
+        re.match(r"\*\*(.+?)\.\*\*.*?(notebooks/[\w/]+)\.ipynb", e, re.DOTALL) for e in entries
+    )
     return {match[1].lower(): match[2] for match in found if match}
 
 

@@ -65,7 +65,7 @@ explore_labels = Explorer(
     ],
     presets={
         "No noise": {"noise": 0.0},
-        "Bad logger, long log": {"n_examples": 10, "n": 20_000},
+        "Weak logger, long log": {"n_examples": 10, "n": 20_000},
         "Good logger, short log": {"n_examples": 300, "n": 300},
     },
     frames=[

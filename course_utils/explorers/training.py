@@ -115,8 +115,8 @@ explore_poem_steps = Explorer(
         },
     ],
     alt="Left: after one step from the uniform policy, the map is still pale. Middle: the estimate "
-    "and the true risk fall together for a few steps, and then the estimate goes on falling "
-    "alone. Right: the mean weight climbs above 1 as they part.",
+    "and the true risk both fall, but the estimate falls much further."
+    " Right: the mean weight climbs above 1 as they part.",
     trains=True,
 )
 

@@ -29,7 +29,7 @@ class ContestPlot:
         self._best = self._lanes.add_rule("truth", "best rule", ":", width=2)
         self._own = own
         if own:
-            self._cloud.set(label="a rule, by IPS", alpha=0.2)
+            self._cloud.set(label="a rule, by clipped IPS", alpha=0.2)
             self._own_cloud = empty(left, "+", "own", f"by {own}", ms=4, alpha=0.6)
             self._own_winner = empty(left, "D", "own", ms=11, mec="black")
             self._own_path = self._lanes.add_rule("own", f"pick of {own}", "--")

@@ -113,7 +113,7 @@ def test_the_penalty_can_be_too_weak_or_too_strong():
 
 @pytest.mark.slow
 def test_a_bad_logger_teaches_well_and_a_good_one_is_hard_to_beat():
-    logger, _, poem = errors("Bad logger, long log")
+    logger, _, poem = errors("Weak logger, long log")
     assert (poem < logger / 2).all()
     logger, _, poem = errors("Good logger, short log")
     assert (poem > logger - 0.015).all()

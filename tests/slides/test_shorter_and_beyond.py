@@ -45,7 +45,9 @@ def test_a_class_is_whole_and_fills_its_time(deck, minutes):
 
 def test_the_shortest_class_keeps_every_method_and_the_last_slide():
     whole, short = export.split(LECTURE), export.split(shortened(LECTURE, 50))
-    methods = [slide for slide in whole if re.search(r"\\arg\\min|\\leq|DeepNet|POEM:", text(slide))]
+    methods = [
+        slide for slide in whole if re.search(r"\\arg\\min|\\leq|DeepNet|POEM:", text(slide))
+    ]
     assert len(methods) >= 6 and all(slide in short for slide in methods)
     assert short[-1] == whole[-1]
 

@@ -17,8 +17,8 @@ from course_tools import rebuild, slides
 from course_tools.slides import export
 from course_utils.explorers.banditnet import explore_translation
 from course_utils.explorers.banditnet_object_recognition import explore_digits
-from course_utils.explorers.counterfactual_risk_minimization import explore_crm
 from course_utils.explorers.better_estimates import explore_errors
+from course_utils.explorers.counterfactual_risk_minimization import explore_crm
 from course_utils.explorers.generalization_bound import explore_bound
 from course_utils.explorers.logged_bandit_feedback import explore_ips, explore_outcomes
 from course_utils.explorers.model_the_bias import explore_erm
@@ -116,8 +116,7 @@ def test_erm_picks_a_lucky_estimate():
     assert np.mean([*map(collects_a_rare_recovery, logs(explore_erm, 100))]) > 0.6
     assert min(flattery(dodging)[0], np.median(flattery(dodging))) > 0.15
     moved = [
-        a.winner != b.winner
-        for a, b in zip(dodging, logs(explore_erm, 20, n=200), strict=True)
+        a.winner != b.winner for a, b in zip(dodging, logs(explore_erm, 20, n=200), strict=True)
     ]
     assert moved[0] and np.mean(moved) > 0.7
 
@@ -207,7 +206,9 @@ def test_a_poor_logger_must_explore():
     logger, network, supervised = explore_digits.data(n_examples=10).errors.values()
     assert logger == pytest.approx(0.5, abs=0.1) and network < supervised + 0.07
     for n in 3000, 10_000:
-        assert explore_digits.data(n_examples=10, temperature=0.1, n=n).answers.diagonal().min() < 0.2
+        assert (
+            explore_digits.data(n_examples=10, temperature=0.1, n=n).answers.diagonal().min() < 0.2
+        )
 
 
 @pytest.mark.slow
