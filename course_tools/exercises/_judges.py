@@ -71,7 +71,7 @@ def same_as(
 
     def judge(name: str, function: Function) -> None:
         rng = np.random.default_rng(0)
-        drawn = [(_RANDOM, random(rng)) for _ in range(RANDOM_CASES)] if random else []
+        drawn = [(_RANDOM, random(rng)) for _ in range(RANDOM_CASES) if random]
         for about, arguments in [*cases.items(), *drawn]:
             # As lists, from which each call gets arrays of its own.
             arguments = [a.tolist() if isinstance(a, np.ndarray) else a for a in arguments]

@@ -100,7 +100,7 @@ explore_errors = Explorer(
         {"smoothing": (0.003, 0.01, 0.03, 0.3), "degree": (0, 1, 3), "shrinkage": (1, 10, 1e4)},
     ],
     alt="Left: for each of six estimators, its errors on 100 logs. Right: its mean squared error, "
-    "split into bias² and variance. IPS has only variance, and the most. Clipping and smoothing "
+    "split into bias² and variance. IPS has only variance. Clipping, smoothing and shrinkage "
     "swap some of it for bias.",
     trains=True,
 )

@@ -150,7 +150,7 @@ class Explorer:
             plot=plot,
             controls=list(own.controls.values()),
             presets={},
-            alt=f"This picture adds {' and '.join(own.names.values())} to the usual one. {self.alt}",
+            alt=f"The picture for {' and '.join(own.names.values())}, which the text describes.",
             size=(self.size[0], self.size[1] + 0.3 * bool(own.caption)),
             _own=own,
         )

@@ -60,7 +60,7 @@ _WINNERS = {"model": "model", "CRM": "crm", "POEM": "poem", "DR": "doubly_robust
 
 @still(
     "A grid with the logger's randomness across and the loss model's quality up. Each cell names "
-    "the learner with the lowest mean risk, and gives all three. Weights alone tend to win when "
+    "the learner with the lowest mean risk, and gives all three. CRM tends to win when "
     "the logger is good and seldom explores, and doubly robust in most other places.",
     size=(9.6, 4.8),
 )

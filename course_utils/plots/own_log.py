@@ -132,7 +132,7 @@ class DecisionPlot:
         self._left, self._right = left, right = panels
         methods = "logger", "ips", "snips", "doubly_robust"
         self._estimates = [empty(left, "o-", method, ms=9, markevery=[1]) for method in methods]
-        names = "IPS on training rows", "held-out IPS", "held-out SNIPS", "held-out DR"
+        names = "IPS on training rows", "held-out IPS", "held-out SNIPS", "doubly robust"
         left.set_yticks(range(4), names)
         left.set(ylim=(3.6, -0.6), xlabel="risk (minus the click rate)")
         left.set_title("Estimates, with usual intervals")

@@ -21,7 +21,7 @@ def test_a_students_logger_drives_the_sliders(lab):
     lab.run("notebooks/01_logged_bandit_feedback.ipynb")
     exercise, explorer = (
         index_of(lab, "def dice_doctor"),
-        index_of(lab, "yours_or_solution(dice_doctor)"),
+        index_of(lab, "explore_ips(logger="),
     )
     # JupyterLab draws a cell a moment after it is scrolled to, so wait for its words.
     lab.cell(exercise + 1).get_by_text("not attempted").wait_for()

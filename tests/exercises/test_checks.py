@@ -3,9 +3,11 @@
 import re
 import subprocess
 import sys
+from functools import wraps
 from inspect import signature
 from pathlib import Path
 
+import joblib
 import nbformat
 import numpy as np
 import pytest
@@ -132,3 +134,15 @@ def test_a_lesson_runs_with_its_solutions_in(lesson, tmp_path, no_data):
             said += output.get("text", "")
     assert said.count(": right.") == len(solutions)
     assert "not attempted" not in said and "not right yet" not in said
+
+
+@pytest.mark.parametrize("name", LESSON_OF)
+def test_a_check_tries_many_different_inputs(name):
+    right, seen = solved(LESSON_OF[name], name), set()
+
+    @wraps(right)
+    def spy(*arguments, **settings):
+        seen.add(joblib.hash([arguments, settings]))
+        return right(*arguments, **settings)
+
+    assert ready(spy) and len(seen) >= 4

@@ -349,4 +349,4 @@ def test_the_lecturers_examples_are_short_and_run(tmp_path):
         names = {}
         exec("\n".join(set_up), names)
         panel = eval(call, names)
-        assert message(panel) == "" and "This picture adds" in panel._explorer.alt
+        assert message(panel) == "" and "The picture for" in panel._explorer.alt

@@ -120,7 +120,7 @@ def test_without_a_floor_ips_is_narrow_and_wrong_and_the_patients_pay_for_one():
             e.value < r - 20 * e.std_error for e, r in zip(none.ips, none.risks, strict=True)
         )
         assert some.ips[0].value == pytest.approx(TRUTH, abs=3 * some.ips[0].std_error)
-        says("01", "for rest, about {} says", none.ips[0].mean_weight)
+        says("01", "For rest it is about {}, so", none.ips[0].mean_weight)
     says("01", "their risk rises from {} to {}.", none.logger_risk, some.logger_risk)
 
 

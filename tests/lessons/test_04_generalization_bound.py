@@ -65,7 +65,7 @@ def test_a_one_rule_limit_holds_for_a_fixed_rule_and_fails_for_the_winner(runs, 
     assert fails[:, RISKS.argmin()].mean() < 0.05
     picked = fails[np.arange(len(runs)), [run.winner for run in runs]]
     says("04", "the limit fails on {} of logs, although", picked.mean())
-    says("04", "Some one-rule limits fail on {} of logs", fails.any(axis=1).mean())
+    says("04", "On {} of logs, at least one", fails.any(axis=1).mean())
 
 
 def test_the_uniform_bound_holds_where_it_is_tight_enough_to_fail():
@@ -102,7 +102,7 @@ def test_how_many_patients_a_useful_promise_takes():
     assert (both > truth).all()
     doctor, sizes = Clinic.risk(Clinic().logger), np.array(lesson["sizes"])
     lecture, bernstein = (sizes[each.mean(axis=1) < doctor].min() for each in both)
-    says("04", "risk with {} patients, and the lecture's bound with {}.", bernstein, lecture)
+    says("04", "risk with {} patients. The lecture's bound gets there by {}.", bernstein, lecture)
 
 
 def test_check_yourself():

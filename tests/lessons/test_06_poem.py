@@ -49,7 +49,7 @@ def test_the_five_patients():
     mean, variance, error = u.mean(), u.var(ddof=1), np.sqrt(u.var(ddof=1) / 5)
     says("06", "and $u={}$. The mean term is {}, so the estimate is {}", u[4], mean, 1 + mean)
     says("06", r"is {}, so the standard error is $\sqrt{{}/5}={}$", variance, variance, error)
-    says("06", r"\rVert^2={}$", w @ w)
+    says("06", "parameters, is then {}.", w @ w)
     J = Objective(variance_penalty=1, translation=1)(*rows)[0] + 0.1 * w @ w
     says("06", "$J={}+{}+{}={}$", 1 + mean, error, 0.1 * w @ w, J)
 

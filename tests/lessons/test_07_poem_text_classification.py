@@ -44,7 +44,9 @@ def test_the_story_by_hand():
 def test_what_it_says_of_reuters():
     one, four, *more = load_result("poem_curves_reuters")["curves"]["passes"]
     loss, published = four["greedy_loss"], load_result("poem_table_reuters")["published"]
-    says("07", "the loss falls from {} to {}", four["expected_loss"]["logger"], loss["poem"])
+    says("07", "and its loss is {}. POEM never", four["expected_loss"]["logger"])
+    says("07", "with four passes its loss is {}.", loss["poem"])
+    says("07", "Its loss is {}, and POEM needs", loss["logger"])
     says("07", "the same figures, {} and {}", published["logger"], published["poem"])
     says("07", "with {} at four passes", loss["ips"])
     for point in one, four, *more:
@@ -57,7 +59,7 @@ def test_what_it_says_of_many_logs():
     clean, tenth, quarter = (
         log["greedy_loss"] for log in load_result("poem_noise_digits")["logs"].values()
     )
-    says("07", "IPS alone errs on {} of the test", tenth["plain_0"])
+    says("07", "IPS alone is wrong on {} of the test", tenth["plain_0"])
     says("07", "greedy logger's {}. POEM errs on {}", tenth["logger"], tenth["plain_searched"])
     says("07", "at that noise, with {}", tenth["tuned_model"])
     says("07", "errs on {}, and POEM on {}", quarter["tuned_model"], quarter["plain_searched"])

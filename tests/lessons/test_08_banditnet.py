@@ -9,8 +9,10 @@ from prose import says, table
 from typical import assert_typical
 
 from course_utils import BanditLog
+from course_utils.datasets import load_dataset, make_log, train_logger
 from course_utils.estimators import ips, snips
 from course_utils.explorers.banditnet import explore_translation
+from course_utils.learners import train_banditnet
 
 OPENING, SEEDS = explore_translation.settings()["seed"], range(100, 104)
 FIVE = BanditLog(None, [0] * 5, [0, 0, 1, 1, 1], [0.5, 0.5, 0.5, 0.2, 0.2])
@@ -75,6 +77,19 @@ def test_only_the_variance_penalty_helps_the_network_with_no_translation(seeds):
     )
     assert all(shrunk[1:3] > usual[1:3] + 0.1) and shrunk[3] < 0.9
     assert careful[2] < careful[1] < usual[1] / 3 and careful[3] > 0.87
+
+
+@pytest.mark.slow
+def test_with_no_translation_digits_are_lost_and_the_variance_penalty_keeps_them():
+    X, y, X_test, _ = load_dataset("digits")[:4]
+
+    def lost(seed, lambda1):
+        log = make_log(X, y, train_logger(X, y, 40, random_state=seed), 3, seed)
+        guesses = train_banditnet(log, lambda1, 1e-4, [0]).predict(X_test)
+        return np.sum(np.bincount(guesses, minlength=10) < len(guesses) / 100)
+
+    assert np.mean([lost(seed, 0) for seed in range(8)]) >= 3
+    assert np.mean([lost(seed, 10) for seed in range(8)]) < 1
 
 
 def test_the_site_has_the_questions_values():

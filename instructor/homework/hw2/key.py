@@ -13,7 +13,7 @@ def make_key(seed):
     (bound_text, bound_tests), (duel_text, duel_tests) = bound_by_hand(rng), duel(rng)
     tests = {"q1": moments(rng), "q2": bound_tests, "q4": best_bound(rng), "q6": duel_tests}
     tests |= {"q7": turning_points(rng), "q8": choose_penalty(rng)}
-    return Key(tests, bound_text | duel_text, revision=2)
+    return Key(tests, bound_text | duel_text, revision=3)
 
 
 def bound_by_hand(rng):

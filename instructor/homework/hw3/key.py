@@ -23,7 +23,7 @@ def make_key(seed):
     rng = np.random.default_rng(seed)
     text, by_hand = pencil(rng)
     tests = {"q1": by_hand, "q2": log_prob(rng), "q3": chain(rng), "q5": majoriser(rng)}
-    return Key(tests | {"q6": batch_gradient(rng), "q7": train(rng)}, text, revision=2)
+    return Key(tests | {"q6": batch_gradient(rng), "q7": train(rng)}, text, revision=3)
 
 
 def pencil(rng):
@@ -166,7 +166,7 @@ def majoriser(rng):
                 u, k * len(u) ** 0.5
             ),
             "These suit a sum over the rows, not a mean.": lambda u, k: right(u, k) / len(u),
-            "a and b are right. c lacks the part in σ0 / 2.": with_c(
+            "a and b are right. c lacks the part in sigma0 / 2.": with_c(
                 lambda abc, u: abc[1] * u.mean() ** 2
             ),
             "a and b are right. c lacks the part in m0 squared.": with_c(

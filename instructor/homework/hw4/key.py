@@ -25,7 +25,7 @@ def make_key(seed):
     text, by_hand = pencil(rng)
     tests = {"q1": by_hand, "q2": snips(rng), "q3": batches(rng), "q5": score_gradient(rng)}
     last = challenge("q7", *help_desk(rng), TIERS)
-    return replace(last, tests=tests | last.tests, text=text | last.text, revision=2)
+    return replace(last, tests=tests | last.tests, text=text | last.text, revision=3)
 
 
 def pencil(rng):
