@@ -31,10 +31,12 @@ def shifted_ips(log: BanditLog, weights: Array) -> float:
     return np.mean((log.losses - 1) * weights) + 1
 
 
-def exercise(solution: Function, judge: Judge) -> None:
-    """Add an exercise, under its solution's name."""
-    parameters = inspect.signature(solution).parameters.values()
-    settings = {i: p.name for i, p in enumerate(parameters) if p.default is not p.empty}
+def exercise(solution: Function, judge: Judge, named: Sequence[str] = ()) -> None:
+    """Add an exercise, under its solution's name.
+
+    An explorer sets arguments by name: those with a default, and any others that are `named`.
+    """
+    parameters = list(inspect.signature(solution).parameters.values())
 
     def whole_judge(name: str, function: Function) -> None:
         try:
@@ -45,13 +47,15 @@ def exercise(solution: Function, judge: Judge) -> None:
             demand(handed_out, f"`{name}` returns nothing. End it with a `return` of the result.")
             raise
         given = list(inspect.signature(function).parameters.values())
-        for i, setting in settings.items():
-            kept = i < len(given) and given[i].name == setting
-            demand(
-                kept and given[i].default is not given[i].empty,
-                f"The values are right. But keep the argument `{setting}` as it was handed out, "
-                "with its name and a default: the cells below set it by that name.",
-            )
+        for i, wanted in enumerate(parameters):
+            has_default = wanted.default is not wanted.empty
+            if has_default or wanted.name in named:
+                kept = i < len(given) and given[i].name == wanted.name
+                demand(
+                    kept and (given[i].default is not wanted.empty or not has_default),
+                    f"The values are right. But keep the argument `{wanted.name}` exactly as it "
+                    "was handed out, because the cells below rely on it.",
+                )
 
     JUDGES[solution.__name__], SOLUTIONS[solution.__name__] = whole_judge, solution
 

@@ -1,7 +1,6 @@
 """The checks of lesson 02's exercises."""
 
 from functools import partial
-from inspect import signature
 
 import numpy as np
 from numpy.polynomial.polynomial import polyfit, polyval
@@ -85,10 +84,6 @@ def _reweighted(name: str, function: Function) -> None:
         lambda n, seed, degree: (Clinic().sample(n, seed), degree),
         lambda rng: rng.integers([200, 1, 0], [500, 1000, 5]).tolist(),
     )(name, _on_patients(function))
-    demand(
-        list(signature(function).parameters)[1:2] == ["degree"],
-        "The values are right. But keep the name `degree`: a slider sets it by that name.",
-    )
 
 
-exercise(reweighted, _reweighted)
+exercise(reweighted, _reweighted, named=["degree"])

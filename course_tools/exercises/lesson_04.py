@@ -1,13 +1,12 @@
 """The checks of lesson 04's exercises."""
 
-from inspect import signature
 from statistics import NormalDist
 
 import numpy as np
 
 from course_utils.log import BanditLog
 
-from ._judges import SIX_ROWS, Array, Function, as_log, demand, exercise, same_as
+from ._judges import SIX_ROWS, Array, Function, as_log, exercise, same_as
 
 
 def multiplier(eta: float, n_policies: int) -> float:
@@ -84,13 +83,4 @@ _values = same_as(
 )
 
 
-def _values_and_names(name: str, function: Function) -> None:
-    _values(name, function)
-    demand(
-        list(signature(function).parameters)[2:5] == ["clip", "eta", "n_policies"],
-        "The values are right. But keep the names `clip`, `eta` and `n_policies`: the explorer "
-        "sets them by those names.",
-    )
-
-
-exercise(hoeffding, _values_and_names)
+exercise(hoeffding, _values, named=["clip", "eta", "n_policies"])

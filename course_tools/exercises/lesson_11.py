@@ -11,7 +11,7 @@ from ._judges import Array, Function, as_log, exercise, same_as, shifted_ips
 _LOSSES, _P = [0, 1, 0, 0], [0.8, 0.5, 0.05, 0.25]
 
 
-def padded(log: BanditLog, pi: Array, smoothing: float = 0.01) -> float:
+def padded(log: BanditLog, pi: Array, smoothing: float) -> float:
     return shifted_ips(log, pi / (log.propensities + smoothing))
 
 
@@ -36,6 +36,7 @@ exercise(
         as_log,
         random=_random_rows,
     ),
+    named=["smoothing"],
 )
 
 _PREDICTED = [[0.2, 0.3, 0.5], [0.6, 0.4, 0.5], [0.9, 0.7, 0.6], [0.3, 0.1, 0.4]]

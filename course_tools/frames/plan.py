@@ -19,6 +19,8 @@ def plan(
     """The opening settings first. With `few`: only the presets, one more log and one move."""
     controls, names = explorer._offered(shown)
     presets = [explorer.settings(name) for name in names]
+    if shown is None and explorer.frames and not explorer._own_names:  # the others stay fixed
+        controls = [c for c in controls if any(c.name in grid for grid in explorer.frames)]
     stops = {c.name: _stops(explorer, c, opening[c.name]) for c in controls}
     moves = [opening | {name: value} for name in stops for value in stops[name][1:]]
     if few:

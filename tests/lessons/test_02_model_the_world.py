@@ -109,7 +109,7 @@ def test_likely_mistakes_get_their_hints():
             (", w=np.sqrt(1 / p[r])", "", "unweighted"),
             ("act(", "(", "Return a policy"),
             ("p[r]", "p", "raised TypeError"),
-            ("degree", "deg", "keep the name `degree`"),
+            ("degree", "deg", "keep the argument `degree`"),
         ],
     }
     assert_hints("02", mistakes)

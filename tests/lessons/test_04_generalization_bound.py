@@ -121,7 +121,7 @@ def test_likely_mistakes_get_their_hints():
             ("eta) / (2 * n)", "eta) / 2 * n", "brackets"),
             ("clip * np.sqrt", "np.sqrt", "multiply it by M"),
             ("n_policies / eta", "1 / eta", "for one policy"),
-            ("clip", "cap", "keep the names"),
+            ("clip", "cap", "keep the argument `clip`"),
         ],
     }
     assert_hints("04", mistakes)

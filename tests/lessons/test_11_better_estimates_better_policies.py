@@ -109,6 +109,7 @@ def test_likely_mistakes_get_their_hints():
                 "brackets",
             ),
             (")) + 1", "))", "Add the 1 back"),
+            ("smoothing", "gamma", "keep the argument `smoothing`"),
         ],
         "filled_in": [("+=", "=", "in its place"), (" / log.propensities", "", "divided by p")],
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from lesson_code import LESSONS, sources
+from lesson_code import NOTEBOOKS, sources
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from course_tools import rebuild
@@ -66,7 +66,7 @@ def test_bad_input_gets_one_plain_message(lesson, capsys, content):
 
 
 def real_data_text(number):
-    notebook = rebuild.execute(LESSONS[number])
+    notebook = rebuild.execute(NOTEBOOKS[number])
     tagged = [cell for cell in notebook.cells if "real-data" in cell.metadata.get("tags", [])]
     assert tagged and all(cell.outputs for cell in tagged)  # words or a picture
     return "".join(output.get("text", "") for cell in tagged for output in cell.outputs)
@@ -76,7 +76,7 @@ LOADS = r'(?:load_dataset|dataset_files)\("(?!digits)([\w-]+)"'
 # Each lesson with each dataset that it loads, apart from the digits, which need no download.
 REAL_DATA = [
     (number, name)
-    for number in LESSONS
+    for number in NOTEBOOKS
     for name in sorted(set(re.findall(LOADS, "".join(sources(number)))))
 ]
 with_and_without = pytest.mark.parametrize(("number", "dataset"), REAL_DATA)
@@ -85,18 +85,18 @@ with_and_without = pytest.mark.parametrize(("number", "dataset"), REAL_DATA)
 @pytest.mark.slow
 @with_and_without
 def test_without_its_data_a_lesson_runs_and_gives_the_command(no_data, number, dataset):
-    assert f"blbf data {dataset}" in real_data_text(number)
+    assert f"start.py data {dataset}" in real_data_text(number)
 
 
 @pytest.mark.slow
 @with_and_without
 def test_with_its_data_a_lesson_runs_and_its_assertions_hold(real_data, number, dataset):
     real_data(dataset)
-    assert f"blbf data {dataset}" not in real_data_text(number)
+    assert f"start.py data {dataset}" not in real_data_text(number)
 
 
 @with_and_without
 def test_the_committed_outputs_are_from_the_real_data(number, dataset):
-    notebook = rebuild.read(LESSONS[number])
+    notebook = rebuild.read(NOTEBOOKS[number])
     texts = [out.get("text", "") for cell in notebook.cells for out in cell.get("outputs", [])]
-    assert f"blbf data {dataset}" not in "".join(texts), "set BLBF_DATA, and run `blbf rebuild`"
+    assert f"start.py data {dataset}" not in "".join(texts), "set BLBF_DATA, and run `blbf rebuild`"

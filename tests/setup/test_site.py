@@ -173,6 +173,7 @@ def test_in_a_browser_at_phone_width(built):
             assert page.locator("mjx-merror, mjx-container [style*=red]").count() == 0, name
             assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
 
+        page.goto(f"{address}/notebooks/{LESSONS[1].stem}.html")
         picture = page.locator(".blbf-picture img").first
         picture.click()
         assert picture.bounding_box()["width"] == 900
