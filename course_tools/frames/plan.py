@@ -10,7 +10,7 @@ from course_utils.explorers.shell import Explorer
 
 Settings = dict[str, Any]
 LOGS = 3
-_MOST_LOGS, _FRAMES_A_QUESTION = 10, 60
+_MOST_LOGS = 10
 
 
 def plan(
@@ -25,8 +25,8 @@ def plan(
     moves = [opening | {name: value} for name in stops for value in stops[name][1:]]
     if few:
         frames = [*_grid(opening, {}, 2), *presets, *moves[:1]]
-    elif shown is not None:  # a question's controls combine freely, on as many logs as fit
-        logs = _FRAMES_A_QUESTION // prod(map(len, stops.values()))
+    elif shown is not None:  # a question's controls combine freely, on as many logs as are quick
+        logs = (20 if explorer.trains else 60) // prod(map(len, stops.values()))
         frames = _grid(opening, stops, min(max(logs, 1), _MOST_LOGS))
     else:
         frames = [each for start in (opening, *presets) for each in _grid(start, {}, LOGS)] + moves
