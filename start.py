@@ -165,7 +165,8 @@ def checks(full: bool, empty_folder: str) -> list[tuple[str, list[str], dict[str
     """Each check's name, its arguments to Python, and its own environment variables."""
     pytest = ["-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
     nbval = ["--nbval", "--nbval-current-env", "--nbval-cell-timeout", "600"]
-    paths = [*ROOT.glob("notebooks/[0-9][0-9]_*.ipynb"), *ROOT.glob("notebooks/further/*.ipynb")]
+    paths = [*ROOT.glob("notebooks/[0-9][0-9]_*.ipynb")]
+    paths += ROOT.glob("notebooks/further/*.ipynb") if full else []
     lessons = sorted(path.relative_to(ROOT).as_posix() for path in paths)
     lint_imports = "from importlinter.cli import lint_imports_command as main; main()"
     return [

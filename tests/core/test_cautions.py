@@ -62,11 +62,12 @@ def test_fits_that_are_only_a_means_keep_quiet():
     assert compare_with_logger(log, np.full((100, 5), 0.2)).interval
     with pytest.warns(FitWarning) as caught:
         select(ModelTheWorld(), {"regressor": [None, None]}, log)
-    assert len(caught) == 1  # for the learner that is returned
+    # Garbage from another test may add a warning of another kind, so count this kind alone.
+    assert [w.category for w in caught].count(FitWarning) == 1  # for the learner that is returned
     with pytest.warns(UserWarning, match="another kind") as caught, quietly():
         ModelTheWorld().fit(log)
         warnings.warn("another kind", stacklevel=1)
-    assert len(caught) == 1
+    assert FitWarning not in [w.category for w in caught]
 
 
 def copy_the_successes(log_prob, losses, propensities):

@@ -124,6 +124,7 @@ def test_without_a_floor_ips_is_narrow_and_wrong_and_the_patients_pay_for_one():
     says("01", "their risk rises from {} to {}.", none.logger_risk, some.logger_risk)
 
 
+@pytest.mark.slow
 def test_the_site_has_what_the_questions_name():
     on_the_page("01", "explore_outcomes(", preference=["misguided", "uniform"])
     on_the_page("01", '["n", "preference"]', n=[1000, 50_000], preference=["sensible", "uniform"])

@@ -89,6 +89,7 @@ def test_the_direct_method_is_too_hopeful_and_ips_is_not():
     assert truth == pytest.approx(explore_model.data().limit_risk, abs=0.002)
 
 
+@pytest.mark.slow
 def test_the_site_has_what_the_questions_name():
     on_the_page("02", '["n", "degree"]', n=[200, 50_000], degree=[1, 3, 7])
     on_the_page("02", 'controls=["preference"]', preference=DOCTORS)

@@ -119,6 +119,7 @@ def test_clipping_holds_erm_back_under_a_misguided_doctor():
     assert risks(10, clip=5.0, **settings).mean() > risks(10, **settings).mean() + 0.1
 
 
+@pytest.mark.slow
 def test_the_site_has_what_the_questions_name():
     on_the_page("03", '["translation"]', translation=[0, 1])
     on_the_page("03", '["n"]', n=[1000, 50_000])

@@ -110,6 +110,7 @@ def test_check_yourself():
     says("04", "is divided by {}, and the capacity term by about {}.", 100**0.5, 100)
 
 
+@pytest.mark.slow
 def test_the_site_has_what_the_questions_name():
     on_the_page("04", '["n_policies", "clip"]', n_policies=[3, 1143], clip=[10, 100])
 

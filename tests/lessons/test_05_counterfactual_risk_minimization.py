@@ -133,6 +133,7 @@ def test_held_out_rows_keep_most_of_the_gain_and_do_not_repair_a_bad_logger():
     assert held_out_risks(bad).mean() > risks(bad, 0).mean()
 
 
+@pytest.mark.slow
 def test_the_site_has_what_the_questions_name():
     on_the_page("05", '["variance_penalty", "n"]', variance_penalty=[0, 2, 50], n=[200, 1000])
     on_the_page("05", "learner=shortlist", variance_penalty=[1, 5])

@@ -92,6 +92,7 @@ def test_with_no_translation_digits_are_lost_and_the_variance_penalty_keeps_them
     assert np.mean([lost(seed, 10) for seed in range(8)]) < 1
 
 
+@pytest.mark.slow
 def test_the_site_has_the_questions_values():
     on_the_page("08", '["translation"]', translation=[0, 0.8, 1, 2])
     on_the_page("08", '"l2_penalty"]', variance_penalty=[0, 10], l2_penalty=[1e-4, 0.01])

@@ -111,6 +111,7 @@ def test_a_longer_log_does_not_make_up_for_a_logger_that_does_not_explore(seeds)
         says("09", "Its error rises to about {},", np.mean(errors), within=0.025)
 
 
+@pytest.mark.slow
 def test_the_gaps_are_at_the_digits_with_no_right_tags():
     lesson = run_cells("09", "def gradients(", "for temperature in", before=BEFORE)
     right = np.diag(explore_digits.data(n_examples=10, temperature=0.1).answers)

@@ -91,6 +91,7 @@ def test_the_presets(seeds):
     assert len(seeds) == 1 or 0.35 < proved(restrained) < 0.65
 
 
+@pytest.mark.slow
 def test_a_large_l2_penalty_leaves_nothing_to_prove():
     on_the_page("10", 'controls=["l2_penalty"]', l2_penalty=[0, 1])
     for seed in (OPENING, *range(4)):

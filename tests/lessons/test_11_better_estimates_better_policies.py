@@ -132,6 +132,7 @@ def test_right_answers_in_other_words_run_through_the_lesson():
     assert_also_right("11", {"padded": [padded], "filled_in": [filled_in]})
 
 
+@pytest.mark.slow
 def test_the_questions_can_be_answered_on_the_site():
     on_the_page("11", 'controls=["n"]', n=[500, 5000])
     on_the_page("11", "estimator=", smoothing=[0.003, 0.01, 0.3])
