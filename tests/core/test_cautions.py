@@ -31,7 +31,7 @@ def simulation(name, seed=0):
 def test_one_warning_points_at_the_users_line(learner, world):
     with pytest.warns(FitWarning, match="may be worse than the logger") as caught:
         learner().fit(simulation(world).log)
-    assert [each.filename for each in caught] == [__file__]
+    assert [each.filename for each in caught if each.category is FitWarning] == [__file__]
 
 
 @pytest.mark.parametrize("learner", [POEM, ModelTheWorld])

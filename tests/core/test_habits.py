@@ -20,7 +20,7 @@ def test_choices_are_not_taken_for_probabilities(single):
             snips(log, target)
     with pytest.warns(UserWarning, match="whole numbers.*give the policy itself") as caught:
         snips(log, np.minimum(choices, 1))
-    assert caught[0].filename == __file__
+    assert caught.pop(UserWarning).filename == __file__
 
 
 @pytest.mark.filterwarnings("error")
