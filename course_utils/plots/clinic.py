@@ -34,7 +34,8 @@ def label_lines(axes: Axes) -> None:
     places = np.interp(np.linspace(0.15, 0.85, 36), [0, 1], across[[0, -1]])
     heights = np.array([np.interp(places, across, np.asarray(c.get_ydata())) for c in curves])
     for i, line in enumerate(curves):
-        best = np.abs(np.delete(heights, i, axis=0) - heights[i]).min(axis=0).argmax()
+        gaps = np.abs(np.delete(heights, i, axis=0) - heights[i])
+        best = gaps.min(axis=0, initial=np.inf).argmax()  # there may be no other curve
         x, y = scale.inverted().transform(places)[best], heights[i, best]
         box = {"fc": "white", "ec": line.get_color(), "lw": 1.5, "boxstyle": "round,pad=0.2"}
         axes.text(x, y, str(line.get_label()), ha="center", va="center", size=12, bbox=box)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -97,20 +96,6 @@ def plot_plane(figure: Figure, plane: Plane, log: BanditLog) -> None:
     logged.axes.set_title("The log")
     (stars := _Stars(logged)).show(plane, log)
     map_legend(figure, more=[stars.key])
-
-
-@still(
-    "Maps of learned policies side by side, each coloured by its favourite treatment, with the "
-    "best policy's borders dashed and its true risk in its title.",
-    size=_MAPS_SIZE,
-)
-def plot_policies(figure: Figure, plane: Plane, policies: Mapping[str, Any]) -> None:
-    """`policies` maps a short title to a fitted learner, or to a function like `plane.logger`."""
-    panels = _maps(figure, len(policies), plane)
-    for panel, (name, policy) in zip(panels, policies.items(), strict=True):
-        panel.show(getattr(policy, "predict_proba", policy)(_GRID))
-        panel.axes.set_title(f"{name}: risk {plane.risk(policy):.2f}")
-    map_legend(figure, log=False)
 
 
 @still(

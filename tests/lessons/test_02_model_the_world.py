@@ -14,6 +14,7 @@ from typical import assert_typical
 from course_utils import BanditLog, ModelTheWorld
 from course_utils.estimators import direct_method, ips
 from course_utils.explorers.model_the_world import explore_model
+from course_utils.plots.clinic import plot_learning_curves
 from course_utils.worlds.clinic import Clinic, ThresholdRule
 
 CLINIC, MISGUIDED = Clinic(), Clinic(preference="misguided")
@@ -143,3 +144,8 @@ def test_weights_free_the_lines_from_the_doctor():
     for world in (Clinic(preference=each) for each in DOCTORS):
         says("02", "its risk is about {} under all", risk(mine, world, 50_000, 10), within=0.003)
     assert risk(mine, CLINIC, 200, 100) > risk(learn, CLINIC, 200, 100) - 0.005
+
+
+def test_a_single_learning_curve_is_drawn_with_its_label():
+    still = plot_learning_curves(Clinic(), [200, 1000], {"cubic model": [[0.4], [0.35]]})
+    assert "cubic model" in [text.get_text() for text in still.figure.axes[0].texts]
