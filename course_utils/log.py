@@ -1,11 +1,11 @@
 """The log of records (x, y, δ, p): all that a learner ever sees."""
 
-import copy
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from . import _origin
 from ._checks import (
     Array,
     Contexts,
@@ -30,9 +30,13 @@ class BanditLog:
         contexts: (n, d), dense or sparse; or None if there are no features.
         actions: (n,) numbered from 0, or (n, labels) of 0/1 for label vectors.
         losses: (n,), lower is better. Negate a reward.
-        propensities: (n,), the probability with which the logger chose the logged action.
+        propensities: (n,), the probability with which the logger chose the logged action,
+            or one number for all rows.
         n_actions: how many actions there are, if the last ones may never have been logged.
         context_ids: (n,), to store repeated contexts once: row i has contexts[context_ids[i]].
+        units: (n,), whom each row belongs to, such as a user. One unit's rows may be alike, so
+            splits keep them together and standard errors count them as one.
+        times: (n,), numbers or dates. The latest rows are then the ones that are held out.
 
     A DataFrame's column names are kept in `names`, and pass to whatever is learned from the log.
     """
@@ -46,6 +50,8 @@ class BanditLog:
         n_actions: int | None = None,
         *,
         context_ids: Any = None,
+        units: Any = None,
+        times: Any = None,
     ) -> None:
         self.names = Names.of(contexts, actions)
         actions = as_numbers(actions, "actions")
@@ -53,12 +59,17 @@ class BanditLog:
         if actions.size == 0:
             raise ValueError("actions: the log is empty. Give at least one row.")
         self.losses = as_column(losses, "losses", n)
-        self.propensities = p = as_column(propensities, "propensities", n, finite=False)
+        p = np.full(n, propensities) if np.isscalar(propensities) else propensities
+        self.propensities = p = as_column(p, "propensities", n, finite=False)
         remedy = "Give the logger's probability of the logged action: above 0 and at most 1."
         require((p > 0) & (p <= 1), p, "propensities", remedy + logarithm_hint(p))
         self.n_actions = _count_actions(actions, n_actions)
         self.actions: Array = actions.astype(int if actions.ndim == 1 else np.int8)
         self.n_labels = actions.shape[1] if actions.ndim == 2 else None  # of a label vector
+        self.units = None if units is None else _origin.as_units(units, n)
+        self.times = None if times is None else _origin.as_times(times, n)
+        self.wholes: tuple[BanditLog, ...] = ()  # the logs that these rows were taken from
+        self._part_of: tuple[BanditLog, Any] | None = None  # the log before this one, and the rows
 
         self._table = np.empty((n, 0)) if contexts is None else as_contexts(contexts)
         self.n_features, self._ids = int(np.prod(self._table.shape[1:])), None
@@ -90,6 +101,26 @@ class BanditLog:
         used, ids = np.unique(ids, return_inverse=True)
         return X if len(used) == X.shape[0] else X[used], ids
 
+    @cached_property
+    def groups(self) -> Array:
+        """Each row's unit, numbered from 0. With no units, each row is one."""
+        if self.units is None:
+            return np.arange(len(self))
+        return np.unique(self.units, return_inverse=True)[1]
+
+    def totals(self, terms: Array) -> Array:
+        """The sum of each unit's terms. These are independent where the rows are not."""
+        return terms if self.units is None else np.bincount(self.groups, terms)
+
+    @cached_property
+    def fingerprints(self) -> Array:
+        """Hashes by which a policy knows its training rows again, without holding them."""
+        if self._part_of:
+            return self._part_of[0].fingerprints[self._part_of[1]]
+        ids = np.arange(len(self)) if self._ids is None else self._ids
+        feedback = np.column_stack([self.actions, self.losses, self.propensities])
+        return _origin.fingerprints(self._table, ids, feedback, self.groups)
+
     def __len__(self) -> int:
         return len(self.losses)
 
@@ -109,14 +140,17 @@ class BanditLog:
         rows = np.atleast_1d(np.arange(len(self))[rows])
         if len(rows) == 0:
             raise ValueError("rows: the selection is empty. Select at least one row.")
-        part = copy.copy(self)
+        part = self._derived(rows)
         part.actions, part.losses = self.actions[rows], self.losses[rows]
         part.propensities = self.propensities[rows]
         if self._ids is None:
             part._table = self._table[rows]
         else:
             part._ids = self._ids[rows]
-        vars(part).pop("distinct", None)
+        part.units = None if self.units is None else self.units[rows]
+        part.times = None if self.times is None else self.times[rows]
+        for stale in "distinct", "groups":
+            vars(part).pop(stale, None)
         return part
 
     def __repr__(self) -> str:
@@ -125,24 +159,46 @@ class BanditLog:
 
     def with_losses(self, losses: Any) -> Self:
         """The same log with other losses, for example `log.with_losses(log.losses - 1)`."""
-        other = copy.copy(self)
+        other = self._derived(slice(None))
         other.losses = as_column(losses, "losses", len(self))
         return other
 
     def split(self, held_out: float = 0.25, random_state: int | None = 0) -> tuple[Self, Self]:
-        """Split at random into (training rows, held-out rows).
+        """(training rows, held-out rows): the latest rows if there are times, or else at random.
 
-        A context's repeats stay on one side, or the held-out rows would reward memorising it.
-        If some context fills over 1% of the log it is a category, not a case, and rows are split.
+        A unit stays on one side. If units return over time, only the later half of the held-out
+        units' rows is held out, and the earlier half is not used.
         """
         check_number("held_out", held_out, 0, 1)
-        if len(self) < 2 or held_out in (0, 1):
-            raise ValueError("held_out: each side needs a row. Log more, or hold out about 0.25.")
-        ids = self.distinct[1]
-        groups = ids if np.bincount(ids).max() <= 0.01 * len(self) else np.arange(len(self))
-        rank = np.random.default_rng(random_state).permutation(groups.max() + 1)
-        held = rank[groups] < np.clip(round(held_out * len(rank)), 1, len(rank) - 1)
-        return self[~held], self[held]
+        groups = self.groups
+        if groups.max() == 0 or held_out in (0, 1):
+            each = "row" if self.units is None else "unit"
+            raise ValueError(
+                f"held_out: each side needs a {each}. Log more, or hold out about 0.25."
+            )
+        # A context's repeats stay together too, or the held-out rows would reward memorising it.
+        # If some context fills over 1% of the log, contexts are categories, and rows are split.
+        if self.units is None and self.times is None:
+            ids = self.distinct[1]
+            groups = ids if np.bincount(ids).max() <= 0.01 * len(self) else groups
+        train, held = _origin.split_rows(groups, self.times, held_out, random_state)
+        return self[train], self[held]
+
+    def _derived(self, rows: Any) -> Self:
+        """A copy that remembers which rows of this log it stands for."""
+        log = self.__copy__()
+        log.wholes, log._part_of = self.wholes or (self,), (self, rows)
+        vars(log).pop("fingerprints", None)
+        return log
+
+    def __copy__(self) -> Self:
+        log = object.__new__(type(self))
+        vars(log).update(vars(self))
+        return log
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A part that is saved must not take the other rows with it."""
+        return vars(self) | {"fingerprints": self.fingerprints, "wholes": (), "_part_of": None}
 
 
 def all_label_vectors(n_labels: int) -> Array:
