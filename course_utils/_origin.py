@@ -7,7 +7,7 @@ import numpy as np
 from ._checks import Array, Contexts, as_column, check_length, require
 
 _MOSTLY = 0.9  # a split by unit is also one by time if this share of its held-out rows is late
-_OPENING = 256  # so many rows tell two logs apart, even if each row is only a coin and a click
+_OPENING = 64  # so many changes of loss from one row to the next tell two logs apart
 _COLUMNS = 64  # so many features tell two contexts apart
 _ALIKE, _ENOUGH = 0.99, 10  # chance does not repeat the feedback of 99% of ten or more contexts
 
@@ -62,17 +62,19 @@ def fingerprints(X: Contexts, ids: Array, feedback: Array, groups: Array) -> Arr
     The place goes by the feedback on all the rows so far. So it is the same when a file is read
     again or has grown, and equal rows of another log do not share it. A group has one place.
     """
-    n, outcome = len(feedback), _hash_rows(feedback)
-    rows = np.arange(n, dtype=np.uint64)
+    outcome, rows = _hash_rows(feedback), np.arange(len(feedback), dtype=np.uint64)
+    changes = np.flatnonzero(np.diff(feedback[:, -1]))
+    opening = changes[_OPENING] if len(changes) > _OPENING else len(rows) - 1
     so_far = _mix(outcome + rows).cumsum()
-    place = _mix(so_far[rows.clip(min(n, _OPENING) - 1)] + rows)
+    place = _mix(so_far[np.maximum(np.arange(len(rows)), opening)] + rows)
     context = _hash_rows(X)[ids]
     first = np.unique(groups, return_index=True)[1]
     return np.column_stack([place[first][groups], context, _mix(context) + outcome])
 
 
-def seen_rows(ours: Array, seen: Array) -> Array:
-    """Which of the rows with these fingerprints are among those seen."""
+def seen_rows(ours: Array, logs: tuple[Array, ...]) -> Array:
+    """Which of the rows with our fingerprints are among the rows of these other logs."""
+    seen = np.concatenate([ours[:0], *{id(each): each for each in logs}.values()])
     known = np.isin(ours[:, 0], seen[:, 0])
     # Rows that were copied or sorted have lost their places. They give themselves away where a
     # context that was seen only once comes back with the same feedback. Then none is trusted.

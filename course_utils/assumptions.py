@@ -1,156 +1,158 @@
 """Tests of what every estimate takes for granted: true propensities, a context that was known
-before the action, and losses that have a limit. The health report and the verdict both use them."""
+before the action, and losses that have a limit. Each returns its doubts as sentences."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import maxabs_scale, scale
+from sklearn.tree import DecisionTreeClassifier
 
-from ._arrays import as_features, dense
-from ._checks import Array
+from ._arrays import as_features
+from ._checks import Array, Contexts, listing
 from .log import BanditLog
+from .propensities import TINY, excess_weight, misfit, rounding_error
 
-FALSE_ALARMS = 0.001  # the chance that true propensities and honest columns fail a test of weights
-_STAKES = (0.005, 0.03, 0.15, 0.6)
-_MOST_CELLS = 20_000_000  # a larger table of contexts is tested on a sample of its rows
-_MOST_COLUMNS = 2000  # and a wider one on the columns with the fewest zeros
-
-
-def rounding_error(log: BanditLog) -> Array:
-    """How far each propensity may lie from the true one, judging by the digits that were kept."""
-    p, values = log.propensities, np.unique(log.propensities)
-    least, most = values[0], values[-1]
-    # Some round numbers are meant. Those of a uniform or ε-greedy logger add up to 1 (as any two
-    # rounded ones do), and people choose splits such as 80 to 20, or one action out of four.
-    others = log.n_actions - 1
-    adds_up = len(values) <= min(2, others) and abs(most + others * least - 1) < 1e-6
-    possible = least < most or (_whole(1 / least) and least * log.n_actions > 0.999)
-    if adds_up or (len(values) <= 4 and _whole(20 * values) and possible):
-        return np.zeros(len(p))
-    error = np.zeros(len(p))
-    for scale in (np.ones(len(p)), 10 ** np.ceil(np.log10(p) - 1e-6)):  # decimals, then 1.2E-03
-        digits = next((k for k in range(1, 6) if _whole(p / scale * 10**k)), np.inf)
-        error = np.maximum(error, 0.5 * scale * 10.0**-digits)
-    return error
+_MOST_CELLS, _MOST_COLUMNS = 3_000_000, 2000  # a larger log is tested on a sample, to save time
+_FOREST_ROWS = 5000  # and each tree of the forest on a smaller one
+_FEWEST = 20  # rows or units from which a classifier could learn anything
+_MARGIN = 3.0  # more evidence than one test needs: there are three, and their folds share rows
+_FLAWLESS = 0.02  # an honest column that erred less would leave a policy nothing to change
+_FAR = 20  # a loss so many times the others' range away from them is not of their kind
+_LIMIT_MET = 4  # an extreme that comes back so often is a limit, as with clicks and ratings
+_found: WeakKeyDictionary[BanditLog, dict[Any, list[str]]] = WeakKeyDictionary()
 
 
-def _whole(x: Array) -> bool:
-    return np.allclose(x, np.round(x), rtol=2e-7, atol=0)  # a file may hold 32-bit numbers
+def doubts(
+    log: BanditLog, known: Collection[str] | None = (), exact: bool = False, too_rare: bool = True
+) -> list[str]:
+    """What speaks against the propensities and the columns of the whole log that this came from.
+
+    The `known` columns are not tested, and with None no column is.
+    """
+    found: list[str] = []
+    for whole in log.wholes or (log,):
+        kept, key = _found.setdefault(whole, {}), (known and tuple(known), exact, too_rare)
+        if key not in kept:
+            error = rounding_error(whole) * (not exact)
+            kept[key] = wrong = list(misfit(whole, error, too_rare))
+            if known is not None:
+                kept[key] = [*wrong, *_columns(whole, error, known, test_actions=not wrong)]
+        found += kept[key]
+    if log.wholes and not found:  # the rows may have been picked by their action or outcome
+        found += misfit(log, rounding_error(log) * (not exact), too_rare)
+    return list(dict.fromkeys(found))
 
 
-def describe_rounding(log: BanditLog, error: Array) -> Iterator[str]:
-    """A sentence, if the rounding can move the weights by over a thousandth."""
-    if (share := np.mean(error / log.propensities)) > 0.001:
-        yield (
-            f"The propensities look rounded ({log.propensities.min():.6g} is one), which could "
-            f"move an estimate by {share:.1%}. Export them with all their digits."
-        )
+def source_columns(log: BanditLog) -> Array:
+    """Each feature's column in the user's file, or else its number."""
+    names = [str(name).partition("=")[0] for name in log.names.features or ()]
+    return np.array(names or range(log.n_features), dtype=object)
 
 
-def too_heavy(weights: Array) -> bool:
-    """Do these weights average more than 1, by more than chance allows?"""
-    evidence = max(np.log1p(stake * (weights - 1)).sum() for stake in _STAKES)
-    return bool(evidence > np.log(len(_STAKES) / FALSE_ALARMS))
-
-
-def following_columns(
-    log: BanditLog, p: Array | None, known: Iterable[object] = ()
+def _columns(
+    log: BanditLog, error: Array, known: Collection[str], test_actions: bool
 ) -> Iterator[str]:
-    """A sentence on the columns that give away the outcome, and one on those that give away the
-    action. The `known` columns, by name or number, are not tested.
-
-    `p` is the most that each propensity could be, or None if they are known to be wrong: then
-    every column would seem to give away the action.
-    """
-    known, outcome, action = {str(name).casefold() for name in known}, [], []
-    table, ids = log.distinct
-    X, rows = as_features(table), np.arange(len(log))
-    if len(log) > (most := max(5000, _MOST_CELLS // max(1, X.shape[1]))):
-        rows = np.random.default_rng(0).choice(rows, most, replace=False)
-    X = X[ids[rows]].tocsc() if sparse.issparse(X) else X[ids[rows]]
-    actions, losses = log.actions[rows], log.losses[rows]
-    inverse = 1 / np.maximum(log.propensities if p is None else p, 1e-100)[rows]
-    values, counts = np.unique(losses, return_counts=True)
-    usual = losses == values[counts.argmax()]
-    names, enough = source_columns(log), np.log(max(1, X.shape[1]) / FALSE_ALARMS)
-    filled = np.ravel((X != 0).sum(axis=0))
-    for j in sorted(np.argsort(-filled, kind="stable")[:_MOST_COLUMNS].tolist()):
-        if filled[j] < 10 or known & {str(j), names[j].strip("'").casefold()}:
-            continue
-        column = np.ravel(dense(X[:, [j]]))
-        _, rank = np.unique(column, return_inverse=True)
-        if _separates(rank, usual, inverse) or _copies(column, losses):
-            outcome.append(names[j])
-        elif p is not None and _evidence_of_action(rank, actions, inverse) > enough:
-            action.append(names[j])
+    """Can the action, or the outcome, be guessed from the context better than it should be?"""
+    names, known = source_columns(log), {name.casefold() for name in known}
+    used = np.array([not known & {str(j), str(name).casefold()} for j, name in enumerate(names)])
+    most = max(_FOREST_ROWS, _MOST_CELLS // (min(len(names), _MOST_COLUMNS) + log.n_actions))
+    rows = np.sort(np.random.default_rng(0).permutation(len(log))[:most])
+    log, p = log[rows], np.maximum(log.propensities + error, TINY)[rows]
+    X = as_features(log.contexts)
+    filled = np.ravel((X != 0).sum(axis=0)) * used
+    kept = np.sort(np.argsort(-filled, kind="stable")[: min(_MOST_COLUMNS, np.sum(filled > 0))])
+    if not len(kept) or log.groups.max() < _FEWEST:
+        return
+    X, names = maxabs_scale(X[:, kept]), names[kept]
+    X = scale(X) if isinstance(X, np.ndarray) else X
     remedy = "A policy cannot see the future: leave out whatever was filled in after the action."
-    if outcome:
-        yield f"The outcome can be read off column {_listed(outcome)}. {remedy}"
-    if action:
-        yield (
-            f"The action can be guessed from column {_listed(action)} better than the "
-            f"propensities allow. {remedy} If it was known before, the propensities are wrong."
-        )
+
+    # Rows count 1 / p times, so the rule must hold under every action. The cap keeps two rare
+    # rows from deciding.
+    middle, counts = np.median(log.losses), np.minimum(1 / p, 1 + len(log) / 100)
+    unusual = max(log.losses < middle, log.losses > middle, key=np.sum)
+    if unusual.sum() >= _FEWEST:
+        guessed, use = _guess(_one_rule(), X, unusual, log)
+        if counts @ (guessed < 0.5) <= _FLAWLESS * min(counts @ unusual, counts @ ~unusual):
+            yield f"The outcome can be read off column {_leading(names, use)}. {remedy}"
+
+    # A classifier of the action is a policy like any other, so its weights must average 1.
+    forest = ExtraTreesClassifier(15, min_samples_leaf=5, max_features=None, random_state=0)
+    forest.set_params(bootstrap=True, max_samples=min(len(log), _FOREST_ROWS))
+    forest.max_features = min(X.shape[1], 30)
+    for classifier in (_one_rule(), LogisticRegression(max_iter=30), forest) * test_actions:
+        guessed, use = _guess(classifier, X, log.actions, log)
+        if excess_weight(log, guessed / p) > _MARGIN:
+            yield (
+                f"The action can be guessed from column {_leading(names, use)} better than the "
+                f"propensities allow. {remedy} If rows that share a value got their action "
+                "together, name that column with `unit`. Otherwise the propensities are wrong."
+            )
+            return
 
 
-def source_columns(log: BanditLog) -> Sequence[str]:
-    """Each feature's column in the user's file, in quotes, or else its number."""
-    if names := log.names.features:
-        return ["'{}'".format(str(name).partition("=")[0]) for name in names]
-    return [str(j) for j in range(log.n_features)]
+def _one_rule() -> Any:
+    """A tree with one question finds a faint sign in one column, which larger models drown."""
+    return DecisionTreeClassifier(max_depth=1, min_samples_leaf=5, random_state=0)
 
 
-def _listed(names: Sequence[str]) -> str:
-    names = list(dict.fromkeys(names))  # a column of categories is several features
-    return " or ".join(names[:5]) + (f" or {len(names) - 5} more" if len(names) > 5 else "")
+def _guess(classifier: Any, X: Contexts, y: Array, log: BanditLog) -> tuple[Array, Array]:
+    """Each row's probability of its own y, from the other fold, and each feature's importance."""
+    guessed, use, second = np.zeros(len(y)), np.zeros(X.shape[1]), log.folds(2) == 1
+    for rows in second, ~second:
+        if len(np.unique(y[~rows])) > 1:
+            with warnings.catch_warnings():  # a rough fit will do, and so will rare actions
+                warnings.simplefilter("ignore", UserWarning)
+                proba = classifier.fit(X[~rows], y[~rows]).predict_proba(X[rows])
+            guessed[rows] = (proba * (y[rows, None] == classifier.classes_)).sum(axis=1)
+            linear = hasattr(classifier, "coef_")
+            use += (classifier.coef_**2).sum(axis=0) if linear else classifier.feature_importances_
+    return guessed, use
 
 
-def _separates(rank: Array, usual: Array, inverse: Array) -> bool:
-    """Does a threshold, or one value, pick out the rows with the usual loss almost without fail?
-
-    Rows count 1 / p times, so it must hold under every action. An honest column that did so
-    would leave a policy nothing to change.
-    """
-    if min(usual.sum(), (~usual).sum()) < 20:
-        return False
-    inverse = np.minimum(inverse, 1 + len(rank) / 100)  # or two rare rows could decide
-    yes, no = np.bincount(rank, inverse * usual), np.bincount(rank, inverse * ~usual)
-    # The errors of "usual here, and nowhere else". The opposite rule makes all the other errors.
-    errors = yes.sum() + np.append(no - yes, np.cumsum(no - yes))
-    fewest = min(errors.min(), inverse.sum() - errors.max())
-    return bool(fewest <= 0.02 * min(yes.sum(), no.sum()))
+def _leading(names: Array, use: Array) -> str:
+    """The columns that count at least half as much as the one that counts most."""
+    columns, of_feature = np.unique(names, return_inverse=True)
+    total = np.bincount(of_feature, use)
+    return listing(columns[np.argsort(-total)[: np.sum(total >= total.max() / 2)]], 5)
 
 
-def _copies(column: Array, losses: Array) -> bool:
-    """Is the column the loss itself, in other units?"""
-    varied = len(losses) >= 40 and np.ptp(column) > 0 and len(np.unique(losses[:1000])) > 2
-    return bool(varied and abs(np.corrcoef(column, losses)[0, 1]) > 0.9999)
+def loss_doubts(given: BanditLog, judged: BanditLog, groups: Collection[Array]) -> list[str]:
+    """The first doubt about the losses of the whole log, or else of the rows that are judged."""
+    # Losses that were capped or corrected since the log was read are no longer the whole's.
+    wholes = given.wholes or (given,)
+    if not np.isin(given.losses, np.concatenate([whole.losses for whole in wholes])).all():
+        wholes = (given,)
+    found = [doubt for whole in wholes for doubt in extreme_losses(whole)]
+    return [*found, *extreme_losses(judged, groups)][:1]
 
 
-def _evidence_of_action(rank: Array, actions: Array, inverse: Array) -> float:
-    """The log of the evidence that, in some range of a column, some action is too common.
-
-    Among rows picked by what was known before the action, [action = a] / p averages at most 1,
-    however strongly the logger relied on that column. So a gambler who stakes a share of their
-    money on it, row after row, multiplies that money by m with a chance of at most 1 / m.
-    """
-    counts, K = np.bincount(rank), actions.max() + 1
-    # Tenths of the rows, with a group of its own for any value that straddles two of them.
-    ends = counts.cumsum()
-    groups = (10 * (ends - counts) // len(rank) + 10 * ends // len(rank))[rank]
-    sizes, best = np.bincount(groups, minlength=21)[:, None], -np.inf
-    for stake in _STAKES:
-        won = np.bincount(groups * K + actions, np.log1p(inverse * stake / (1 - stake)), 21 * K)
-        gains = won.reshape(21, K) + sizes * np.log1p(-stake)
-        best = max(best, gains.max(), gains.cumsum(0).max(), gains[::-1].cumsum(0).max())
-    return best - np.log(3 * 21 * K * len(_STAKES))  # the number of gamblers
-
-
-def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
-    """A sentence, if the losses have a heavy tail in the log or in one of these groups of rows."""
+def extreme_losses(log: BanditLog, groups: Collection[Array] = ()) -> Iterator[str]:
+    """A sentence, if some loss looks like a code, or the losses seem to have no limit."""
+    remedy = "Give `loss_range` the least and greatest possible loss, or cap the losses."
+    values = np.unique(log.losses)
+    if len(values) > 2:
+        gap = np.diff(values).argmax()
+        above = log.losses > values[gap]
+        odd = above if above.mean() < 0.5 else ~above
+        value, others = log.losses[odd.argmax()], log.losses[~odd]
+        nines = set(f"{abs(value):g}") == {"9"} and abs(value) > 9  # as -999 is written for a gap
+        if 0 < np.ptp(others) * (1 if nines else _FAR) < values[gap + 1] - values[gap]:
+            yield (
+                f"Row {odd.argmax() + 1:,} has a loss of {value:g} (a reward of {-value:g}), and "
+                f"all but {odd.sum():,} row(s) have one from {others.min():g} to {others.max():g}. "
+                "If that is a code for a missing outcome, put in the true outcomes. If it is real, "
+                + remedy.lower()
+            )
+            return
     distances = abs(log.losses - np.median(log.losses))
-    if np.count_nonzero(distances == distances.max()) > 3:
-        return  # the losses have met their limit, as clicks and ratings do
+    if np.count_nonzero(distances == distances.max()) >= _LIMIT_MET:
+        return
     # One action's tail can hide behind another's. With many actions, one would fail by chance.
     by_action = [log.actions == a for a in range(log.n_actions if log.n_actions <= 5 else 0)]
     parts = [(rows, 10) for rows in (distances > 0, *groups)] + [(rows, 25) for rows in by_action]
@@ -158,7 +160,7 @@ def heavy_tail(log: BanditLog, groups: Sequence[Array] = ()) -> Iterator[str]:
         yield (
             "The losses seem to have a heavy tail. One far more extreme than the log's "
             f"{log.losses[distances.argmax()]:.4g} may be possible, and could reverse any verdict. "
-            "Give `loss_range` the least and greatest possible loss, or cap the losses."
+            + remedy
         )
 
 

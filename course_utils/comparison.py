@@ -2,28 +2,26 @@
 
 import copy
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from . import assumptions
-from ._arrays import z_score
+from . import assumptions, propensities
 from ._checks import Array, check_number
 from .edge.targets import full_proba
 from .estimators import Estimate, doubly_robust, importance_weights, ips, snips
-from .health import misfit_propensities
+from .intervals import Difference, latest_rows
 from .learners import cross_fit
 from .log import BanditLog, check_log
-
-_DRAWS = 4000
 
 
 @dataclass(frozen=True)
 class Comparison:
     """Estimates of R(π), and the cautious `interval` for R(π) - R(π0) that gives the verdict.
 
+    If another policy took the logger's place as π0, `baseline` is its doubly robust estimate.
     `doubts` are the assumptions that the log contradicts. With any, there is no interval: it runs
     from -inf to inf. `notes` say what the interval allowed for, and `loss_range` what it assumed.
     """
@@ -37,6 +35,7 @@ class Comparison:
     loss_range: tuple[float, float] | None = None
     doubts: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    baseline: Estimate | None = None
 
     @property
     def verdict(self) -> Literal["better", "worse", "this log cannot tell"]:
@@ -47,7 +46,8 @@ class Comparison:
 
     def __str__(self) -> str:
         rows = {"IPS": self.ips, "SNIPS": self.snips, "doubly robust": self.doubly_robust}
-        low, high = self.interval
+        rows |= {"baseline": self.baseline} if self.baseline else {}
+        (low, high), other = self.interval, "baseline" if self.baseline else "logger"
         lines = [f"{'':14}{'risk':>10}  standard error", f"{'logger':14}{self.logger_risk:10.4f}"]
         lines += [f"{name:14}{e.value:10.4f}  {e.std_error:.4f}" for name, e in rows.items()]
         lines += [
@@ -56,7 +56,7 @@ class Comparison:
         ]
         if not self.doubts:
             kind = f"cautious {100 * self.level:g}% interval"
-            lines.append(f"policy - logger: {low:+.4f} to {high:+.4f} ({kind})")
+            lines.append(f"policy - {other}: {low:+.4f} to {high:+.4f} ({kind})")
         if self.loss_range:
             lines.append("assuming that every loss lies from {:g} to {:g}".format(*self.loss_range))
         remarks = [f"Why: {doubt}" for doubt in self.doubts] + [f"Note: {n}" for n in self.notes]
@@ -69,6 +69,7 @@ def compare_with_logger(
     log: BanditLog,
     target: Any,
     *,
+    baseline: Any = None,
     level: float = 0.95,
     loss_range: tuple[float, float] | None = None,
     floor: float | None = None,
@@ -77,70 +78,121 @@ def compare_with_logger(
     exact_propensities: bool = False,
     known_before: Sequence[str | int] | bool = False,
 ) -> Comparison:
-    """Compare a policy with the logger, on rows that played no part in choosing the policy.
+    """Compare a policy with the logger, on the rows that played no part in choosing the policy.
+
+    Rows that a fitted policy has seen are left out. If the log has times, so are the rows from
+    before the logger, or the difference, last changed.
 
     Args:
         log: the held-out rows, with single actions.
-        target: a fitted learner or policy, or its (n, n_actions) probabilities.
+        target: a fitted learner or policy, its (n, n_actions) probabilities, or an action's name.
+        baseline: another such policy, to compare with in place of the logger.
         level: a policy no better than the logger is called better at most (1 - level) / 2 of
             the time, and likewise for worse.
         loss_range: the least and greatest possible loss (default: those in the log).
         floor: the least probability that the logger gives any action in any context, if known.
-            It rules out unseen huge weights, which can narrow the interval a great deal.
+            It rules out unseen huge weights, which can narrow the interval a great deal. An A/B
+            test needs none: its propensities show the whole logger.
         regressor: the loss model of the doubly robust estimate (default: ridge regression).
         exact_propensities: they look rounded but are not, so make no allowance for that.
         known_before: the columns, by name or number, that you are sure were known before the
             action, or True for all. The others are tested for giving away the action or outcome.
     """
     check_log(log)
-    if log.n_labels or len(log) < 2:
-        raise ValueError("log: give two or more rows of single actions, or use ips and snips.")
+    if log.n_labels or not log.groups.any():
+        raise ValueError(
+            "log: give two or more rows of single actions, from two or more units if it has units. "
+            "Otherwise use ips and snips."
+        )
     least, greatest = _check_range(log, loss_range)
-    log, error, notes = _unround(log, exact_propensities)
+    policies = [target] if baseline is None else [target, baseline]
+    tables = [full_proba(log, policy) for policy in policies]
+    if (width := max(table.shape[1] for table in tables)) > log.n_actions:
+        raise ValueError(f"log: the policy has {width} actions. Give the log n_actions.")
+    D, logger = (tables[0], 1) if baseline is None else (tables[0] - tables[1], 0)
+    error = propensities.rounding_error(log) * (not exact_propensities)
     if floor is not None:
         check_number("floor", floor, 0, (log.propensities + error).min() * (1 + 1e-9))
-    elif np.allclose(log.propensities * log.n_actions, 1, rtol=1e-3):
-        floor = log.propensities.min()  # a uniform logger
+
+    rows, doubts, notes = _rows_to_judge(log, policies, D, logger)
+    notes += propensities.describe_rounding(log, error)
+    given, log, error, tables = log, log[rows], error[rows], [table[rows] for table in tables]
+    shares = propensities.fixed_shares(log, error)
+    # Too little weight only widens the interval, unless a floor promises that none is missing.
+    too_rare = shares is not None or bool(floor)
+    doubts += assumptions.doubts(given, _names(known_before), exact_propensities, too_rare)
+    if shares is not None:  # the actions' counts settle whatever the rounding left open
+        log, error = copy.copy(log), 0 * error
+        log.propensities = shares[log.actions]
+    rho = [importance_weights(log, table) / (1 + error / log.propensities) for table in tables]
+    if loss_range is None:
+        doubts += assumptions.loss_doubts(given, log, [rho[0] > 1, rho[0] <= 1])
+    heaviest = max(rho, key=np.mean)
+    if not doubts and propensities.excess_weight(log, heaviest) > 0:
+        doubts.append(
+            f"The weights average {heaviest.mean():.3g}, and true propensities would give at most "
+            "1. Either they are wrong, or the policy was trained on these rows, or it sees a "
+            "column that was filled in after the action."
+        )
 
     rng = np.random.default_rng(random_state)
-    proba = full_proba(log, target)
-    if proba.shape[1] > log.n_actions:
-        raise ValueError(f"log: the policy has {proba.shape[1]} actions. Give the log n_actions.")
     predicted = np.clip(cross_fit(log, regressor, rng, folds=2), least, greatest)
-    estimates = (
-        ips(log, proba, level=level),
-        snips(log, proba, level=level),
-        doubly_robust(log, proba, predicted, level=level),
-    )
-
-    # A smaller weight can only widen the interval, so take the least that each could be.
-    rho = importance_weights(log, proba) / (1 + error / log.propensities)
-    doubts = list(_doubts(log, rho, error, floor, known_before))
-    if loss_range is None:
-        doubts += assumptions.heavy_tail(log, [rho > 1, rho <= 1])
-    # An excess that is too small to prove a fault is also too small to trust.
-    if not doubts and z_score(np.append(rho, 0) - 1) > 1.5:
-        notes.append("The weights average over 1. The interval takes no credit for the excess.")
-        rho = rho / rho.mean()
-
-    # Each row gives a term whose mean is R(π) - R(π0). Translated by the greatest loss, the term
-    # (ρ - 1)(δ - b) is at most the span of the losses however large ρ is: so no unseen row can
-    # hide much harm. Translated by the least loss, no unseen row can hide much benefit.
-    span, tail = greatest - least, (1 - level) / 2
-    harm = [((rho - 1) * (log.losses - greatest), span)]
-    benefit = [((1 - rho) * (log.losses - least), span)]
-    if floor and (robust := _robust_terms(log, proba, predicted, error)):
-        # ρ ≤ 1 / floor, so the steadier doubly robust terms are bounded as well.
-        harm.append((robust[1], span / floor))
-        benefit.append((-robust[0], span / floor))
-    low, high = -_upper_limit(benefit, tail, rng), _upper_limit(harm, tail, rng)
-    if span == 0:
+    floors = (floor or None) if shares is None else shares
+    difference = Difference(log, D[rows], logger, error, (least, greatest), floors, predicted)
+    low, high = difference.interval(level, rng)
+    if least == greatest:
         doubts.append("Every loss is the same, so we cannot say how different they might be.")
     elif low > high and not doubts:
         doubts.append("The two limits cross, as they seldom do if the propensities are true.")
-    interval = (-np.inf, np.inf) if doubts else (low, high)
-    assumed = (least, greatest), tuple(doubts), tuple(notes)
-    return Comparison(float(log.losses.mean()), *estimates, interval, level, *assumed)
+    robust = [doubly_robust(log, table, predicted, level=level) for table in tables]
+    return Comparison(
+        logger_risk=float(log.losses.mean()),
+        ips=ips(log, tables[0], level=level),
+        snips=snips(log, tables[0], level=level) if rho[0].any() else ips(log, tables[0]),
+        doubly_robust=robust[0],
+        interval=(-np.inf, np.inf) if doubts else (low, high),
+        level=level,
+        loss_range=(least, greatest),
+        doubts=tuple(doubts),
+        notes=tuple(notes),
+        baseline=None if baseline is None else robust[1],
+    )
+
+
+def _rows_to_judge(
+    log: BanditLog, policies: list[Any], D: Array, logger: int
+) -> tuple[Array, list[str], list[str]]:
+    """The rows that are both unseen and recent, with the doubts and the notes that go with them."""
+    seen = np.any([log.seen_by(policy) for policy in policies], axis=0)
+    notes: list[str] = []
+    if len(np.unique(log.groups[~seen])) < 2:
+        doubt = (
+            "The policy has learned from these rows, or from their units, so they cannot judge it. "
+            "Fit it on one part of log.split(), and judge it on the other."
+        )
+        return np.arange(len(log)), [doubt], notes
+    if seen.any():
+        notes.append(f"{seen.sum():,} rows were left out: the policy has seen them or their units.")
+    log = log[rows := np.flatnonzero(~seen)]
+    weights = D[rows, log.actions] / log.propensities - logger
+    series = [weights * (log.losses - log.losses.mean()), logger * np.log(log.propensities)]
+    latest = latest_rows(log, series)
+    if log.times is not None and not latest.all():
+        start = log.times[latest].min()
+        since = (
+            f"{start:.15g}" if isinstance(start, float) else np.datetime_as_string(start, "auto")
+        )
+        notes.append(
+            f"The logger or the difference has changed over time, so only the {latest.sum():,} "
+            f"rows from {since} on were used."
+        )
+    return rows[latest], [], notes
+
+
+def _names(known_before: Sequence[str | int] | bool) -> tuple[str, ...] | None:
+    if isinstance(known_before, bool):
+        return None if known_before else ()
+    return tuple(map(str, [known_before] if isinstance(known_before, str) else known_before))
 
 
 def _check_range(log: BanditLog, loss_range: tuple[float, float] | None) -> tuple[float, float]:
@@ -152,71 +204,3 @@ def _check_range(log: BanditLog, loss_range: tuple[float, float] | None) -> tupl
             f"{logged[0]:g} to {logged[1]:g}. A reward of 5 is a loss of -5."
         )
     return least, greatest
-
-
-def _unround(log: BanditLog, exact: bool) -> tuple[BanditLog, Array, list[str]]:
-    """The log, how far each of its propensities may be from the truth, and what to say of that."""
-    p, uniform = log.propensities, 1 / log.n_actions
-    error = np.zeros(len(p)) if exact else assumptions.rounding_error(log)
-    if error.any() and np.ptp(p) == 0 and abs(p[0] - uniform) <= error[0] * (1 + 1e-6):
-        log = copy.copy(log)  # here we know what was rounded
-        log.propensities = np.full(len(p), uniform)
-        return log, 0 * error, [f"The propensities look rounded: read as 1/{log.n_actions}."]
-    allowed = "The verdict allows for it. If they are exact, give `exact_propensities=True`."
-    return log, error, [f"{words} {allowed}" for words in assumptions.describe_rounding(log, error)]
-
-
-def _doubts(
-    log: BanditLog,
-    rho: Array,
-    error: Array,
-    floor: float | None,
-    known_before: Sequence[str | int] | bool,
-) -> Iterator[str]:
-    """What the log has against its own propensities and columns."""
-    # Too little weight only widens the interval, unless a floor has promised that none is missing.
-    found = list(misfit_propensities(log, error, too_rare=bool(floor)))
-    if known_before is not True:
-        known = [known_before] if isinstance(known_before, str) else known_before or ()
-        p = None if found else log.propensities + error
-        found += assumptions.following_columns(log, p, known)
-    if not found and assumptions.too_heavy(rho):
-        yield (
-            f"The weights average {rho.mean():.3g}, and true propensities would give at most 1. "
-            "Either they are wrong, or the policy was trained on these rows, or it sees a column "
-            "that was filled in after the action."
-        )
-    yield from found
-
-
-def _robust_terms(
-    log: BanditLog, proba: Array, predicted: Array, error: Array
-) -> tuple[Array, Array] | None:
-    """The least and the most that each doubly robust term could be, or None if they are suspect."""
-    rho, modelled = importance_weights(log, proba), (proba * predicted).sum(axis=1)
-    logged, mean = predicted[np.arange(len(log)), log.actions], log.losses.mean()
-    # The weights should reproduce the model's own answer, unless the model has seen the future.
-    if abs(z_score(modelled - mean - rho * (logged - mean))) > 2.5:
-        return None
-    terms = modelled + rho * (log.losses - logged) - log.losses
-    slack = rho * error / (log.propensities - error) * abs(log.losses - logged)
-    return terms - slack, terms + slack
-
-
-def _upper_limit(
-    options: list[tuple[Array, float]], tail: float, rng: np.random.Generator
-) -> float:
-    """A limit on the mean of some terms, given the largest value that one could have.
-
-    Gaffke's (2005) bound: add one imaginary row with that value, reweight all the rows at random,
-    and take a high quantile of the mean. For 0/1 terms it is the Clopper-Pearson limit.
-    """
-    n = len(options[0][0])
-    # Choose among the options by their likely margin, not by which gives the welcome answer.
-    terms, largest = min(options, key=lambda option: option[0].std() * n**0.5 + option[1])
-    # Rows with nearly equal terms share one weight, so the cost does not grow with n.
-    bins = np.round(20 * np.arcsinh((terms - np.median(terms)) / (terms.std() or 1)))
-    _, group, counts = np.unique(bins, return_inverse=True, return_counts=True)
-    values = np.append(np.bincount(group, terms) / counts, largest)
-    weights = rng.dirichlet(np.append(counts, 1), _DRAWS)
-    return float(np.quantile(weights @ values, 1 - tail, method="higher"))

@@ -1,7 +1,8 @@
 """Estimates of a policy's risk R(π) from a log.
 
 `target` is the policy π: a fitted learner or policy; or its (n, n_actions) probabilities
-((n, labels) for independent labels); or (n,) its probabilities of the logged actions.
+((n, labels) for independent labels); or (n,) its probabilities of the logged actions; or the name
+or number of the one action that it always takes.
 `predicted_losses` is a loss model's (n, n_actions) predictions; for label vectors the columns
 follow `all_label_vectors`. `level` is the coverage that the normal interval aims at.
 """
@@ -49,7 +50,7 @@ def ips(log: BanditLog, target: Any, clip: float | None = None, *, level: float 
     check_clip(clip)
     rho = importance_weights(log, target)
     u = log.losses * (rho if clip is None else np.minimum(clip, rho))
-    return _estimate(u.mean(), _std_error(u), rho, log, level)
+    return _estimate(u.mean(), std_error(log, u), rho, log, level)
 
 
 def clipped_ips(log: BanditLog, target: Any, clip: float, *, level: float = 0.95) -> Estimate:
@@ -67,7 +68,7 @@ def smoothed_ips(log: BanditLog, target: Any, smoothing: float, *, level: float 
     require(log.losses <= 0, log.losses, "losses", remedy)
     rho = importance_weights(log, target)
     u = -np.log1p(-smoothing * log.losses * rho) / smoothing
-    return _estimate(u.mean(), _std_error(u), rho, log, level)
+    return _estimate(u.mean(), std_error(log, u), rho, log, level)
 
 
 def snips(log: BanditLog, target: Any, *, level: float = 0.95) -> Estimate:
@@ -81,8 +82,9 @@ def snips(log: BanditLog, target: Any, *, level: float = 0.95) -> Estimate:
     share = rho / rho.sum()
     value = share @ log.losses
     # The denominator is random too, so the spread is that of δ around SNIPS, not of δρ.
-    std_error = float(np.linalg.norm((log.losses - value) * share)) if len(log) > 1 else np.inf
-    return _estimate(value, std_error, rho, log, level)
+    errors = log.totals((log.losses - value) * share)
+    spread = float(np.linalg.norm(errors)) if len(errors) > 1 else np.inf
+    return _estimate(value, spread, rho, log, level)
 
 
 def direct_method(
@@ -90,7 +92,7 @@ def direct_method(
 ) -> Estimate:
     """The mean predicted loss under π. The interval does not count the model's own error."""
     modelled, _, rho = _model_terms(log, target, predicted_losses)
-    return _estimate(modelled.mean(), _std_error(modelled), rho, log, level)
+    return _estimate(modelled.mean(), std_error(log, modelled), rho, log, level)
 
 
 def doubly_robust(
@@ -110,7 +112,7 @@ def doubly_robust(
         check_number("shrinkage", shrinkage, 1e-12)
     modelled, errors, rho = _model_terms(log, target, predicted_losses)
     u = modelled + rho / (1 + rho**2 / shrinkage) * errors
-    return _estimate(u.mean(), _std_error(u), rho, log, level)
+    return _estimate(u.mean(), std_error(log, u), rho, log, level)
 
 
 def _model_terms(log: BanditLog, target: Any, predicted_losses: Any) -> tuple[Array, Array, Array]:
@@ -122,9 +124,12 @@ def _model_terms(log: BanditLog, target: Any, predicted_losses: Any) -> tuple[Ar
     return (proba * predicted).sum(axis=1), log.losses - predicted[logged], rho
 
 
-def _std_error(u: Array) -> float:
-    # One row says nothing about the spread.
-    return float(u.std(ddof=1) / np.sqrt(len(u))) if len(u) > 1 else np.inf
+def std_error(log: BanditLog, u: Array) -> float:
+    """The standard error of mean(u). With no units, it is u's standard deviation over √n."""
+    errors = log.totals(u - u.mean())
+    if len(errors) == 1:  # one unit says nothing about the spread
+        return np.inf
+    return float(errors.std(ddof=1) * np.sqrt(len(errors)) / len(u))
 
 
 def _estimate(value: float, std_error: float, rho: Array, log: BanditLog, level: float) -> Estimate:

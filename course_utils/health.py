@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaincinv
 
-from . import assumptions
+from . import assumptions, propensities
 from ._arrays import as_features, dense
 from ._checks import Array
 from .edge.tails import Tails
 from .log import BanditLog, check_log
 
-_FALSE_ALARMS = 0.01  # the level of the test that propensities match the actions
+_CERTAIN = 0.01  # so large a share of rows with propensity 1 leaves a gap that a policy can fall in
+_THIN = 0.1  # an estimate that rests on a smaller share of the rows is far less sure than it seems
+_EVENTS = 100  # with fewer clicks, even their rate is known to no better than a fifth of itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +57,15 @@ def check_health(log: BanditLog) -> Health:
     check_log(log)
     if log.n_labels:
         raise ValueError("log: these checks need single actions. Check an estimate's mean_weight.")
-    inverse = 1 / np.maximum(log.propensities, 1e-100)  # the floor keeps its square finite
+    inverse = 1 / np.maximum(log.propensities, propensities.TINY)
     effective_size = float(inverse.sum() ** 2 / (inverse @ inverse))
-    means, intervals = _mean_weights(log, log.propensities)
-    error = assumptions.rounding_error(log)
+    means, intervals = propensities.mean_weights(log, log.propensities)
     warnings = [
         *_overlap(log, effective_size, means),
-        *(misfit := list(misfit_propensities(log, error))),
-        *assumptions.describe_rounding(log, error),
-        *assumptions.following_columns(log, None if misfit else log.propensities + error),
+        *assumptions.doubts(log),
+        *propensities.describe_rounding(log, propensities.rounding_error(log)),
         *_wild_cells(log),
-        *assumptions.heavy_tail(log),
+        *assumptions.extreme_losses(log),
         *_little_signal(log),
     ]
     return Health(
@@ -87,31 +86,14 @@ def _action_names(log: BanditLog) -> tuple[Any, ...]:
     return tuple(log.names.actions or range(log.n_actions))
 
 
-def _mean_weights(log: BanditLog, p: Array) -> tuple[Array, Array]:
-    """The mean weight of each policy "always a", with intervals that hold for all at once."""
-    rho = 1 / np.maximum(p, 1e-100) / len(log)
-    mean = np.bincount(log.actions, rho, log.n_actions)
-    square = np.bincount(log.actions, rho**2, log.n_actions)
-    # A few large weights make the mean skewed, and a normal interval would cry wolf. The gamma
-    # interval of Fay and Feuer (1997) allows for one more row with the largest weight.
-    tail, extra = _FALSE_ALARMS / (2 * log.n_actions), rho.max()
-
-    def quantile(q: float, mean: Array, variance: Array) -> Array:
-        return gammaincinv(mean**2 / variance, q) * variance / mean
-
-    low, seen = np.zeros(log.n_actions), mean > 0
-    low[seen] = quantile(tail, mean[seen], square[seen])
-    return mean, np.column_stack([low, quantile(1 - tail, mean + extra, square + extra**2)])
-
-
 def _overlap(log: BanditLog, effective_size: float, means: Array) -> Iterator[str]:
-    names, certain = _action_names(log), np.mean(log.propensities > 1 - 1e-6)
-    if certain >= 0.01:
+    names, certain = _action_names(log), np.isclose(log.propensities, 1).mean()
+    if certain >= _CERTAIN:
         yield (
             f"The logger is deterministic on {certain:.0%} of the rows (propensity 1). There the "
             "log cannot show what another action would have done, however large it grows."
         )
-    if effective_size < 0.1 * len(log):
+    if effective_size < _THIN * len(log):
         yield (
             f"Poor overlap: for a policy that uses all the actions, these {len(log):,} rows are "
             f"worth about {effective_size:,.0f}. Trust only policies close to the logger."
@@ -124,26 +106,6 @@ def _overlap(log: BanditLog, effective_size: float, means: Array) -> Iterator[st
         )
 
 
-def misfit_propensities(log: BanditLog, error: Array, too_rare: bool = True) -> Iterator[str]:
-    """A sentence, if an action is more common than chance and a rounding `error` can explain.
-
-    One that is `too_rare` counts as well, unless some contexts may never get it.
-    """
-    names, p = _action_names(log), log.propensities
-    means, _ = _mean_weights(log, p)
-    wrong = _mean_weights(log, p + error)[1][:, 0] > 1
-    if too_rare:
-        wrong |= (means > 0) & (_mean_weights(log, p - error)[1][:, 1] < 1)
-    if len(misfit := np.flatnonzero(wrong)) and p.min() <= 1 - 1e-6:
-        worst = misfit[np.argsort(-abs(np.log(means[misfit])))][:3]
-        shown = ", ".join(f"{means[a]:.2g} for action {names[a]}" for a in worst)
-        yield (
-            "The propensities do not match the actions' frequencies: the mean of [action = a] / p "
-            f"should be 1, but is {shown}. Either they are not the logger's real probabilities, "
-            "or rows were filtered out, or some contexts never get some actions."
-        )
-
-
 def _wild_cells(log: BanditLog) -> Iterator[str]:
     table, ids = log.distinct
     tails, names = Tails(X := as_features(table)), assumptions.source_columns(log)
@@ -152,7 +114,7 @@ def _wild_cells(log: BanditLog) -> Iterator[str]:
         column = np.ravel(dense(X[:, [j]]))[ids]
         row = abs(column - median).argmax()
         cells.append(
-            f"column {names[j]} has {column[row]:.10g} in row {row + 1:,}, against a median of "
+            f"column {names[j]!r} has {column[row]:.10g} in row {row + 1:,}, against a median of "
             f"{median:.3g}"
         )
     if cells:
@@ -166,7 +128,7 @@ def _wild_cells(log: BanditLog) -> Iterator[str]:
 
 def _little_signal(log: BanditLog) -> Iterator[str]:
     values, counts = np.unique(log.losses, return_counts=True)
-    if (rare := len(log) - counts.max()) < min(100, 0.1 * len(log)):
+    if (rare := len(log) - counts.max()) < min(_EVENTS, _THIN * len(log)):
         yield (
             f"Little signal: only {rare} row(s) have a loss other than "
             f"{values[counts.argmax()]:g}, and every comparison of policies rests on them."

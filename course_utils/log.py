@@ -118,7 +118,7 @@ class BanditLog:
         if self._part_of:
             return self._part_of[0].fingerprints[self._part_of[1]]
         ids = np.arange(len(self)) if self._ids is None else self._ids
-        feedback = np.column_stack([self.actions, self.losses, self.propensities])
+        feedback = np.column_stack([self.actions, self.propensities, self.losses])
         return _origin.fingerprints(self._table, ids, feedback, self.groups)
 
     def __len__(self) -> int:
@@ -183,6 +183,16 @@ class BanditLog:
             groups = ids if np.bincount(ids).max() <= 0.01 * len(self) else groups
         train, held = _origin.split_rows(groups, self.times, held_out, random_state)
         return self[train], self[held]
+
+    def folds(self, count: int, random_state: Any = 0) -> Array:
+        """A random fold for each row, numbered from 0. A unit's rows share one."""
+        rank = np.random.default_rng(random_state).permutation(self.groups.max() + 1)
+        return rank[self.groups] % count
+
+    def seen_by(self, policy: Any) -> Array:
+        """True for each row that a fitted policy has learned from, and for the rest of its unit."""
+        seen = getattr(getattr(policy, "best_estimator_", policy), "seen", ())
+        return _origin.seen_rows(self.fingerprints, seen)
 
     def _derived(self, rows: Any) -> Self:
         """A copy that remembers which rows of this log it stands for."""

@@ -111,6 +111,7 @@ class BanditNet(NetworkLearner):
             cautions.warn_unless_better(held_out, rho)
         _, self.policy_, self.history_ = next(each for each in trained if each[0] == settings)
         self.candidates_ = [policy for _, policy, _ in trained]
+        self.policy_.seen += (held_out.fingerprints,)
         for name, value in settings.items():
             setattr(self, f"{name}_", value)
         self.mean_weight_ = mean_weight(rows, self.policy_)

@@ -93,3 +93,4 @@ class NetworkLearner(HoldsPolicy):
             on_epoch=on_epoch,
         )
         report(1.0)
+        policy.seen += (log.fingerprints,)

@@ -110,11 +110,23 @@ def _names(target: Any, log: BanditLog) -> Names:
     )
 
 
+def _always(log: BanditLog, action: Any) -> Array:
+    """The policy that always takes this action. Where actions have names, it goes by its name."""
+    actions = log.names.actions or range(log.n_actions)
+    (place,) = places([action], actions)
+    if place < 0 or log.n_labels:
+        known = "label vectors" if log.n_labels else listing(actions)
+        raise ValueError(f"{action!r} is no action of the log, which has {known}. Check its name.")
+    return np.tile(1.0 * (np.arange(log.n_actions) == place), (len(log), 1))
+
+
 def _proba(log: BanditLog, target: Any) -> Array:
     if hasattr(target, "predict_proba"):
         target = _ask(target.predict_proba, _names(target, log), log)
     elif callable(target):
         raise ValueError("target: got a function. Give its probabilities: target(log.contexts).")
+    elif isinstance(target, str | int | np.integer):
+        return _always(log, target)
     else:
         target = _by_action(log, target, "target")
     try:
@@ -130,15 +142,15 @@ def _proba(log: BanditLog, target: Any) -> Array:
             f"target: shape {proba.shape}. Give the policy's probabilities with shape "
             f"({n}, {width}), or those of the logged actions with shape ({n},)."
         )
-    whole = given.ndim == 1 and given.dtype.kind in "iu"
+    if given.ndim == 1 and given.dtype.kind in "biu":
+        raise ValueError(
+            f"target: got a whole number, or True or False, for each row. {_CHOICES} The policy "
+            "that takes action 1 where `mask` is True is np.eye(log.n_actions)[1 * mask]. If they "
+            "are the probabilities of the logged actions, give them as floats: 1.0 * target."
+        )
     remedy = "Give probabilities from 0 to 1, not scores or action numbers."
     if not (valid := (proba >= 0) & (proba <= 1 + 1e-6)).all():
-        require(valid, proba, "target", remedy + (f" {_CHOICES}" * whole or logarithm_hint(proba)))
-    if whole:
-        warn(
-            "target: whole numbers were taken for the probabilities of the logged actions. "
-            f"{_CHOICES} If they are probabilities, give them as floats or as True and False."
-        )
+        require(valid, proba, "target", remedy + logarithm_hint(proba))
     if proba.ndim == 2 and not log.n_labels:
         total = proba.sum(axis=1)
         remedy = "That is the row's sum: divide each row by its sum, so that it adds up to 1."

@@ -27,6 +27,7 @@ class Wrapper:
     n_features: int
     n_actions: int
     n_labels: int | None
+    seen: tuple[Array, ...] = ()  # the fingerprints of each log that it has learned from
     row_size = 1  # how many numbers `_predict` holds for each context
 
     def predict(self, contexts: Any, allowed: Any = None) -> Array:

@@ -50,4 +50,5 @@ def train_banditnet(
     rows, held_out = log.split()
     grid = {"b": list(translations)}
     best, _ = search(lambda b: train(rows, b), grid, lambda pi: judge(held_out, pi))
+    best.policy.seen += (held_out.fingerprints,)  # they chose it, so they cannot judge it again
     return best.policy

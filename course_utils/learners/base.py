@@ -28,6 +28,7 @@ class Learner(Wrapper, BaseEstimator):
     def _remember(self, log: BanditLog) -> None:
         self.names_, self.n_features = log.names, log.n_features
         self.n_actions, self.n_labels = log.n_actions, log.n_labels
+        self.seen = (log.fingerprints,)
 
 
 class HoldsPolicy(Learner):
@@ -38,6 +39,10 @@ class HoldsPolicy(Learner):
     @property
     def names_(self) -> Names:  # type: ignore[override]
         return self._fitted().names
+
+    @property
+    def seen(self) -> tuple[Array, ...]:  # type: ignore[override]
+        return self._fitted().seen
 
     def predict(self, contexts: Any, allowed: Any = None) -> Array:
         """The most probable action for each context, of those that the mask `allowed` leaves."""

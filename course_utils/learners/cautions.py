@@ -45,9 +45,10 @@ def warn_unless_better(held_out: BanditLog, rho: Array) -> None:
 
 def warn_of_few_rows(log: BanditLog) -> None:
     """For a log too small to hold any rows out."""
+    few = f"{len(log)} row(s) are too few" if log.groups.any() else "one unit is too little"
     _warn(
-        f"This policy may be worse than the logger: {len(log)} row(s) are too few to choose its "
-        "settings or to judge it. Log more rows."
+        f"This policy may be worse than the logger: {few} to choose its settings or to judge it. "
+        "Log more rows."
     )
 
 
@@ -87,7 +88,7 @@ def warn_if_flat(objective: ObjectiveFunction, log: BanditLog, *policies: Policy
 def _difference(log: BanditLog, rho: Array) -> tuple[float, float]:
     """The policy's risk less the logger's, in standard errors, and the effective sample size."""
     terms = (rho - 1) * (log.losses - log.losses.mean())
-    return z_score(terms), rho.sum() ** 2 / (rho @ rho or 1)
+    return z_score(log.totals(terms)), rho.sum() ** 2 / (rho @ rho or 1)
 
 
 def _warn(message: str) -> None:

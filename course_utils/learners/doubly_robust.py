@@ -21,12 +21,12 @@ def cross_fit(
     A model that had seen a row would have learned its luck, and left no error to correct.
     """
     check_log(log)
-    if len(log) < folds or (log.n_labels or 0) > 12:
+    if log.groups.max() < folds - 1 or (log.n_labels or 0) > 12:
         raise ValueError(
-            f"Cross-fitting cannot use {log}. It needs at least {folds} rows and at most 12 "
-            'labels. Use IPS, or objective="ips".'
+            f"Cross-fitting cannot use {log}. It needs at least {folds} rows, or units if it "
+            'has them, and at most 12 labels. Use IPS, or objective="ips".'
         )
-    fold_of = np.random.default_rng(random_state).permutation(len(log)) % folds
+    fold_of = log.folds(folds, random_state)
     (contexts, ids), predicted = log.distinct, np.empty((len(log), log.n_actions))
     for fold in range(folds):
         with quietly():  # its own policy is never used

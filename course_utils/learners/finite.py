@@ -9,7 +9,7 @@ from .._checks import Array, Contexts, check_choice, check_clip, check_number, r
 from ..log import BanditLog, check_log
 from . import doubly_robust
 from .base import Learner
-from .policy_class import PolicyClass, actions_of, matched_sums
+from .policy_class import PolicyClass, actions_of, matched_sums, unit_errors
 
 
 @dataclass(eq=False, repr=False)
@@ -68,6 +68,8 @@ class CRM(Learner):
         self.estimates_ = mean + b
         self.variances_ = np.maximum(sums[:, 1] - n * mean**2, 0) / max(n - 1, 1)
         self.std_errors_ = np.sqrt(self.variances_ / n)
+        if log.units is not None:
+            self.std_errors_ = unit_errors(self.policy_class, rows, u, mean * n / len(rows)) / n
         capacity = np.sqrt(np.log(getattr(self.policy_class, "sizes", len(mean))) / n)
         penalty = self.variance_penalty * self.std_errors_ + self.capacity_penalty * capacity
         self.scores_ = self.estimates_ + penalty

@@ -83,7 +83,7 @@ class _Scorer:
     """Stands in for a policy in `train_batch`, so that the objective is given the raw scores."""
 
     def __init__(self, policy: LinearPolicy, w: Array) -> None:
-        self.policy, self.w = policy, w
+        self.policy, self.w, self.seen = policy, w, ()
 
     def prepare(self, log: BanditLog) -> tuple[Callable[..., Any], Contexts]:
         return self.policy.scores, self.policy.features(log.distinct[0])

@@ -61,7 +61,7 @@ def train_batch(
         raise ValueError(_DIVERGED.format(end.fun))
     if not history:  # it started at a minimum
         record(end)
-    policy.w = end.x
+    policy.w, policy.seen = end.x, (*policy.seen, log.fingerprints)
     return history
 
 
@@ -113,5 +113,5 @@ def train_minibatch(
             raise ValueError(_DIVERGED.format(history[-1]))
         if callback is not None:
             callback(epoch, history[-1])
-    policy.w = w
+    policy.w, policy.seen = w, (*policy.seen, log.fingerprints)
     return history

@@ -39,3 +39,15 @@ def matched_sums(H: Any, log: BanditLog, values: Array) -> Array:
         return H.matched_sums(log, values)
     X, blocks = log.contexts, row_blocks(len(log), 1, 1000)  # policies by rows may not fit
     return np.sum([(actions_of(H, X[s]) == log.actions[s]) @ values[s] for s in blocks], axis=0)
+
+
+def unit_errors(H: Any, log: BanditLog, u: Array, means: Array) -> Array:
+    """For each policy, the standard error of the sum of its terms u, where rows come in units."""
+    order, sizes = np.argsort(log.groups), np.bincount(log.groups)
+    ends, squares = sizes.cumsum(), np.zeros(len(means))
+    for units in row_blocks(len(sizes), sizes.max(), 1000):
+        starts = ends[units] - sizes[units]
+        part = log[rows := order[starts[0] : ends[units][-1]]]
+        terms = (actions_of(H, part.contexts) == part.actions) * u[rows] - means[:, None]
+        squares += (np.add.reduceat(terms, starts - starts[0], axis=1) ** 2).sum(axis=1)
+    return np.sqrt(squares * len(sizes) / max(len(sizes) - 1, 1))

@@ -9,9 +9,8 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from .._checks import Array, check_clip, check_number
-from ..estimators import importance_weights
+from ..estimators import importance_weights, std_error
 from ..log import BanditLog, check_log
-from ..objectives import snips_risk
 from .cautions import quietly
 
 Settings: TypeAlias = dict[str, Any]
@@ -56,13 +55,14 @@ def _score(log: BanditLog, rho: Array, caution: float = 1.0, clip: float | None 
         return np.inf
     capped, spread = np.minimum(rho, clip or np.inf), log.losses.std()
     share = capped / capped.sum()
-    snips, _, variance, _ = snips_risk(log.losses, share)
+    snips = share @ log.losses
+    errors, shares = log.totals((log.losses - snips) * share), log.totals(share)
     # With one effective row the standard error is 0; the losses' own spread is nearer the truth.
-    std_error = np.hypot(np.sqrt(variance), spread * (share @ share))
+    margin = np.hypot(np.linalg.norm(errors), spread * (shares @ shares))
     # Missing weight is probability on actions that the log does not show. Assume they are bad.
-    missing = max(0.0, 1 - rho.mean() - 2 * rho.std() / np.sqrt(len(log)))
+    missing = max(0.0, 1 - rho.mean() - 2 * std_error(log, rho))
     bad = max(snips, log.losses.mean() + spread)
-    return float((1 - missing) * snips + missing * bad + caution * std_error)
+    return float((1 - missing) * snips + missing * bad + caution * margin)
 
 
 def cautious_search(

@@ -7,8 +7,9 @@ from sklearn.dummy import DummyRegressor
 from sklearn.neighbors import KNeighborsRegressor
 
 from course_utils import BanditLog
-from course_utils.comparison import _upper_limit, compare_with_logger
+from course_utils.comparison import compare_with_logger
 from course_utils.estimators import ips, snips
+from course_utils.intervals import upper_limit
 
 SOUND, RARE, NEVER = [0.5, 0.3, 0.2], [0.7995, 0.2, 0.0005], [0.8, 0.2, 0.0]
 
@@ -69,7 +70,7 @@ def test_a_known_floor_lets_rare_losses_be_judged():
 
 def test_the_limit_is_clopper_pearson_on_0_and_1():
     terms = (np.arange(200) < 6).astype(float)
-    limit = _upper_limit([(terms, 1.0)], 0.025, np.random.default_rng(0))
+    limit = upper_limit(BanditLog(None, [0] * 200, terms, 1.0), terms, 1.0, 0.025, np.random.default_rng(0))
     assert limit == pytest.approx(beta.ppf(0.975, 7, 194), rel=0.03)
 
 
