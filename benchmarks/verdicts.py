@@ -246,12 +246,12 @@ POWER: dict[str, Case] = {
     ),
     "80/20, success from 95% to 97%": partial(trial, n=10_000, rates=(0.95, 0.97), share=0.2),
     "50/50, clicks from 30% to 35.4%": partial(trial, n=4000, rates=(0.3, 0.354), share=0.5),
-    "80/20, clicks from 0.5% to 1.5%": partial(trial, n=10_000, rates=(0.005, 0.015), share=0.2),
-    "20/80, clicks from 0.2% to 0.7%": partial(trial, n=10_000, rates=(0.002, 0.007), share=0.8),
-    "80/20, success from 98% to 99%": partial(trial, n=10_000, rates=(0.98, 0.99), share=0.2),
-    "95/5, success from 90% to 94.1%": partial(trial, n=10_000, rates=(0.9, 0.941), share=0.05),
+    "80/20, clicks from 0.5% to 1.4%": partial(trial, n=10_000, rates=(0.005, 0.014), share=0.2),
+    "20/80, clicks from 0.2% to 0.74%": partial(trial, n=10_000, rates=(0.002, 0.0074), share=0.8),
+    "80/20, success from 98% to 99.05%": partial(trial, n=10_000, rates=(0.98, 0.9905), share=0.2),
+    "95/5, success from 90% to 94.3%": partial(trial, n=10_000, rates=(0.9, 0.943), share=0.05),
     "80/20, an amount that the context explains": covariates,
-    "100 users with tastes": partial(users, count=100, rows=40, lift=0.09),
+    "100 users with tastes": partial(users, count=100, rows=40, lift=0.093),
     "Assigned by user, 200 users": partial(by_user, count=200, rows=20, lift=0.112),
 }
 

@@ -77,15 +77,16 @@ def _columns(
     middle, counts = np.median(log.losses), np.minimum(1 / p, 1 + len(log) / 100)
     unusual = max(log.losses < middle, log.losses > middle, key=np.sum)
     if unusual.sum() >= _FEWEST:
-        guessed, use = _guess(_one_rule(), X, unusual, log)
+        guessed, use = _guess(_tree(depth=2), X, unusual, log)
         if counts @ (guessed < 0.5) <= _FLAWLESS * min(counts @ unusual, counts @ ~unusual):
             yield f"The outcome can be read off column {_leading(names, use)}. {remedy}"
+            return
 
     # A classifier of the action is a policy like any other, so its weights must average 1.
     forest = ExtraTreesClassifier(15, min_samples_leaf=5, max_features=None, random_state=0)
     forest.set_params(bootstrap=True, max_samples=min(len(log), _FOREST_ROWS))
     forest.max_features = min(X.shape[1], 30)
-    for classifier in (_one_rule(), LogisticRegression(max_iter=30), forest) * test_actions:
+    for classifier in (_tree(depth=1), LogisticRegression(max_iter=30), forest) * test_actions:
         guessed, use = _guess(classifier, X, log.actions, log)
         if excess_weight(log, guessed / p) > _MARGIN:
             yield (
@@ -96,9 +97,9 @@ def _columns(
             return
 
 
-def _one_rule() -> Any:
-    """A tree with one question finds a faint sign in one column, which larger models drown."""
-    return DecisionTreeClassifier(max_depth=1, min_samples_leaf=5, random_state=0)
+def _tree(depth: int) -> Any:
+    """A tiny tree finds a faint sign in one column, which larger models drown."""
+    return DecisionTreeClassifier(max_depth=depth, min_samples_leaf=5, random_state=0)
 
 
 def _guess(classifier: Any, X: Contexts, y: Array, log: BanditLog) -> tuple[Array, Array]:

@@ -44,6 +44,12 @@ class Comparison:
             return "this log cannot tell"
         return "better" if high < 0 else "worse" if low > 0 else "this log cannot tell"
 
+    @property
+    def difference(self) -> float:
+        """The doubly robust estimate of R(π) - R(π0)."""
+        other = self.baseline.value if self.baseline else self.logger_risk
+        return self.doubly_robust.value - other
+
     def __str__(self) -> str:
         rows = {"IPS": self.ips, "SNIPS": self.snips, "doubly robust": self.doubly_robust}
         rows |= {"baseline": self.baseline} if self.baseline else {}

@@ -9,7 +9,7 @@ from ._arrays import z_score
 from ._checks import Array
 from .estimators import std_error
 from .log import BanditLog
-from .propensities import TINY
+from .propensities import TINY, drawn_together
 
 _DRAWS = 4000  # random reweightings: enough to fix a limit to 2% of its margin
 _EXCESS = 1.5  # standard errors by which weights may average over 1 before they are scaled down
@@ -73,13 +73,15 @@ class Difference:
         """Doubly robust terms, and the largest that any action and any loss could have given."""
         log, (least, greatest) = self.log, self.loss_range
         modelled, p = (self.D * predicted).sum(axis=1), log.propensities
-        corrected = self._logged(self.D) / p * (log.losses - self._logged(predicted))
+        residuals = log.losses - self._logged(predicted)
+        corrected = self._logged(self.D) / p * residuals
         slack = abs(corrected) * self.error / (p - self.error)
         rho = self.D / np.maximum(floor, TINY)
-        ends = [
-            modelled[:, None] + rho * (b - predicted) - self.logger * b for b in self.loss_range
-        ]
-        largest = max(greatest - least, *map(np.max, ends))
+        # A model that explains most of the range will not suddenly miss by all of it.
+        reach = 2 * abs(residuals).max() + greatest - least - np.ptp(log.losses)
+        misses = [np.clip(b - predicted, -reach, reach) for b in self.loss_range]
+        ends = [modelled[:, None] + rho * e - self.logger * (predicted + e) for e in misses]
+        largest = max(min(reach, greatest - least), *map(np.max, ends))
         return modelled + corrected + slack - self.logger * log.losses, largest
 
     def _model_is_suspect(self) -> bool:
@@ -103,7 +105,9 @@ def upper_limit(
     mean = terms.mean()
     errors = log.totals(terms - mean)
     # The imaginary unit has as many rows as move together: 2, if every row was exported twice.
+    # A few units that were assigned whole may understate that, so it leans towards their size.
     together = max(1, errors @ errors / (len(terms) * terms.var() or 1))
+    together = max(together, np.sqrt(together * drawn_together(log)))
     # Units with nearly equal errors share one weight, so the cost does not grow with n.
     bins = np.round(20 * np.arcsinh((errors - np.median(errors)) / (errors.std() or 1)))
     _, group, counts = np.unique(bins, return_inverse=True, return_counts=True)

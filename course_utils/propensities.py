@@ -60,17 +60,26 @@ def fixed_shares(log: BanditLog, error: Array) -> Array | None:
     return None
 
 
+def drawn_together(log: BanditLog) -> float:
+    """How many rows share one draw of the action: 1, or a unit's if it was assigned as a whole."""
+    if log.units is None:
+        return 1.0
+    # This is the design effect of the weights [action = a] / p, taken over all the actions.
+    rho, size = 1 / np.maximum(log.propensities, TINY), np.bincount(log.groups)
+    totals = sparse.csr_array((rho, (log.groups, log.actions)))
+    mean = totals.sum(axis=0) / len(log)
+    by_unit = (totals**2).sum() - 2 * size @ totals @ mean + (size @ size) * (mean @ mean)
+    return float(np.clip(by_unit / (rho @ rho - len(log) * mean @ mean or 1), 1, size.max()))
+
+
 def mean_weights(log: BanditLog, p: Array) -> tuple[Array, Array]:
     """The mean weight of each policy "always a", with intervals that hold for all at once."""
-    rho, size = 1 / np.maximum(p, TINY) / len(log), np.bincount(log.groups) / len(log)
-    by_unit = sparse.csr_array((rho, (log.groups, log.actions)), (len(size), log.n_actions))
-    mean, square = by_unit.sum(axis=0), np.bincount(log.actions, rho**2, log.n_actions)
-    # Where a unit's rows share their action, the mean varies more than the rows suggest.
-    spread = (by_unit**2).sum(axis=0) - 2 * mean * (size @ by_unit) + mean**2 * (size @ size)
-    variance = np.maximum(square, spread)
+    rho, together = 1 / np.maximum(p, TINY) / len(log), drawn_together(log)
+    mean = np.bincount(log.actions, rho, log.n_actions)
+    variance = together * np.bincount(log.actions, rho**2, log.n_actions)
     # A few large weights make the mean skewed, and a normal interval would cry wolf. The gamma
-    # interval of Fay and Feuer (1997) allows for one more row with the largest weight.
-    tail, extra = _FREQUENCY_ALARMS / (2 * log.n_actions), rho.max() * variance.sum() / square.sum()
+    # interval of Fay and Feuer (1997) allows for one more draw with the largest weight.
+    tail, extra = _FREQUENCY_ALARMS / (2 * log.n_actions), together * rho.max()
 
     def quantile(q: float, mean: Array, variance: Array) -> Array:
         return gammaincinv(mean**2 / variance, q) * variance / mean

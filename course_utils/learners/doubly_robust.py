@@ -37,20 +37,24 @@ def cross_fit(
 
 
 def fill_in(
-    log: BanditLog, regressor: Any = None, clip: float | None = None, random_state: int | None = 0
+    log: BanditLog,
+    regressor: Any = None,
+    clip: float | None = None,
+    random_state: int | None = 0,
+    folds: int = 5,
 ) -> Array:
     """An (n, actions) table of the doubly robust terms of the policies "always take y".
 
     That is δ̂(x, y), plus (δ - δ̂)·min(M, ρ) in the logged action's place, where ρ = 1 / p.
     """
     check_clip(clip)
-    table = predictions(log, regressor, random_state)
+    table = predictions(log, regressor, random_state, folds)
     logged = np.arange(len(log)), action_numbers(log.actions)
     table[logged] += (log.losses - table[logged]) * np.minimum(1 / log.propensities, clip or np.inf)
     return table
 
 
-def predictions(log: BanditLog, regressor: Any, random_state: int | None) -> Array:
+def predictions(log: BanditLog, regressor: Any, random_state: int | None, folds: int = 5) -> Array:
     """`cross_fit`, if a table of that size can be trained on."""
     check_log(log)
     if (log.n_labels or 0) <= 12 and len(log) * log.n_actions > _MOST_CELLS:
@@ -58,7 +62,7 @@ def predictions(log: BanditLog, regressor: Any, random_state: int | None) -> Arr
             f"Doubly robust learning cannot use {log}. It holds a loss for every action on every "
             f'row, and the limit is {_MOST_CELLS:,} of them. Use objective="ips".'
         )
-    return cross_fit(log, regressor, random_state)
+    return cross_fit(log, regressor, random_state, folds)
 
 
 def with_predictions(log: BanditLog, predicted: Array) -> BanditLog:
