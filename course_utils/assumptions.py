@@ -83,9 +83,8 @@ def _columns(
             return
 
     # A classifier of the action is a policy like any other, so its weights must average 1.
-    forest = ExtraTreesClassifier(15, min_samples_leaf=5, max_features=None, random_state=0)
-    forest.set_params(bootstrap=True, max_samples=min(len(log), _FOREST_ROWS))
-    forest.max_features = min(X.shape[1], 30)
+    forest = ExtraTreesClassifier(15, min_samples_leaf=5, bootstrap=True, random_state=0)
+    forest.set_params(max_features=min(X.shape[1], 30), max_samples=min(len(log), _FOREST_ROWS))
     for classifier in (_tree(depth=1), LogisticRegression(max_iter=30), forest) * test_actions:
         guessed, use = _guess(classifier, X, log.actions, log)
         if excess_weight(log, guessed / p) > _MARGIN:

@@ -40,8 +40,6 @@ class Comparison:
     @property
     def verdict(self) -> Literal["better", "worse", "this log cannot tell"]:
         low, high = self.interval
-        if low > high:
-            return "this log cannot tell"
         return "better" if high < 0 else "worse" if low > 0 else "this log cannot tell"
 
     @property
@@ -185,9 +183,7 @@ def _rows_to_judge(
     latest = latest_rows(log, series)
     if log.times is not None and not latest.all():
         start = log.times[latest].min()
-        since = (
-            f"{start:.15g}" if isinstance(start, float) else np.datetime_as_string(start, "auto")
-        )
+        since = f"{start:.15g}" if isinstance(start, float) else np.datetime_as_string(start, "s")
         notes.append(
             f"The logger or the difference has changed over time, so only the {latest.sum():,} "
             f"rows from {since} on were used."

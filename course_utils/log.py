@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from . import _origin
 from ._checks import (
     Array,
     Contexts,
@@ -19,11 +18,13 @@ from ._checks import (
     require,
 )
 from ._names import Names
+from ._origin import as_times, as_units, split_rows
+from ._seen import Traceable
 
 _HABITS = "Hold rows out with log.split, and try settings with course_utils.learners.select."
 
 
-class BanditLog:
+class BanditLog(Traceable):
     """n records of a context x, an action y, its loss δ and its propensity p = π0(y|x).
 
     Args:
@@ -66,10 +67,8 @@ class BanditLog:
         self.n_actions = _count_actions(actions, n_actions)
         self.actions: Array = actions.astype(int if actions.ndim == 1 else np.int8)
         self.n_labels = actions.shape[1] if actions.ndim == 2 else None  # of a label vector
-        self.units = None if units is None else _origin.as_units(units, n)
-        self.times = None if times is None else _origin.as_times(times, n)
-        self.wholes: tuple[BanditLog, ...] = ()  # the logs that these rows were taken from
-        self._part_of: tuple[BanditLog, Any] | None = None  # the log before this one, and the rows
+        self.units = None if units is None else as_units(units, n)
+        self.times = None if times is None else as_times(times, n)
 
         self._table = np.empty((n, 0)) if contexts is None else as_contexts(contexts)
         self.n_features, self._ids = int(np.prod(self._table.shape[1:])), None
@@ -111,15 +110,6 @@ class BanditLog:
     def totals(self, terms: Array) -> Array:
         """The sum of each unit's terms. These are independent where the rows are not."""
         return terms if self.units is None else np.bincount(self.groups, terms)
-
-    @cached_property
-    def fingerprints(self) -> Array:
-        """Hashes by which a policy knows its training rows again, without holding them."""
-        if self._part_of:
-            return self._part_of[0].fingerprints[self._part_of[1]]
-        ids = np.arange(len(self)) if self._ids is None else self._ids
-        feedback = np.column_stack([self.actions, self.propensities, self.losses])
-        return _origin.fingerprints(self._table, ids, feedback, self.groups)
 
     def __len__(self) -> int:
         return len(self.losses)
@@ -181,34 +171,13 @@ class BanditLog:
         if self.units is None and self.times is None:
             ids = self.distinct[1]
             groups = ids if np.bincount(ids).max() <= 0.01 * len(self) else groups
-        train, held = _origin.split_rows(groups, self.times, held_out, random_state)
+        train, held = split_rows(groups, self.times, held_out, random_state)
         return self[train], self[held]
 
     def folds(self, count: int, random_state: Any = 0) -> Array:
         """A random fold for each row, numbered from 0. A unit's rows share one."""
         rank = np.random.default_rng(random_state).permutation(self.groups.max() + 1)
         return rank[self.groups] % count
-
-    def seen_by(self, policy: Any) -> Array:
-        """True for each row that a fitted policy has learned from, and for the rest of its unit."""
-        seen = getattr(getattr(policy, "best_estimator_", policy), "seen", ())
-        return _origin.seen_rows(self.fingerprints, seen)
-
-    def _derived(self, rows: Any) -> Self:
-        """A copy that remembers which rows of this log it stands for."""
-        log = self.__copy__()
-        log.wholes, log._part_of = self.wholes or (self,), (self, rows)
-        vars(log).pop("fingerprints", None)
-        return log
-
-    def __copy__(self) -> Self:
-        log = object.__new__(type(self))
-        vars(log).update(vars(self))
-        return log
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A part that is saved must not take the other rows with it."""
-        return vars(self) | {"fingerprints": self.fingerprints, "wholes": (), "_part_of": None}
 
 
 def all_label_vectors(n_labels: int) -> Array:

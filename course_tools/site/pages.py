@@ -12,7 +12,7 @@ from course_tools.site.lessons import Pages
 _FOR_THE_READER = ("notation", "which-method", "trusting-a-verdict", "reading-the-code", "reading")
 _MODULES = (
     *("log", "estimators", "bounds", "objectives", "policies", "learners", "deep"),
-    *("health", "assumptions", "comparison", "formats", "loop", "datasets", "results"),
+    *("improvement", "health", "comparison", "formats", "loop", "datasets", "results"),
     *("learners.safeguards", "worlds", "worlds.clinic", "worlds.plane", "worlds.shop"),
 )
 
