@@ -250,6 +250,7 @@ POWER: dict[str, Case] = {
     "20/80, clicks from 0.2% to 0.74%": partial(trial, n=10_000, rates=(0.002, 0.0074), share=0.8),
     "80/20, success from 98% to 99.05%": partial(trial, n=10_000, rates=(0.98, 0.9905), share=0.2),
     "95/5, success from 90% to 94.3%": partial(trial, n=10_000, rates=(0.9, 0.943), share=0.05),
+    "50/50, with dates, from 30% to 33.8%": partial(drift, before=0.038, now=0.038),
     "80/20, an amount that the context explains": covariates,
     "100 users with tastes": partial(users, count=100, rows=40, lift=0.093),
     "Assigned by user, 200 users": partial(by_user, count=200, rows=20, lift=0.112),

@@ -148,6 +148,10 @@ def compare_with_logger(
         doubts.append("Every loss is the same, so we cannot say how different they might be.")
     elif low > high and not doubts:
         doubts.append("The two limits cross, as they seldom do if the propensities are true.")
+    elif log.times is not None and ((now := difference.lately()) >= 0 > high or now <= 0 < low):
+        # A change too small to prove can still be enough to overturn the verdict.
+        low, high = min(low, now), max(high, now)
+        notes.append("The latest quarter of the rows disagrees, so the interval is wider.")
     robust = [doubly_robust(log, table, predicted, level=level) for table in tables]
     return Comparison(
         logger_risk=float(log.losses.mean()),
@@ -183,7 +187,9 @@ def _rows_to_judge(
     latest = latest_rows(log, series)
     if log.times is not None and not latest.all():
         start = log.times[latest].min()
-        since = f"{start:.15g}" if isinstance(start, float) else np.datetime_as_string(start, "s")
+        since = (
+            f"{start:.15g}" if isinstance(start, float) else np.datetime_as_string(start, "auto")
+        )
         notes.append(
             f"The logger or the difference has changed over time, so only the {latest.sum():,} "
             f"rows from {since} on were used."
@@ -198,7 +204,7 @@ def _names(known_before: Sequence[str | int] | bool) -> tuple[str, ...] | None:
 
 
 def _check_range(log: BanditLog, loss_range: tuple[float, float] | None) -> tuple[float, float]:
-    logged = float(log.losses.min()), float(log.losses.max())
+    logged = float(log.losses.min()) + 0, float(log.losses.max()) + 0  # -0 + 0 prints as 0
     least, greatest = logged if loss_range is None else map(float, loss_range)
     if not -np.inf < least <= logged[0] <= logged[1] <= greatest < np.inf:
         raise ValueError(

@@ -42,6 +42,12 @@ class Difference:
         )
         return -mirror._upper(tail, rng), self._upper(tail, rng)
 
+    def lately(self) -> float:
+        """The doubly robust estimate from the latest quarter of the rows."""
+        times = np.asarray(self.log.times)
+        latest = times >= np.sort(times)[3 * len(times) // 4]
+        return float(self._robust(self.predicted, 1.0)[0][latest].mean())
+
     def _upper(self, tail: float, rng: np.random.Generator) -> float:
         options, n = [self._translated()], len(self.log)
         if self.floor is not None:  # no weight can be huge, so steadier terms are bounded as well
@@ -147,4 +153,5 @@ def _change(log: BanditLog, series: Array, rows: Array, late: Array) -> float:
     contrast = rows * (series - series[rows].mean()) * (late - late[rows].mean())
     # A short period may lack the rare large values, so its spread is at least that of all rows.
     even = series[rows].var() * late[rows].var() * rows.sum()
-    return float(abs(contrast.sum()) / np.sqrt(max(even, np.sum(log.totals(contrast) ** 2))))
+    errors = log.totals(contrast - rows * contrast[rows].mean())
+    return float(abs(contrast.sum()) / np.sqrt(max(even, errors @ errors)))

@@ -70,7 +70,9 @@ def test_a_known_floor_lets_rare_losses_be_judged():
 
 def test_the_limit_is_clopper_pearson_on_0_and_1():
     terms = (np.arange(200) < 6).astype(float)
-    limit = upper_limit(BanditLog(None, [0] * 200, terms, 1.0), terms, 1.0, 0.025, np.random.default_rng(0))
+    limit = upper_limit(
+        BanditLog(None, [0] * 200, terms, 1.0), terms, 1.0, 0.025, np.random.default_rng(0)
+    )
     assert limit == pytest.approx(beta.ppf(0.975, 7, 194), rel=0.03)
 
 
