@@ -4,13 +4,15 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from itertools import compress
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from ._checks import Array, Contexts, listing, warn
 
 INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # as pasted from a web page
+GAP = "=missing"  # ends the name of the feature which says that a number was missing
 _LIKE = "Read a later file as the first was read, with read_log(path, like=log)."
 
 
@@ -21,6 +23,8 @@ class Encoder(Protocol):
 
     @property
     def feature_names(self) -> list[str]: ...
+
+    def union(self, other: Self) -> Self: ...
 
     def transform(self, rows: Any) -> Contexts: ...
 
@@ -92,7 +96,7 @@ class Names:
         ]
         if self.encoder and not ours.isdisjoint(given):
             zero = [f for f in ours if self._is_category(f) and theirs._is_category(f)]
-            new = [f for f in given if f not in ours and self._is_category(f)]
+            new = [f for f in given if f not in ours and self._is_category(f) and GAP not in f]
             if new and not self.encoder.ignores_new:
                 raise ValueError(f"contexts: the policy has never met {listing(new)}. {_LIKE}")
         self._require(given, zero)
@@ -113,6 +117,21 @@ class Names:
                 "takes an action that was never logged: see whether the mean weight is near 1."
             )
         return found
+
+    def union(self, other: "Names") -> "Names":
+        """The names of two logs together: the actions of both, and the categories of both."""
+        if type(self.encoder) is not type(other.encoder) or bool(self.actions) != bool(
+            other.actions
+        ):
+            raise ValueError("logs: their names are of different kinds. Read them all in one way.")
+        ours, theirs = self.actions or (), other.actions or ()
+        actions = (*ours, *compress(theirs, places(theirs, ours) < 0)) or None
+        if self.encoder and other.encoder:
+            encoder = self.encoder.union(other.encoder)
+            return Names(tuple(encoder.feature_names), actions, encoder)
+        if odd := sorted({*(self.features or ())} ^ {*(other.features or ())}):
+            raise ValueError(f"logs: only some have {listing(odd)}. Give all the same columns.")
+        return Names(self.features, actions)
 
     def check_labels(self, theirs: "Names") -> None:
         """A label vector is one action, so both sides must list its labels alike."""

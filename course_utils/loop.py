@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ._checks import Array, check_count, check_number
+from ._names import Names, places
 from .log import BanditLog
 from .worlds import World
 
@@ -47,10 +50,31 @@ def close_the_loop(
 
 
 def pooled(logs: list[BanditLog]) -> BanditLog:
-    """One log of all the rows. Each keeps the propensity of the logger that wrote it."""
-    fields = "contexts", "actions", "losses", "propensities"
-    X, y, losses, p = (np.concatenate([getattr(log, name) for log in logs]) for name in fields)
-    return BanditLog(X, y, losses, p, logs[0].n_actions)
+    """One log of all the rows, matched by name. Each keeps the propensity of its own logger."""
+    if len({(log.n_labels, log.n_labels and log.names.actions) for log in logs}) != 1:
+        raise ValueError("logs: give one or more, all with single actions or the same labels.")
+    names = reduce(Names.union, [log.names for log in logs])
+    X = [names.columns(log.contexts, log.names) for log in logs]
+    y, count = [log.actions for log in logs], max(log.n_actions for log in logs)
+    if names.actions and not logs[0].n_labels:
+        y = [places(log.names.actions or (), names.actions)[log.actions] for log in logs]
+        count = len(names.actions)
+    fields = {name: _joined(logs, name) for name in ("losses", "propensities", "units", "times")}
+    dense = all(isinstance(x, np.ndarray) for x in X)
+    contexts = np.concatenate(X) if dense else sparse.vstack([*map(sparse.csr_array, X)])
+    result = BanditLog(contexts, np.concatenate(y), n_actions=count, **fields)
+    result.names, result.fingerprints = names, _joined(logs, "fingerprints")
+    result.wholes = tuple(dict.fromkeys(whole for log in logs for whole in log.wholes or (log,)))
+    return result
+
+
+def _joined(logs: list[BanditLog], field: str) -> Any:
+    parts = [getattr(log, field) for log in logs]
+    if len({None if part is None else part.dtype.kind == "M" for part in parts}) > 1:
+        raise ValueError(
+            f"logs: not all have {field} of one kind. Give {field} to all, or to none."
+        )
+    return None if parts[0] is None else np.concatenate(parts)
 
 
 def _logger(policy: Any, deploy: Callable[[Array, int], Array], t: int) -> Callable[[Array], Array]:

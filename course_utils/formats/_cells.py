@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from decimal import Decimal
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 from course_utils._names import INVISIBLE
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+MISSING = ("", "na", "n/a", "#n/a", "#div/0!", "nan", "null", "none", "-", "?")
 _CURRENCY = re.compile("[$¢£¥\u20a0-\u20bf]")
 _NUMBER = {
     mark: re.compile(
@@ -26,8 +25,15 @@ def tidy(cell: object) -> str:
     return " ".join(INVISIBLE.sub("", unicodedata.normalize("NFC", str(cell))).split())
 
 
-def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> NoReturn:
-    """Stop at the first bad cell. The index of a table read from a file holds line numbers."""
+def loosely(name: str) -> str:
+    """What is left of a name without its letter case, its letters' width and a full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".。")
+
+
+def refuse(column: pd.Series, bad: np.ndarray, problem: str) -> None:
+    """Stop at the first bad cell, if any. The index of a file's table holds line numbers."""
+    if not bad.any():
+        return
     first, others = int(np.argmax(bad)), int(np.sum(bad)) - 1
     cell = column.iloc[first]
     shown = "an empty cell" if pd.isna(cell) is True or not tidy(cell) else repr(tidy(cell)[:60])
@@ -50,7 +56,7 @@ def readings(cell: str) -> dict[str, float]:
     return found
 
 
-def unit_notes(column: pd.Series) -> list[str]:
+def sign_notes(column: pd.Series) -> list[str]:
     """What became of the signs beside a column's numbers."""
     text = "" if pd.api.types.is_numeric_dtype(column) else "".join(map(str, column.unique()))
     signs = list(dict.fromkeys(_CURRENCY.findall(text)))
@@ -88,15 +94,11 @@ def parse_numbers(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, n
     values = np.full(len(texts), np.nan)
     for i, (text, option) in enumerate(zip(texts, options, strict=True)):
         if len(option) == 2 and option["."] != option[","] and text and mark is None:
-            refuse(
-                column,
-                codes == i,
-                f"could be {option['.']:g} or {option[',']:g}. Write the numbers with one "
-                "decimal mark and no thousands separator.",
-            )
+            doubt = f"could be {option['.']:g} or {option[',']:g}. Write the numbers with one"
+            refuse(column, codes == i, f"{doubt} decimal mark and no thousands separator.")
         if option:
             values[i] = option.get(mark or ".", next(iter(option.values())))
         elif text.lower() in ("true", "false"):
             values[i] = text.lower() == "true"
-    is_text = ~np.isfinite(values) & [text.lower() not in _MISSING for text in texts]
+    is_text = ~np.isfinite(values) & ~np.isin([text.lower() for text in texts], MISSING)
     return values[codes], is_text[codes]

@@ -12,7 +12,7 @@ import pandas as pd
 from course_utils._names import column_key
 from course_utils.formats._cells import refuse
 
-_MAX_PARTS = 5000
+_MAX_PARTS = 5000  # of one column, since each part takes memory on every row
 
 
 def flatten(frame: pd.DataFrame, keep: Collection[str] = ()) -> tuple[pd.DataFrame, list[str]]:
@@ -44,9 +44,8 @@ def _spread(column: pd.Series) -> pd.DataFrame | None:
     if not _is_nested(_parse(column.iloc[known.argmax()])):
         return None
     cells: list[Any] = [_parse(cell) if ok else {} for cell, ok in zip(column, known, strict=True)]
-    if (plain := ~np.array([_is_nested(cell) for cell in cells])).any():
-        problem = "is no dictionary or list, unlike the first. Correct it, or list the column under"
-        refuse(column, plain, f"{problem} `categorical`.")
+    problem = "is no dictionary or list, unlike the first. Correct it, or list the column under"
+    refuse(column, ~np.array([*map(_is_nested, cells)]), f"{problem} `categorical`.")
     rows = [cell if isinstance(cell, dict) else _from_list(cell) for cell in cells]
     if len(names := {name for row in rows for name in row}) > _MAX_PARTS:
         raise ValueError(f"{column.name!r} has {len(names):,} parts. Keep {_MAX_PARTS:,} at most.")

@@ -2,14 +2,15 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, product
 
-import numpy as np
 import pandas as pd
 
-from course_utils._names import column_key
 from course_utils.formats._cells import readings, tidy
+from course_utils.formats._options import Options, keys
+from course_utils.formats._units import rank
 
 _HEAD = 200  # lines examined for the header, the separator and the decimal mark
 
@@ -19,45 +20,42 @@ def head(text: str) -> list[str]:
     return [line.rstrip("\n") for line in islice(io.StringIO(text[:2_000_000]), _HEAD)]
 
 
-def find_header(lines: list[str], roles: list[set[str]]) -> tuple[int, str, int]:
-    """The first line, and the separator, that name the most of the roles; and how many."""
+def find_header(lines: list[str], options: Options) -> tuple[int, str, bool]:
+    """The first line, and the separator, that name the most roles; and whether that is enough."""
+    roles = [options.names_for(*r) for r in (["action"], ["loss", "reward"], ["propensity"])]
 
-    def score(line: str, separator: str) -> tuple[int, int]:
-        keys = [column_key(cell) for cell in _split(line, separator)]
-        named = sum(not role.isdisjoint(keys) for role in roles)
-        return named, len(keys)
+    def score(place: tuple[int, str]) -> tuple[int, int]:
+        names = keys(_split(lines[place[0]], place[1]))
+        return sum(not role.isdisjoint(names) for role in roles), len(names)
 
-    number, separator = max(
-        ((number, separator) for number in range(len(lines)) for separator in ",;\t|"),
-        key=lambda pair: score(lines[pair[0]], pair[1]),
-    )
-    return number, separator, score(lines[number], separator)[0]
+    best = max(product(range(len(lines)), ",;\t|"), key=score)
+    return *best, score(best)[0] >= 2
 
 
 def read_table(
-    text: str, start: int, separator: str, as_text: set[str]
-) -> tuple[pd.DataFrame, str | None, list[str]]:
-    """The table headed by line `start` (from 0), its decimal mark if known, and notes."""
+    text: str, start: int, separator: str, options: Options, notes: list[str]
+) -> tuple[pd.DataFrame, str | None]:
+    """The table headed by line `start` (from 0), and its decimal mark if that is known."""
     header, *sample = (_split(line, separator) for line in head(text)[start:])
     if any(row[len(header) :] == [""] for row in sample):
         header.append("")  # rows that end in a separator
-    options = (readings(tidy(cell)) for row in sample for cell in row if {*".,"} & {*cell})
-    votes = Counter(mark for option in options if len(option) == 1 for mark in option)
+    ways = (readings(tidy(cell)) for row in sample for cell in row if {*".,"} & {*cell})
+    votes = Counter(mark for way in ways if len(way) == 1 for mark in way)
     decimal = votes.most_common(1)[0][0] if votes else None
-    labels = [i for i, name in enumerate(header) if column_key(name) in as_text]  # 007 is not 7
-    offset = sum(len(line.encode()) + 1 for line in head(text)[: start + 1])
-    data = text.encode()
-    body = io.BytesIO(data)
-    body.seek(offset)
-
+    # In a label, 007 is not 7, unless the earlier table's labels were read as numbers.
+    labels = {*options.names_for("action", "unit"), *keys(options.categorical)}
+    for key, cells in options.earlier("categories").items():
+        labels |= {key} if any(not re.fullmatch(r"0?|[1-9]\d*", cell) for cell in cells) else set()
+    as_text = {j: str for j, key in enumerate(keys(header)) if key in labels or rank(key) == 0}
+    body = b"".join(text.encode().split(b"\n", start + 1)[start + 1 :])
     try:
         frame = pd.read_csv(
-            body,
+            io.BytesIO(body),
             sep=separator,
             names=range(len(header)),
             decimal=decimal or ".",
             # With no clue to the decimal mark, 1.250 must not pass for 1.25 unexamined.
-            dtype=dict.fromkeys(labels, object) if decimal or separator == "," else str,
+            dtype=as_text if decimal or separator == "," else str,
             skipinitialspace=True,
             skip_blank_lines=False,
             keep_default_na=False,  # "None" and "NA" are good names for an action
@@ -68,10 +66,10 @@ def read_table(
         _line_numbers(text, start, separator, len(header))  # names the line, if it can
         raise ValueError(f"the table cannot be read: {error}") from None
 
-    n_lines = data.count(b"\n", offset) + (not data.endswith(b"\n"))
-    empty = _empty_rows(frame)
+    empty = frame.iloc[:, 1:].isna().all(axis=1).to_numpy(copy=True)
+    empty[empty] = [pd.isna(cell) or not tidy(cell) for cell in frame.iloc[empty, 0]]  # or spaces
     if (
-        len(frame) == n_lines
+        len(frame) == body.count(b"\n") + (not body.endswith(b"\n"))
         and isinstance(frame.index, pd.RangeIndex)
         and all(len(row) <= len(header) for row in sample)
         and (frame.iloc[:, -1].notna() | empty).all()
@@ -81,13 +79,10 @@ def read_table(
         frame.index = pd.Index(_line_numbers(text, start, separator, len(header)), name="line")
     frame.columns = pd.Index(header)
 
-    notes = [f"The header is on line {start + 1}; what is above it was skipped."] if start else []
-    if decimal == ",":
-        notes.append("Numbers were read with a decimal comma.")
-    if empty.any():
-        notes.append(f"Empty rows skipped: {empty.sum():,}.")
-        frame = frame[~empty]
-    return frame, decimal, notes
+    notes += [f"The header is on line {start + 1}; what is above it was skipped."] * (start > 0)
+    notes += ["Numbers were read with a decimal comma."] * (decimal == ",")
+    notes += [f"Empty rows skipped: {empty.sum():,}."] * bool(empty.any())
+    return frame[~empty] if empty.any() else frame, decimal
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -95,16 +90,6 @@ def _split(line: str, separator: str) -> list[str]:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error:  # a line too long to be a row
         return []
-
-
-def _empty_rows(frame: pd.DataFrame) -> np.ndarray:
-    rows = np.arange(len(frame))
-    for j in reversed(range(frame.shape[1])):
-        cells = frame.iloc[rows, j]
-        if j == 0:  # a line of tabs or spaces lands in the first column
-            cells = cells.mask(cells.astype(str).str.isspace().fillna(False))
-        rows = rows[cells.isna().to_numpy()]
-    return np.isin(np.arange(len(frame)), rows)
 
 
 def _line_numbers(text: str, start: int, separator: str, width: int) -> list[int]:

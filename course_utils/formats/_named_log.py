@@ -1,6 +1,6 @@
 """A log that remembers the user's own names for things."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,6 @@ from course_utils._checks import Array, Contexts, listing
 from course_utils._names import Encoder, Names, names_of
 from course_utils.edge.wrapper import decide
 from course_utils.log import BanditLog, check_log
-
-MAX_ACTIONS = 100_000
-NO_PROPENSITIES = (
-    "If none were logged: actions drawn evenly from K have p = 1/K, and a logger that can be run "
-    "again can say what they were. Without them no estimate is unbiased: see docs/your-own-log.md."
-)
 
 
 class NamedLog(BanditLog):
@@ -27,13 +21,30 @@ class NamedLog(BanditLog):
     """
 
     def __init__(
-        self, columns: Sequence[Any], actions: Iterable[Any], encoder: Encoder, notes: Sequence[str]
+        self,
+        columns: Sequence[Any],
+        actions: Iterable[Any],
+        encoder: Encoder,
+        notes: Sequence[str],
+        like: Any = None,
+        **origin: Any,
     ) -> None:
-        self.action_names, self.notes, self._encoder = tuple(actions), tuple(notes), encoder
-        contexts, numbers, losses, propensities = columns
-        super().__init__(contexts, numbers, losses, propensities, len(self.action_names))
-        self.feature_names = encoder.feature_names
+        self.action_names, self.feature_names = tuple(actions), encoder.feature_names
+        contexts, numbers, losses, p = columns
+        super().__init__(contexts, numbers, losses, p, len(self.action_names), **origin)
         self.names = Names(tuple(self.feature_names), self.action_names, encoder)
+        self._encoder, self.notes = encoder, (*notes, *self._changes(names_of(like).actions or ()))
+
+    def _changes(self, earlier: Sequence[Any]) -> Iterator[str]:
+        """What to say of a later log's actions, whose names begin with the earlier log's."""
+        counts = np.bincount(self.actions, minlength=self.n_actions)
+        if earlier and (new := self.action_names[len(earlier) :]):
+            yield (
+                f"New action(s) {listing(new)}, in {counts[len(earlier) :].sum():,} row(s), were "
+                "numbered last. A policy learned from the earlier log never takes them."
+            )
+        if gone := [name for name, count in zip(earlier, counts, strict=False) if not count]:
+            yield f"The earlier log's action(s) {listing(gone)} never occur in this one."
 
     def encode(self, rows: Any) -> Contexts:
         """Contexts for new rows: a DataFrame or dictionaries, or Vowpal Wabbit lines."""
@@ -53,27 +64,11 @@ class NamedLog(BanditLog):
         return decide(policy, self.names, rows, X, allowed)
 
 
-def earlier_names(like: Any, kind: type) -> Names:
-    """The names of the log, or the policy, that `like` points to."""
-    names = names_of(like)
-    if names.encoder is None:
-        raise ValueError("`like` must be a log from read_log, or a policy learned from one.")
-    if not isinstance(names.encoder, kind):
+def earlier_encoder(like: Any, kind: type) -> Any:
+    """The encoder of the log, or the policy, that `like` points to, if there is one."""
+    if (encoder := names_of(like).encoder) and not isinstance(encoder, kind):
         raise ValueError("of this log and `like`, one is a table and one is Vowpal Wabbit lines.")
-    return names
-
-
-def later_action_notes(earlier: Sequence[Any], names: Sequence[Any], actions: Array) -> list[str]:
-    """What to say of a later log's actions, whose names begin with the earlier log's."""
-    notes, counts = [], np.bincount(actions, minlength=len(names))
-    if new := names[len(earlier) :]:
-        notes.append(
-            f"New action(s) {listing(new)}, in {counts[len(earlier) :].sum():,} row(s), were "
-            "numbered last. A policy learned from the earlier log never takes them."
-        )
-    if gone := [name for name, count in zip(earlier, counts, strict=False) if not count]:
-        notes.append(f"The earlier log's action(s) {listing(gone)} never occur in this one.")
-    return notes
+    return encoder
 
 
 def require_single_actions(log: BanditLog, what: str) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from course_utils._arrays import dense
 from course_utils._names import Names
 from course_utils.formats._named_log import NamedLog, require_single_actions
 from course_utils.formats._tables import from_dataframe
@@ -26,7 +26,7 @@ def from_obp(feedback: Mapping[str, Any]) -> NamedLog:
                 raise ValueError(f"{key!r} needs one value for each of {len(frame)} contexts.")
             frame[key] = np.asarray(feedback[key])
     n_actions = feedback.get("n_actions") or int(np.max(feedback["action"], initial=0)) + 1
-    log = from_dataframe(frame, n_actions=n_actions)
+    log = from_dataframe(frame, reward="reward", unit=False, n_actions=n_actions)
     # Those names are ours, so a policy with names of its own goes by position. Slots are real.
     log.names = replace(log.names, actions=None) if "position" in frame else Names()
     return log
@@ -35,11 +35,10 @@ def from_obp(feedback: Mapping[str, Any]) -> NamedLog:
 def to_obp(log: BanditLog) -> dict[str, Any]:
     """The log as that dictionary: reward = -loss, and any slot stays inside the context."""
     require_single_actions(log, "Open Bandit Pipeline")
-    table, ids = log.distinct
     return {
         "n_rounds": len(log),
         "n_actions": log.n_actions,
-        "context": table[ids].toarray() if sparse.issparse(table) else table[ids],
+        "context": dense(log.contexts).copy(),
         "action": log.actions.copy(),
         "reward": 0.0 - log.losses,
         "pscore": log.propensities.copy(),

@@ -3,23 +3,20 @@
 import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from contextlib import suppress
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 
 from course_utils._checks import Array, listing, logarithm_hint
-from course_utils.formats._named_log import (
-    MAX_ACTIONS,
-    NO_PROPENSITIES,
-    NamedLog,
-    earlier_names,
-    later_action_notes,
-)
+from course_utils._names import names_of
+from course_utils.formats._named_log import NamedLog, earlier_encoder
+from course_utils.formats._options import MAX_ACTIONS, NO_PROPENSITIES, Options
 
 _LABEL = re.compile(r"[^\s:]+:[^\s:]+:[^\s:]+")
+_LEADING = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def looks_like_vowpal(lines: list[str]) -> bool:
@@ -40,29 +37,28 @@ def parse_features(line: str) -> dict[str, float]:
                 name, nameless = f"#{nameless}", nameless + 1
             try:
                 value = scale * float(text or 1)
-            except ValueError:  # colour:red indicates the pair
+            except ValueError:  # 5kg is 5 and 12:30 is 12, but colour:red indicates the pair
                 if re.fullmatch(r"[-+\N{MINUS SIGN}]?[\d.,]+", text):
-                    raise ValueError(
-                        f"{word!r} is not a plain number. Write it like -1.5."
-                    ) from None
-                name, value = f"{name}={text}", 1.0
+                    raise ValueError(f"{word!r} is not a plain number, like -1.5.") from None
+                start = _LEADING.match(text)
+                name, value = (name, scale * float(start[0])) if start else (f"{name}={text}", 1.0)
             if not math.isfinite(value):
                 raise ValueError(f"feature {word!r} is not finite. Correct it or leave it out.")
             features[prefix + name] = features.get(prefix + name, 0.0) + value
     return features
 
 
-@dataclass
 class FeatureEncoder:
     """One column a feature. As in Vowpal Wabbit, a feature never trained on has no effect."""
 
-    vectorizer: DictVectorizer = field(default_factory=DictVectorizer)
-
     ignores_new = True
 
-    @property
-    def feature_names(self) -> list[str]:
-        return list(self.vectorizer.feature_names_)
+    def __init__(self, names: Iterable[str]) -> None:
+        self.vectorizer = DictVectorizer().fit([dict.fromkeys(names, 1)])
+        self.feature_names: list[str] = self.vectorizer.feature_names_
+
+    def union(self, other: Self) -> Self:
+        return type(self)(self.feature_names + other.feature_names)
 
     def transform(self, rows: Any) -> Any:
         lines = [rows] if isinstance(rows, str) else list(rows)
@@ -90,10 +86,12 @@ class FeatureEncoder:
         return None if mask.all() else mask
 
 
-def read_vowpal(text: str, n_actions: int | None, notes: list[str], like: Any = None) -> NamedLog:
-    earlier: Any = None if like is None else earlier_names(like, FeatureEncoder)
-    if earlier and n_actions is not None:
-        n_actions = max(n_actions, len(earlier.actions))
+def read_vowpal(text: str, options: Options, notes: list[str]) -> NamedLog:
+    if any(value for key, value in vars(options).items() if key not in ("n_actions", "like")):
+        raise ValueError("Vowpal Wabbit lines have no columns: only n_actions and like apply.")
+    earlier = earlier_encoder(options.like, FeatureEncoder)
+    fewest = len(names_of(options.like).actions or ())
+    n_actions = options.n_actions and max(options.n_actions, fewest)
     lines = text.split("\n")
     _refuse_multi_line(lines)
     events, features, unlabelled, other_costs = [], [], 0, 0
@@ -119,9 +117,7 @@ def read_vowpal(text: str, n_actions: int | None, notes: list[str], like: Any = 
     actions, losses, propensities = np.array(events).T
     notes = [*notes, "Vowpal Wabbit lines: the cost is the loss, and actions count from 1."]
     if n_actions is None:
-        n_actions = max(
-            [int(actions.max()), *map(max, lists), len(earlier.actions) if earlier else 0]
-        )
+        n_actions = max([int(actions.max()), *map(max, lists), fewest])
         notes.append(f"The largest action is {n_actions}; give n_actions if there are more.")
     for listed_actions, number in lists.items():
         if len(listed_actions) < n_actions:
@@ -134,17 +130,12 @@ def read_vowpal(text: str, n_actions: int | None, notes: list[str], like: Any = 
         notes.append(f"Lines without a label, skipped: {unlabelled:,}.")
     if other_costs:
         notes.append(f"Costs of actions that were not taken, not used: {other_costs:,}.")
-    actions, names = actions.astype(int) - 1, range(1, n_actions + 1)
-    if earlier:
-        encoder = earlier.encoder
-        contexts = encoder.vectorizer.transform(features)
-        notes += later_action_notes(earlier.actions, names, actions)
-        if new := sorted(set().union(*features) - set(earlier.features)):
-            notes.append(f"Features that the earlier log lacks, not used: {listing(new)}.")
-    else:
-        encoder = FeatureEncoder()
-        contexts = encoder.vectorizer.fit_transform(features)
-    return NamedLog((contexts, actions, losses, propensities), names, encoder, notes)
+    seen = set().union(*features)
+    encoder = earlier or FeatureEncoder(seen)
+    if new := sorted(seen.difference(encoder.feature_names)):
+        notes.append(f"Features that the earlier log lacks, not used: {listing(new)}.")
+    columns = encoder.vectorizer.transform(features), actions.astype(int) - 1, losses, propensities
+    return NamedLog(columns, range(1, n_actions + 1), encoder, notes, options.like)
 
 
 def _parse_label(line: str, largest: int) -> tuple[tuple[int, float, float] | None, set[int], int]:
@@ -179,22 +170,16 @@ def _parse_label(line: str, largest: int) -> tuple[tuple[int, float, float] | No
             event = int(name), _number(numbers[0], "cost"), _number(numbers[1], "probability")
             if not 0 < event[2] <= 1:
                 hint = logarithm_hint(np.array(event[2:]))
-                raise ValueError(
-                    f"the probability {numbers[1]} must be above 0 and at most 1.{hint}"
-                )
+                raise ValueError(f"the probability {numbers[1]} is not in (0, 1].{hint}")
     if other_costs and not event:
-        raise ValueError(
-            f"the label has no probability. Write `action:cost:probability`. {NO_PROPENSITIES}"
-        )
+        raise ValueError(f"the label has no probability after its cost. {NO_PROPENSITIES}")
     return event, listed, other_costs
 
 
 def _number(text: str, what: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(value := float(text)):
             return value
-    except ValueError:
-        pass
     raise ValueError(f"the {what} {text!r} is not a finite number. Write it like 0.25.")
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -66,12 +67,10 @@ def test_amounts_of_money_are_numbers(read):
 @pytest.mark.parametrize(
     "name, cells, reason",
     [
-        ("user_id", np.arange(60) * 7 % 55, "identifiers"),
-        ("UserID", np.arange(60), "identifiers"),
+        ("store_id", np.arange(60) * 7 % 55, "identifiers"),
+        ("ad.id", np.arange(60), "identifiers"),
         ("token", [f"t{i}" for i in [0, *range(59)]], "identifiers"),
         ("remark", ["checked"] + [None] * 59, "one row only"),
-        ("seen", 1_700_000_000.5 + np.arange(60), "Unix times"),
-        ("seen", 1_700_000_000_000 + np.arange(60), "Unix times"),
         *(
             ("seen", pd.date_range("2024-03-01", periods=60).strftime(form)[:12].repeat(5), "dates")
             for form in [
@@ -105,7 +104,8 @@ def test_what_only_looks_like_them_is_kept(read, name, cells, features):
 
 def test_a_column_of_ones_and_gaps_keeps_its_meaning(read):
     log = read({"member": [1, None, 1]})
-    assert list(log.contexts[:, 0]) == [1, 0, 1] and "empty was read as 0" in said(log)
+    assert list(log.contexts[:, 0]) == [1, 0, 1] and "0 stands in" in said(log)
+    assert log.feature_names == ["member"]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_a_doubtful_cell_is_refused(read, columns, message):
 
 
 def test_a_log_without_propensities_is_told_what_to_do():
-    with pytest.raises(ValueError, match="Name it with .*If none were logged: .*1/K"):
+    with pytest.raises(ValueError, match="Name it with .*If none were logged: .*fixed shares"):
         from_dataframe(TABLE.drop(columns="propensity"))
 
 
@@ -226,13 +226,9 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
 
 @pytest.mark.parametrize("name, package", [("log.parquet", "pyarrow"), ("log.xlsx", "openpyxl")])
 def test_a_damaged_file_or_a_missing_reader_is_named(tmp_path, monkeypatch, name, package):
-    def missing(*_, **__):
-        raise ImportError
-
     (tmp_path / name).write_bytes(b"PK\x03\x04")
     with pytest.raises(ValueError, match=f"{name}: (it cannot be read as|.*needs {package})"):
         read_log(tmp_path / name)
-    monkeypatch.setattr(pd, "read_parquet", missing)
-    monkeypatch.setattr(pd, "read_excel", missing)
+    monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ValueError, match=f"pip install {package}"):
         read_log(tmp_path / name)

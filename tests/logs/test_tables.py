@@ -90,7 +90,9 @@ REFUSED = [
     ("action,cost,click,propensity\n0,1,1,0.5\n", "'cost' and 'click' could each be"),
     ("action,loss,p\n0,1,0.5\n", "no column for the propensity.*'p'"),
     ("action,loss,Loss,propensity\n0,1,1,0.5\n", "two columns are called 'loss'"),
-    ("0,1,0.5\n1,0,0.5\n", "no column for the action"),
+    ("0,1,0.5\n1,0,0.5\n", "there is no header"),
+    ("0,0,1,0.5\n1,0,0,0.5\n", "there is no header"),
+    ("offer,sold,p\n0,1,0.5\n", "no column for the action"),
     (HEADER, "no rows"),
     ("", "empty"),
     ("\n \n", "blank"),
@@ -132,7 +134,7 @@ def test_columns_can_be_named_and_a_reward_is_negated(read):
     assert log.action_names == ("NA", "None")
     assert log.feature_names == ["zip=007", "zip=7"]
     assert_array_equal(log.losses, [-3, 0])
-    assert "negated" in said(log) and "not used: 'cost', 'id'" in said(log)
+    assert "negated" in said(log) and "not used: 'cost'" in said(log)
     with pytest.raises(ValueError, match="'sales' is not known before acting"):
         read(text, action="offer", reward="sales", propensity="p", context=["sales"])
 
@@ -181,7 +183,7 @@ def test_a_policy_answers_new_rows_in_the_users_own_names(n_shops):
         {
             "Weather": rng.choice(["rain", "sun"], 2000),
             "shop": rng.integers(n_shops, size=2000),
-            "user": [f"u{i}" for i in range(2000)],
+            "token": [f"u{i}" for i in range(2000)],
             "seen": pd.date_range("2024-01-01", periods=2000, freq="h"),
             "action": rng.choice(["hat", "umbrella"], 2000),
             "pscore": 0.5,

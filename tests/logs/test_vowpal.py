@@ -64,6 +64,11 @@ def test_features_mean_what_they_do_in_vowpal_wabbit(read):
     }
 
 
+def test_a_value_that_starts_with_a_number_is_that_number(read):
+    log = read("1:0:1 |s:2 a:5kg t:12:30")
+    assert (log.feature_names, log.contexts.toarray().tolist()) == (["s^a", "s^t"], [[10, 24]])
+
+
 @pytest.mark.parametrize(
     "text, message",
     [
