@@ -41,6 +41,7 @@ def main() -> None:
         "numbers": (numbers, {}),
         "names, categories, timestamps": (mixed, {}),
         "the same, as a European spreadsheet": (mixed, european),
+        "with returning users": (mixed.assign(user_id=rng.integers(n // 10, size=n)), {}),
     }
     print(f"{n:,} rows, least CPU time of {args.repeats}")
     with tempfile.TemporaryDirectory() as folder:

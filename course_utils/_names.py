@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -120,18 +119,13 @@ class Names:
 
     def union(self, other: "Names") -> "Names":
         """The names of two logs together: the actions of both, and the categories of both."""
-        if type(self.encoder) is not type(other.encoder) or bool(self.actions) != bool(
-            other.actions
-        ):
-            raise ValueError("logs: their names are of different kinds. Read them all in one way.")
-        ours, theirs = self.actions or (), other.actions or ()
-        actions = (*ours, *compress(theirs, places(theirs, ours) < 0)) or None
-        if self.encoder and other.encoder:
-            encoder = self.encoder.union(other.encoder)
-            return Names(tuple(encoder.feature_names), actions, encoder)
-        if odd := sorted({*(self.features or ())} ^ {*(other.features or ())}):
-            raise ValueError(f"logs: only some have {listing(odd)}. Give all the same columns.")
-        return Names(self.features, actions)
+        ours, theirs, encoder = self.actions or (), other.actions or (), self.encoder
+        same = encoder or {*(self.features or ())} == {*(other.features or ())}
+        if not same or type(encoder) is not type(other.encoder) or bool(ours) != bool(theirs):
+            raise ValueError(f"logs: {self} and {other} do not match. Name and read them alike.")
+        actions = (*ours, *np.array(theirs, object)[places(theirs, ours) < 0]) or None
+        encoder = encoder and other.encoder and encoder.union(other.encoder)
+        return Names(tuple(encoder.feature_names) if encoder else self.features, actions, encoder)
 
     def check_labels(self, theirs: "Names") -> None:
         """A label vector is one action, so both sides must list its labels alike."""
@@ -152,8 +146,7 @@ class Names:
             raise ValueError("contexts: two columns have the same name. Rename one.")
 
     def _difference(self, theirs: Sequence[Any]) -> str:
-        ours = self.actions or ()
-        sides = {"policy": (ours, theirs), "log": (theirs, ours)}
+        sides = {"policy": (ours := self.actions or (), theirs), "log": (theirs, ours)}
         alone = {side: np.array(a, object)[places(a, b) < 0] for side, (a, b) in sides.items()}
         found = [f"Only the {side} has {listing(a)}." for side, a in alone.items() if len(a)]
         return " ".join(found) or f"The policy has {listing(ours)}, and the log {listing(theirs)}."
@@ -161,8 +154,7 @@ class Names:
 
 def names_of(policy: Any) -> Names:
     """The names that a log, a policy or a fitted learner carries."""
-    found = getattr(policy, "names", None)
-    return found if isinstance(found, Names) else Names()
+    return found if isinstance(found := getattr(policy, "names", None), Names) else Names()
 
 
 def column_key(name: object) -> str:
@@ -184,9 +176,7 @@ def places(names: Collection[Any], among: Collection[Any]) -> Array:
 
 
 def _texts(names: Collection[Any]) -> list[str]:
-    return [
-        str(name).removesuffix(".0") if isinstance(name, float) else str(name) for name in names
-    ]
+    return [str(x).removesuffix(".0") if isinstance(x, float) else str(x) for x in names]
 
 
 def _all_text(names: Collection[Any]) -> bool:

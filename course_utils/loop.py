@@ -55,13 +55,12 @@ def pooled(logs: list[BanditLog]) -> BanditLog:
         raise ValueError("logs: give one or more, all with single actions or the same labels.")
     names = reduce(Names.union, [log.names for log in logs])
     X = [names.columns(log.contexts, log.names) for log in logs]
-    y, count = [log.actions for log in logs], max(log.n_actions for log in logs)
+    y = [log.actions for log in logs]
     if names.actions and not logs[0].n_labels:
         y = [places(log.names.actions or (), names.actions)[log.actions] for log in logs]
-        count = len(names.actions)
+    count = len(names.actions or ()) or max(log.n_actions for log in logs)
     fields = {name: _joined(logs, name) for name in ("losses", "propensities", "units", "times")}
-    dense = all(isinstance(x, np.ndarray) for x in X)
-    contexts = np.concatenate(X) if dense else sparse.vstack([*map(sparse.csr_array, X)])
+    contexts = sparse.vstack(X) if any(map(sparse.issparse, X)) else np.concatenate(X)
     result = BanditLog(contexts, np.concatenate(y), n_actions=count, **fields)
     result.names, result.fingerprints = names, _joined(logs, "fingerprints")
     result.wholes = tuple(dict.fromkeys(whole for log in logs for whole in log.wholes or (log,)))
@@ -71,9 +70,7 @@ def pooled(logs: list[BanditLog]) -> BanditLog:
 def _joined(logs: list[BanditLog], field: str) -> Any:
     parts = [getattr(log, field) for log in logs]
     if len({None if part is None else part.dtype.kind == "M" for part in parts}) > 1:
-        raise ValueError(
-            f"logs: not all have {field} of one kind. Give {field} to all, or to none."
-        )
+        raise ValueError(f"logs: their {field} do not match. Give all the same kind, or none.")
     return None if parts[0] is None else np.concatenate(parts)
 
 

@@ -136,7 +136,7 @@ def test_new_rows_may_give_the_parts_alone_but_must_give_them(read):
     log = read({"context": [{"rain": 1, "sky": "grey"}, {"rain": 0, "sky": "blue"}]})
     assert_array_equal(log.encode({"sky": "blue", "rain": 0.5}), [[0.5, 1, 0]])
     assert log.decide(ModelTheWorld().fit(log), {"sky": "blue", "rain": 0.5}) == "a"
-    with pytest.raises(ValueError, match="lack the log's columns 'context.rain'"):
+    with pytest.raises(ValueError, match="the log's columns, 'context.rain'"):
         log.encode({"context": {"rian": 1, "sky": "blue"}})
 
 
@@ -170,7 +170,7 @@ def test_a_doubtful_cell_is_refused(read, columns, message):
 
 
 def test_a_log_without_propensities_is_told_what_to_do():
-    with pytest.raises(ValueError, match="Name it with .*If none were logged: .*fixed shares"):
+    with pytest.raises(ValueError, match="Name it with .*fixed shares"):
         from_dataframe(TABLE.drop(columns="propensity"))
 
 

@@ -118,7 +118,7 @@ def test_new_rows_are_matched_by_name(policy):
     for one in shuffled.iloc[0], dict(shuffled.iloc[0]):
         assert_allclose(policy.predict_proba(one), expected[:1], atol=1e-6)
         assert policy.decide(one) == JANUARY.decide(policy, one) == WEAR[expected[0].argmax()]
-    with pytest.raises(ValueError, match="lack the log's columns 'sun'"):
+    with pytest.raises(ValueError, match="the log's columns, 'sun'"):
         policy.predict(frame.drop(columns="sun"))
     with pytest.raises(
         ValueError, match="The policy has 'boots', 'coat', 'hat', and the log 'hat'"
@@ -279,7 +279,7 @@ def test_a_later_file_keeps_codes_and_sparseness(tmp_path):
 @pytest.mark.parametrize(
     "frame, options, message",
     [
-        (month(1).drop(columns="sun"), {}, "lack the log's columns 'sun'"),
+        (month(1).drop(columns="sun"), {}, "the log's columns, 'sun'"),
         (month(1, ("Coat", "hat")), {}, "'Coat' may be 'coat' misspelt"),
         (month(1), {"context": ["rain"]}, "`like` settles the context"),
         (month(1), {"like": "january.csv"}, "`like` must be a log from read_log"),

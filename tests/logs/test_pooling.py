@@ -35,6 +35,11 @@ def test_actions_and_features_are_matched_by_name(shops):
     assert list(ModelTheWorld().fit(log).decide(rows)) == ["coat", "scarf"]
 
 
+def test_a_sparse_log_is_pooled_with_a_dense_one():
+    logs = [BanditLog(kind([[1.0, 0.0]]), [0], [0], 0.5) for kind in (np.array, sparse.csr_array)]
+    assert pooled([logs[0], *logs]).contexts.toarray().tolist() == [[1, 0]] * 3
+
+
 def test_plain_logs_and_vowpal_wabbit_lines(tmp_path):
     X, feedback = pd.DataFrame({"a": [1, 2], "b": [3, 4]}), ([0, 1], [0, 1], 0.5)
     log = pooled([BanditLog(X, *feedback), BanditLog(X[["b", "a"]], *feedback, n_actions=3)])
@@ -65,7 +70,7 @@ def test_units_times_seen_rows_and_wholes_are_kept():
         (from_dataframe(month(1, towns=(1, 2))), "'town'"),
         (from_dataframe(month(1, user_id=range(200))), "units"),
         (from_dataframe(month(1, date="2024-01-01")), "times"),
-        (BanditLog(np.ones((1, 3)), [0], [0], 0.5), "different kinds"),
+        (BanditLog(np.ones((1, 3)), [0], [0], 0.5), "read them alike"),
         (BanditLog(np.ones((1, 3)), [[0, 1]], [0], 0.5), "single actions"),
     ],
 )

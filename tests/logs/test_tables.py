@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from course_utils import BanditLog, ModelTheWorld, read_log
-from course_utils.formats import _text, from_dataframe, from_obp, to_dataframe, to_obp
+from course_utils.formats import _read, from_dataframe, from_obp, to_dataframe, to_obp
 
 CLEAN = """age,city,action,cost,propensity
 41.5,Zürich,drug,1.5,0.25
@@ -97,7 +97,7 @@ REFUSED = [
     ("", "empty"),
     ("\n \n", "blank"),
     (b"PK\x03\x04\x00\x00", "not plain text"),
-    (gzip.compress(CLEAN.encode())[:-12], "gzip file is damaged"),
+    (gzip.compress(CLEAN.encode())[:-12], "cannot be read as gzip"),
 ]
 
 
@@ -122,7 +122,7 @@ def test_any_text_gives_a_valid_log_or_a_message_of_ours(tmp_path_factory, body)
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_size_limit_counts_unpacked_text(read, monkeypatch, pack):
-    monkeypatch.setattr(_text, "MAX_BYTES", 1000)
+    monkeypatch.setattr(_read, "MAX_BYTES", 1000)
     assert len(read(pack((HEADER + "1,a,0,0.5\n" * 90).encode()))) == 90
     with pytest.raises(ValueError, match="more than 0.001 MB"):
         read(pack((HEADER + "1,a,0,0.5\n" * 100).encode()))
@@ -199,7 +199,7 @@ def test_a_policy_answers_new_rows_in_the_users_own_names(n_shops):
     assert list(train.decide(policy, rows)) == ["hat", "umbrella"]
     with pytest.raises(ValueError, match="row 0, column 'weather': 'snow' is not in the log"):
         log.encode([{"shop": 1, "weather": "snow"}])
-    with pytest.raises(ValueError, match="lack the log's columns 'shop'"):
+    with pytest.raises(ValueError, match="the log's columns, 'shop'"):
         log.encode([{"weather": "sun"}])
 
 

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 from course_tools.cli import main
 from course_utils import ModelTheWorld, read_log
-from course_utils.formats import _binary, from_dataframe
+from course_utils.formats import _read, from_dataframe
 from course_utils.health import check_health
 
 RNG = np.random.default_rng(0)
@@ -33,8 +33,8 @@ def test_a_propensity_may_be_a_number_or_a_share_for_each_action():
     "frame, options, message",
     [
         (TRIAL, {}, "no column for the propensity.*`propensity=0.5`"),
-        (TRIAL, {"propensity": 50}, "above 0 and at most 1"),
-        (TRIAL, {"propensity": {"mail": "most"}}, "above 0 and at most 1"),
+        (TRIAL, {"propensity": 50}, "from 0 to 1"),
+        (TRIAL, {"propensity": {"mail": "most"}}, "from 0 to 1"),
         (TRIAL, {"propensity": {"mail": 0.8, "None": 0.2}}, "'none' has no share"),
         (SMALL.assign(sample_weight=1 + 8 * MAIL), {"context": ["x"]}, "'sample_weight'.*even"),
         (SMALL.assign(samplingWeight=1 + 8 * MAIL), {}, "sampled unevenly"),
@@ -133,7 +133,7 @@ def test_parquet_in_partitions_or_with_an_index_that_is_a_column_too(tmp_path):
 def test_a_workbook_has_a_limit(tmp_path, monkeypatch):
     pytest.importorskip("openpyxl")
     SMALL[:20].to_excel(tmp_path / "log.xlsx")
-    monkeypatch.setattr(_binary, "MAX_WORKBOOK", 1000)
+    monkeypatch.setattr(_read, "MAX_WORKBOOK", 1000)
     with pytest.raises(ValueError, match="log.xlsx: it holds more than 0.001 MB, the limit"):
         read_log(tmp_path / "log.xlsx")
 
@@ -169,5 +169,5 @@ def test_small_files_that_are_huge_inside_stay_within_a_cap_on_memory_and_time(t
     names = "space.xlsx", "word.xlsx", "rows.parquet", "text.parquet"
     command = [sys.executable, "-c", CAPPED, *(tmp_path / name for name in names)]
     lines = subprocess.check_output(command, text=True, timeout=300).splitlines()
-    assert lines[0] == "100" and "3 million cells" in lines[1]
+    assert lines[0] == "100" and "line 20000, column 'arm': an empty cell" in lines[1]
     assert "50 million values" in lines[2] and "500 MB" in lines[3]

@@ -57,6 +57,7 @@ def test_a_user_outranks_a_session_which_outranks_an_event():
     assert same_groups(log := from_dataframe(frame), USERS) and log.feature_names == []
     assert same_groups(from_dataframe(frame.drop(columns="user_id")), frame.session_id)
     assert from_dataframe(table(event_id=range(N))).units is None
+    assert len(from_dataframe(frame.assign(device_id=USERS % 3)).feature_names) == 3
     assert same_groups(from_dataframe(frame, unit="Session ID"), frame.session_id)
     assert same_groups(from_dataframe(frame.assign(customer_id=USERS + 7)), USERS)
 
@@ -86,6 +87,7 @@ def test_a_blank_unit_is_its_own_or_its_sessions(read):
         ("member", USERS % 2),
         ("store_id", USERS % 5),
         ("user_age", USERS),
+        ("ad_unit_id", USERS),
         ("weight", USERS + 50.5),
         ("response_time", USERS),
         ("time", np.where(USERS % 2, "morning", "evening")),
@@ -139,6 +141,7 @@ def test_numbers_and_time_zones_are_in_order(read):
     assert same_order(from_dataframe(table(timestamp=zones)), WHEN)
     assert same_order(read(table(day=np.arange(N) // 9)), np.arange(N) // 9)
     assert same_order(read(table(time=USERS), time="time"), USERS)
+    assert same_order(read(table(time=WHEN.dt.time), time="time"), WHEN.dt.hour)
 
 
 def test_a_few_days_of_one_month_have_one_order_either_way(read):
@@ -197,5 +200,9 @@ def test_sound_logs_are_not_taken_for_groups():
         log = frame.assign(action=(clinic + slipped) % 2, pscore=np.where(slipped, slip, 1 - slip))
         assert from_dataframe(log.sort_values("action")).units is None
     assert from_dataframe(frame.assign(action=59 - clinic), propensity=1 / 60).units is None
+    coin = rng.integers(2, size=3000)  # the column follows the action, or there is only one arm
+    for more in {"clinic": clinic * coin + coin}, {"clinic": frame.clinic.where(coin == 1)}:
+        assert from_dataframe(frame.assign(action=coin, **more), propensity=0.5).units is None
+    assert from_dataframe(frame.assign(action=1), propensity=0.5).units is None
     by_user = frame.assign(action=clinic % 2, user=clinic)
     assert same_groups(from_dataframe(by_user, propensity=0.5), clinic)

@@ -1,0 +1,177 @@
+"""How a table's rows came about: whom they belong to, when they happened, how they were drawn."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import Array, listing
+from ._cells import MISSING, parse_numbers, readings, refuse, tidy
+from ._named_log import Options, column
+
+_PERSON = "user|customer|client|patient|visitor|member|subscriber|participant|person"
+_ID = "[._]?(id|uu?id|guid|key|hash|pseudo_?id)"
+_RANKS = (  # a person has sessions, and a session has events
+    rf"({_PERSON}|subject|unit)(_?(no|number|id))?|user_?name|(.*\.)?uid"
+    rf"|.*({_PERSON}|account|student|player){_ID}",
+    rf"session|.*(session|visit|cookie|anonymous|device|distinct){_ID}",
+    rf"id|uuid|.*(event|impression|request|decision|order|transaction){_ID}",
+)
+_KINDS = 3  # a column `user` with so few values holds kinds of user, such as new and returning
+_FEWEST = 20  # fewer groups than this may as well be categories
+_SAMPLE, _ODDS = 50_000, 1e6  # rows that test a column's groups, and odds against a false alarm
+_PURE = 0.1  # within a group assigned as one, actions differ under a tenth as often as between
+
+TIME = re.compile(  # but not birth_date, signup_date or response_time
+    r"((context|event|log|logged|created|sent|send|shown|visit|impression|request|decision|action"
+    r"|exposure|assignment|assigned|treatment|admission|order|server|unix)[._]?)?"
+    r"(date|time_?stamp|date_?time|ts|time|day|(?<=\w)at)(_?(utc|ms))?|created|dt"
+)
+_VAGUE = re.compile("((?<!date)(?<!date_)time|day|^dt)$")  # perhaps a duration or a weekday
+DATE = re.compile(
+    r"([^\W\d]+\.?,? )?(\d{4}[-/.]\d\d?[-/.]\d"  # Friday, 2024-03-01
+    r"|\d\d?[-/]\d\d?[-/]\d\d|\d\d?\. ?\d\d?\. ?\d{4}"  # 3/1/24 and 1.3.2024
+    r"|[0-3]\d\.[01]\d\.\d\d\b"  # 01.03.24, but not version 1.10.12
+    r"|\d\d?(\.? |[-/.])[^\W\d]{3,9}\.?,?[-/. ]\d\d"  # 1 Mar 2024
+    r"|[^\W\d]{3,9}\.? \d\d?(st|nd|rd|th)?,? ([\d:]+ )?\d{4})"  # Mar 01, 2024
+)
+_CLOCK = r"(?i)T?(\d\d?:\d\d[\d:.]*(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d*))?)"
+_ORDERS = "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"
+_FORMS = *_ORDERS, *(form.lower() for form in _ORDERS), "%y-%m-%d"
+_REMEDY = "Write dates as 2024-03-01, name another column with `time`, or give `time=False`."
+
+
+def rank(key: str) -> int | None:
+    """0 if this is a usual name for a person's identifier, 1 for a session's, 2 for an event's."""
+    return next((i for i, names in enumerate(_RANKS) if re.fullmatch(names, key)), None)
+
+
+def read_units(frame: pd.DataFrame, named: Any, notes: list[str]) -> tuple[Any, list[str]]:
+    """Each row's unit or None, and the columns of identifiers, of which the unit's is first."""
+    usual = [key for key in frame if rank(key) is not None and named is not False]
+    ids = frame[list({*usual, column(frame, named, "unit")}) if named else usual].astype("string")
+    for key in ids:
+        cells = ids[key].str.strip().str.removesuffix(".0")
+        ids[key] = cells.mask(cells.str.lower().isin([*MISSING, "anonymous", "guest", "unknown"]))
+    counts, filled = ids.nunique(), ids.count()
+    found = [key for key in usual if counts[key] > (0 if re.search(f"{_ID}$", key) else _KINDS)]
+    found.sort(key=lambda key: (rank(key), counts[key]))
+    repeated = [key for key in found if counts[key] < filled[key]]
+    rivals = [key for key in repeated if rank(key) == rank(found[0])]
+    few = [key for key in found if counts[key] < min(_FEWEST, filled[key] / _FEWEST)]
+    if named:
+        found = [named, *(key for key in found if key != named)]
+    elif not found or (rank(found[0]) and not repeated):  # a person may return in another file
+        return None, found
+    elif len({pd.factorize(ids[key])[0].tobytes() for key in rivals}) > 1:
+        raise ValueError(f"{listing(rivals)} could each be the unit. Choose one, with `unit`.")
+    elif (key := found[0]) in few:
+        raise ValueError(
+            f"{key!r} has only {counts[key]} value(s). If it says whom a row belongs to, give "
+            f"`unit={key!r}`. If not, name another column with `unit`, or give `unit=False`."
+        )
+    found[1:] = [key for key in found[1:] if key not in few]  # those are categories
+    units = ids[found[0]].array
+    for key in found[1:]:  # an anonymous visitor is known by the session, or else is new
+        units = units.fillna((f"{key} " + ids[key]).array)
+    units[units.isna()] = [f"row {i}" for i in np.flatnonzero(units.isna())]
+    notes.append(f"Unit: {found[0]!r}. The rows belong to {len(units.unique()):,} units.")
+    if (key := found[-1]) in repeated:
+        copies = frame.filter(regex="^(?!unnamed)").duplicated()[ids[key].notna().array].sum()
+        if copies == filled[key] - counts[key] or (copies and rank(key) == 2):
+            cause = "If they were exported twice, remove them; each shares its original's unit."
+            notes.append(f"{copies:,} row(s) repeat another, {key!r} and all. {cause}")
+    return units.to_numpy(dtype=str), found
+
+
+def refuse_groups(frame: pd.DataFrame, actions: Array, p: Array, units: Array | None) -> None:
+    """Refuse a table in which some column's groups, such as clinics, each got one action.
+
+    If units draw their actions separately, then [same action as the group's last unit] / p
+    averages at most 1, however much the logger relies on that column. A gambler who stakes half
+    their money on it each time multiplies that money by m with a chance of at most 1 / m.
+    """
+    rows = np.random.default_rng(0).permutation(len(frame))[:_SAMPLE]  # a file may be sorted
+    rows = rows if units is None else rows[~pd.Series(units[rows]).duplicated()]
+    y, p, suspects = pd.Series(actions[rows]), p[rows], []
+    fewest = max(_FEWEST, y.nunique() + 1)  # a value for each action makes no groups
+    for key in frame:
+        codes, cells = pd.factorize(frame[key].iloc[rows])
+        if len(cells) >= fewest and not (cells.dtype.kind == "f" and np.any(cells % 1)):
+            # Blanks and the commonest value may only mean "not treated", as a dose of 0 does.
+            kept = (codes >= 0) & (codes != np.bincount(codes[codes >= 0]).argmax())
+            last = y[kept].groupby(codes[kept]).shift().dropna()
+            same, between = y[last.index] == last, y[kept].diff().dropna().ne(0).mean()
+            evidence = np.log(0.5 + 0.5 * same / p[last.index]).sum()
+            if evidence > np.log(_ODDS) and 1 - same.mean() < _PURE * between:
+                suspects.append(key)
+    if suspects:
+        raise ValueError(
+            f"rows with the same {listing(suspects)} share their action more than the propensities "
+            f"allow. If each group was assigned as one, give `unit={suspects[0]!r}`. If not, give "
+            "`unit=False`, and check the propensities and that the column was known before acting."
+        )
+
+
+def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tuple[Any, list[str]]:
+    """Each row's time or None, and the columns of times, of which the finest is first."""
+    named = options.said("time")
+    usual = frame[[key for key in frame if TIME.fullmatch(key) and named is not False]]
+    first = {k: tidy(x.iloc[x.notna().argmax()]) for k, x in usual.items() if x.notna().any()}
+    clocks = [key for key in first if re.fullmatch(_CLOCK, first[key])]
+    vague = [key for key in first if _VAGUE.search(key) and not DATE.match(first[key])]
+    found = [key for key in first if key not in vague + clocks]
+    if options.time or named in frame:
+        found = [column(frame, named, "time")]
+    elif not found and (found := [key for key in first if key in clocks or readings(first[key])]):
+        values = pd.Series(parse_numbers(frame[key := found[0]], decimal, [])[0])
+        if not (values.is_monotonic_increasing and values.nunique() > 1):
+            raise ValueError(
+                f"{key!r} may say when each row happened, or hold a duration or a time of day. "
+                f"Give `time={key!r}` if it orders the rows, and otherwise `time=False`."
+            )
+    if not found:
+        return None, []
+    times = pd.DataFrame({key: _parse_times(frame[key], decimal) for key in found})
+    best, *others = found = sorted(found, key=lambda key: len(found) > 1 and -times[key].nunique())
+    if not all(times.sort_values([best, key])[key].is_monotonic_increasing for key in others):
+        raise ValueError(f"{listing(found)} put the rows in different orders. Choose with `time`.")
+    when, clocks = times[best], [key for key in clocks if key != best]
+    if clocks and when.dtype.kind == "M" and when.equals(when.dt.normalize()):
+        when = when + _time_of_day(frame[clocks[0]].astype("string"))
+    return when.to_numpy(), found + clocks
+
+
+def _parse_times(cells: pd.Series, decimal: str | None) -> pd.Series:
+    """Numbers as they are, and dates in universal time."""
+    refuse(cells, cells.isna(), f"is no time. {_REMEDY}")
+    if readings(first := tidy(cells.iloc[0])):
+        times = pd.Series(parse_numbers(cells, decimal, [])[0])
+    elif re.fullmatch(r"\d{4}-\d\d[-+\d:. TZ]*", first):
+        times = _dates(cells if cells.dtype.kind == "M" else cells.astype("string"), "ISO8601")
+    else:
+        text = cells.astype("string").str.replace(r"(\d\.) (\d)", r"\1\2", regex=True)
+        codes, days = pd.factorize(text.str.replace(_CLOCK, "", regex=True).str.strip(" ,"))
+        days = days if any(days) else pd.Index(["1970-01-01"])  # times of day alone
+        forms = _FORMS if re.match(r"\d\d?[-/.]\d", days[0]) else ["mixed"]
+        ways = [_dates(days, form) for form in forms]
+        ways.sort(key=lambda way: (way.isna().sum(), way.max() - way.min()))  # fit, then span
+        for way in (w for w in ways if w.notna().all() and not w.rank().equals(ways[0].rank())):
+            problem = f"may have the day or the month first, which changes the order. {_REMEDY}"
+            refuse(cells, (way != ways[0])[codes], problem)
+        times = pd.Series(ways[0].to_numpy()[codes] + _time_of_day(text))
+    refuse(cells, times.isna(), f"is no time, or is not written like the others. {_REMEDY}")
+    return times
+
+
+def _dates(cells: Any, form: str) -> pd.Series:
+    dates = pd.to_datetime(cells.array, format=form, errors="coerce", utc=True, cache=False)
+    return pd.Series(dates.tz_localize(None))
+
+
+def _time_of_day(text: pd.Series) -> Array:
+    codes, clocks = pd.factorize(text.str.extract(_CLOCK)[0].fillna("00:00"))
+    since = (_dates("1970-01-01 " + clocks, "mixed") - pd.Timestamp(0, unit="s")).to_numpy()[codes]
+    refuse(text, np.isnat(since), f"has no valid time of day. {_REMEDY}")
+    return since
