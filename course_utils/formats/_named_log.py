@@ -75,6 +75,8 @@ class Options:
         self.earlier_actions = names_of(self.like).actions or ()
         if self.n_actions is not None and not 1 <= self.n_actions <= MAX_ACTIONS:
             raise ValueError(f"n_actions must be from 1 to {MAX_ACTIONS:,}, not {self.n_actions}.")
+        if np.ndim(self.propensity):
+            raise ValueError("`propensity` takes a column's name, one number, or a dictionary.")
         if self.like is not None and self.earlier is None:
             raise ValueError("`like` must be a log from read_log, or a policy learned from one.")
         if self.earlier and (self.context is not None or keys(self.categorical)):
@@ -105,7 +107,7 @@ class Options:
             hint = _SHARES if what == "propensity" else ""
             raise ValueError(
                 f"no column for the {what}: looked for {listing([key for _, key in tried])} among "
-                f"{listing(frame.columns, 12)}. Name it with {options}.{hint}"
+                f"{listing(frame.columns, 12)}. Name it with the option {options}.{hint}"
             )
         return found[0]
 

@@ -73,9 +73,14 @@ def _text(path: Path, notes: list[str]) -> str:
             _limit(len(data := file.read(MAX_BYTES + 1)), MAX_BYTES, "MB of text")
     decoded = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding
-    if "\0" in text or decoded.contains_replacement_characters:
-        remedy = "End a workbook's name in .xlsx and Parquet's in .parquet, or save it as UTF-8."
-        raise ValueError(f"this is not plain text in UTF-8, UTF-16 or Windows-1252. {remedy}")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(
+            f"line {line} holds a NUL byte, so this is not plain text. A workbook's name must end "
+            "in .xlsx, and a Parquet file's in .parquet. Save anything else as CSV in UTF-8."
+        )
+    if decoded.contains_replacement_characters:
+        raise ValueError("the text is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     notes += [f"The text was read as {encoding}."] * (encoding != "utf-8")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -89,7 +94,8 @@ def _json(text: str) -> pd.DataFrame:
                 events[number] = json.loads(line)
         except (json.JSONDecodeError, RecursionError) as error:
             number += getattr(error, "lineno", 1) - 1
-            raise ValueError(f"line {number} is not valid JSON. Write an object a line.") from None
+            fault = f"is not valid JSON ({getattr(error, 'msg', 'it is nested too deeply')})"
+            raise ValueError(f"line {number} {fault}. Write one whole object a line.") from None
     events, place = (dict(enumerate(events[1])), "row") if is_array else (events, "line")
     for number, event in events.items():
         if not isinstance(event, dict):

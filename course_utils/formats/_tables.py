@@ -71,7 +71,7 @@ def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[
     if options.said(kind) != outcome:
         _feedback.question_outcome(outcome, kind, losses, y)
     others = frame.drop(columns=feedback)
-    units, who = read_units(others.assign(_y=y, _loss=losses), options.said("unit"), notes)
+    units, who = read_units(frame, feedback, options.said("unit"), notes)
     if options.said("unit") is None:
         refuse_groups(others, y, p, units)
     times, when = read_times(others, options, decimal)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -107,7 +106,7 @@ def _label(line: str, largest: int) -> tuple[tuple | None, tuple[int, ...]]:
     label, bar, _ = line.partition("|")
     if not bar:
         raise ValueError(f"there is no '|'. {_FORM}")
-    if re.search(r":\S+:.*\t", label):
+    if "\t" in label and re.search(r":\S+:.*\t", label):
         raise ValueError("a tab follows the label, so Vowpal Wabbit discards it. Use a space.")
     words = [word.split(":") for word in label.split()]
     tag = words.pop() if words and (not label[-1].isspace() or words[-1][0][:1] == "'") else []
@@ -160,7 +159,9 @@ def _features(line: str) -> dict[str, float]:
 
 
 def _number(text: str, what: str) -> float:
-    with suppress(ValueError):
+    try:
         if math.isfinite(value := float(text)):
             return value
+    except ValueError:
+        pass
     raise ValueError(f"the {what} {text!r} is not a finite number. Write it like 0.25.")

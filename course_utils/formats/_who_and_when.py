@@ -38,7 +38,7 @@ DATE = re.compile(
 )
 _CLOCK = r"(?i)T?(\d\d?:\d\d[\d:.]*(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d*))?)"
 _ORDERS = "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"
-_FORMS = *_ORDERS, *(form.lower() for form in _ORDERS), "%y-%m-%d"
+_FORMS = *_ORDERS, *(form.lower() for form in _ORDERS), "%y-%m-%d", "%Y%m%d", "%d%m%Y", "%m%d%Y"
 _REMEDY = "Write dates as 2024-03-01, name another column with `time`, or give `time=False`."
 
 
@@ -47,9 +47,9 @@ def rank(key: str) -> int | None:
     return next((i for i, names in enumerate(_RANKS) if re.fullmatch(names, key)), None)
 
 
-def read_units(frame: pd.DataFrame, named: Any, notes: list[str]) -> tuple[Any, list[str]]:
+def read_units(frame: Any, taken: list[str], named: Any, notes: list[str]) -> tuple[Any, list[str]]:
     """Each row's unit or None, and the columns of identifiers, of which the unit's is first."""
-    usual = [key for key in frame if rank(key) is not None and named is not False]
+    usual = [k for k in frame if rank(k) is not None and k not in taken and named is not False]
     ids = frame[list({*usual, column(frame, named, "unit")}) if named else usual].astype("string")
     for key in ids:
         cells = ids[key].str.strip().str.removesuffix(".0")
@@ -78,8 +78,11 @@ def read_units(frame: pd.DataFrame, named: Any, notes: list[str]) -> tuple[Any, 
     units[units.isna()] = [f"row {i}" for i in np.flatnonzero(units.isna())]
     notes.append(f"Unit: {found[0]!r}. The rows belong to {len(units.unique()):,} units.")
     if (key := found[-1]) in repeated:
-        copies = frame.filter(regex="^(?!unnamed)").duplicated()[ids[key].notna().array].sum()
-        if copies == filled[key] - counts[key] or (copies and rank(key) == 2):
+        rows = frame.filter(regex="^(?!unnamed)")[ids[key].notna().array]
+        sizes = pd.util.hash_pandas_object(rows, index=False).value_counts()
+        # A user's rows can be equal by chance, but hardly all of them, and hardly all in pairs.
+        no_chance = rank(key) == 2 or len(sizes) == counts[key] or not (sizes % 2).any()
+        if (copies := len(rows) - len(sizes)) and no_chance:
             cause = "If they were exported twice, remove them; each shares its original's unit."
             notes.append(f"{copies:,} row(s) repeat another, {key!r} and all. {cause}")
     return units.to_numpy(dtype=str), found
@@ -146,7 +149,8 @@ def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tu
 def _parse_times(cells: pd.Series, decimal: str | None) -> pd.Series:
     """Numbers as they are, and dates in universal time."""
     refuse(cells, cells.isna(), f"is no time. {_REMEDY}")
-    if readings(first := tidy(cells.iloc[0])):
+    packed = re.fullmatch(r"\d{7,8}", first := tidy(cells.iloc[0])) and "date" in str(cells.name)
+    if readings(first) and not packed:
         times = pd.Series(parse_numbers(cells, decimal, [])[0])
     elif re.fullmatch(r"\d{4}-\d\d[-+\d:. TZ]*", first):
         times = _dates(cells if cells.dtype.kind == "M" else cells.astype("string"), "ISO8601")
@@ -154,8 +158,8 @@ def _parse_times(cells: pd.Series, decimal: str | None) -> pd.Series:
         text = cells.astype("string").str.replace(r"(\d\.) (\d)", r"\1\2", regex=True)
         codes, days = pd.factorize(text.str.replace(_CLOCK, "", regex=True).str.strip(" ,"))
         days = days if any(days) else pd.Index(["1970-01-01"])  # times of day alone
-        forms = _FORMS if re.match(r"\d\d?[-/.]\d", days[0]) else ["mixed"]
-        ways = [_dates(days, form) for form in forms]
+        forms = _FORMS if packed or re.match(r"\d\d?[-/.]\d", days[0]) else ["mixed"]
+        ways = [_dates(days.str.zfill(8) if packed else days, form) for form in forms]
         ways.sort(key=lambda way: (way.isna().sum(), way.max() - way.min()))  # fit, then span
         for way in (w for w in ways if w.notna().all() and not w.rank().equals(ways[0].rank())):
             problem = f"may have the day or the month first, which changes the order. {_REMEDY}"
@@ -167,7 +171,7 @@ def _parse_times(cells: pd.Series, decimal: str | None) -> pd.Series:
 
 def _dates(cells: Any, form: str) -> pd.Series:
     dates = pd.to_datetime(cells.array, format=form, errors="coerce", utc=True, cache=False)
-    return pd.Series(dates.tz_localize(None))
+    return pd.Series(dates.tz_localize(None)).mask(dates.year == 1)  # as when no year is given
 
 
 def _time_of_day(text: pd.Series) -> Array:

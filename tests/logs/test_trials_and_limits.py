@@ -33,6 +33,7 @@ def test_a_propensity_may_be_a_number_or_a_share_for_each_action():
     "frame, options, message",
     [
         (TRIAL, {}, "no column for the propensity.*`propensity=0.5`"),
+        (TRIAL, {"propensity": np.full(200, 0.5)}, "one number, or a dictionary"),
         (TRIAL, {"propensity": 50}, "from 0 to 1"),
         (TRIAL, {"propensity": {"mail": "most"}}, "from 0 to 1"),
         (TRIAL, {"propensity": {"mail": 0.8, "None": 0.2}}, "'none' has no share"),

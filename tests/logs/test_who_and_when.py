@@ -111,6 +111,7 @@ def test_a_false_friend_is_a_feature(name, cells):
         ({"date": ["01/02/2024", "02/01/2024"] * 200}, "time", "row 0.*day or the month first"),
         ({"date": ["13/02/2024", "02/13/2024"] * 200}, "time", "is no time"),
         ({"date": WHEN.mask(WHEN.index == 5)}, "time", "row 5.*an empty cell"),
+        ({"date": ["31 Dec", "1 Jan"] * 200}, "time", "is no time"),
         ({"date": "soon"}, "time", "'soon' is no time"),
     ],
 )
@@ -126,6 +127,7 @@ def test_a_doubt_names_the_option_that_settles_it(columns, option, message):
         *("%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y"),
         *("%d.%m.%y %H:%M", "%m/%d/%y %I:%M %p", "%d-%m-%Y", "%d %b %Y", "%A, %B %d, %Y"),
         *("%a %b %d %H:%M:%S %Y", "%Y-%m-%d %H:%M:%S UTC", "%Y-%m-%d %I:%M %p", "%d-%b-%y"),
+        *("%d%m%Y", "%m%d%Y"),
     ],
 )
 def test_dates_as_people_save_them_are_in_order(read, form):
@@ -144,6 +146,15 @@ def test_numbers_and_time_zones_are_in_order(read):
     assert same_order(read(table(time=WHEN.dt.time), time="time"), WHEN.dt.hour)
 
 
+@pytest.mark.parametrize("save, name", [("to_excel", "log.xlsx"), ("to_parquet", "log.parquet")])
+def test_the_dates_of_a_workbook_or_of_parquet(tmp_path, save, name):
+    pytest.importorskip("openpyxl" if save == "to_excel" else "pyarrow")
+    getattr(table(date=WHEN.dt.date, time=WHEN.dt.time, user=USERS)[:60], save)(tmp_path / name)
+    log = read_log(tmp_path / name)
+    assert_array_equal(log.times, WHEN[:60])
+    assert same_groups(log, USERS[:60])
+
+
 def test_a_few_days_of_one_month_have_one_order_either_way(read):
     log = read(table(date=[f"{1 + day % 9:02}/03/2024" for day in USERS]))
     assert_array_equal(log.times, np.datetime64("2024-03-01") + USERS % 9)
@@ -160,6 +171,7 @@ def test_a_date_goes_with_a_time_of_day_or_a_timestamp(read):
 def test_rows_exported_twice_share_a_unit_and_get_a_note():
     log = from_dataframe(pd.concat([table(event_id=range(N), age=USERS)] * 2))
     assert same_groups(log, [*range(N)] * 2) and "400 row(s) repeat" in " ".join(log.notes)
+    assert "repeat" in " ".join(from_dataframe(pd.concat([table(user_id=USERS)] * 2)).notes)
     assert "repeat" not in " ".join(from_dataframe(table(user_id=USERS)).notes)
 
 
