@@ -75,7 +75,7 @@ class Options:
         self.earlier_actions = names_of(self.like).actions or ()
         if self.n_actions is not None and not 1 <= self.n_actions <= MAX_ACTIONS:
             raise ValueError(f"n_actions must be from 1 to {MAX_ACTIONS:,}, not {self.n_actions}.")
-        if np.ndim(self.propensity):
+        if getattr(self.propensity, "ndim", 0) or isinstance(self.propensity, list):
             raise ValueError("`propensity` takes a column's name, one number, or a dictionary.")
         if self.like is not None and self.earlier is None:
             raise ValueError("`like` must be a log from read_log, or a policy learned from one.")

@@ -19,7 +19,8 @@ from ._vowpal import looks_like_vowpal, read_vowpal
 
 MAX_BYTES = 500_000_000  # unpacked; reading takes several times this much memory
 MAX_VALUES = 50_000_000  # of Parquet: about as many as the largest text file holds
-MAX_WORKBOOK, MAX_CELLS = 100_000_000, 3_000_000  # unpacked bytes, and cells: about a minute's work
+MAX_WORKBOOK = 100_000_000  # unpacked bytes; less than for text, since it is read cell by cell
+MAX_CELLS = 3_000_000  # of a sheet: about as many as the largest workbook holds
 _DSJSON = {"_label_cost", "_label_Action", "_labelIndex", "_label_probability", "_multi"}
 
 

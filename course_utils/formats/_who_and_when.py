@@ -78,7 +78,7 @@ def read_units(frame: Any, taken: list[str], named: Any, notes: list[str]) -> tu
     units[units.isna()] = [f"row {i}" for i in np.flatnonzero(units.isna())]
     notes.append(f"Unit: {found[0]!r}. The rows belong to {len(units.unique()):,} units.")
     if (key := found[-1]) in repeated:
-        rows = frame.filter(regex="^(?!unnamed)")[ids[key].notna().array]
+        rows = frame.filter(regex="^(?!unnamed)")[ids[key].notna().to_numpy()]
         sizes = pd.util.hash_pandas_object(rows, index=False).value_counts()
         # A user's rows can be equal by chance, but hardly all of them, and hardly all in pairs.
         no_chance = rank(key) == 2 or len(sizes) == counts[key] or not (sizes % 2).any()

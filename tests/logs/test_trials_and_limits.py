@@ -90,6 +90,7 @@ def test_the_command_takes_shares(tmp_path, capsys, words, smallest):
     assert json.loads(capsys.readouterr().out)["min_propensity"] == smallest
 
 
+@pytest.mark.slow
 def test_the_command_names_its_own_flags(tmp_path, capsys):
     SMALL.assign(time=RNG.random(200), who=SMALL.index // 2).to_csv(path := tmp_path / "log.csv")
     assert main(["inspect", str(path)]) == 2
@@ -116,6 +117,7 @@ def test_a_real_trial_is_read(name, options, n):
     assert (len(log), log.units, log.times) == (n, None, None)
 
 
+@pytest.mark.slow
 def test_the_open_bandit_files_need_no_option(real_data):
     log = read_log(real_data("obd")[0])
     assert log.units is None and (np.diff(log.times) >= np.timedelta64(0, "s")).all()
@@ -131,6 +133,7 @@ def test_parquet_in_partitions_or_with_an_index_that_is_a_column_too(tmp_path):
         assert_array_equal(log.actions[log.contexts[:, 0].argsort()], ~MAIL)
 
 
+@pytest.mark.slow
 def test_a_workbook_has_a_limit(tmp_path, monkeypatch):
     pytest.importorskip("openpyxl")
     SMALL[:20].to_excel(tmp_path / "log.xlsx")

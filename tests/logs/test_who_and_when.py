@@ -135,6 +135,7 @@ def test_dates_as_people_save_them_are_in_order(read, form):
     assert same_order(read(table(Date=WHEN.dt.strftime(form))), expected)
 
 
+@pytest.mark.slow
 def test_numbers_and_time_zones_are_in_order(read):
     days = (WHEN - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)  # as Excel counts them
     zones = [t.tz_localize("UTC").tz_convert(f"Etc/GMT{9 * (-1) ** i:+}") for i, t in WHEN.items()]
@@ -147,6 +148,7 @@ def test_numbers_and_time_zones_are_in_order(read):
 
 
 @pytest.mark.parametrize("save, name", [("to_excel", "log.xlsx"), ("to_parquet", "log.parquet")])
+@pytest.mark.slow
 def test_the_dates_of_a_workbook_or_of_parquet(tmp_path, save, name):
     pytest.importorskip("openpyxl" if save == "to_excel" else "pyarrow")
     getattr(table(date=WHEN.dt.date, time=WHEN.dt.time, user=USERS)[:60], save)(tmp_path / name)
