@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from ._checks import Array, Contexts, listing, warn
 
 INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # as pasted from a web page
+GAP = "=missing"  # ends the name of the feature which says that a number was missing
 _LIKE = "Read a later file as the first was read, with read_log(path, like=log)."
 
 
@@ -21,6 +22,8 @@ class Encoder(Protocol):
 
     @property
     def feature_names(self) -> list[str]: ...
+
+    def union(self, other: Self) -> Self: ...
 
     def transform(self, rows: Any) -> Contexts: ...
 
@@ -92,7 +95,7 @@ class Names:
         ]
         if self.encoder and not ours.isdisjoint(given):
             zero = [f for f in ours if self._is_category(f) and theirs._is_category(f)]
-            new = [f for f in given if f not in ours and self._is_category(f)]
+            new = [f for f in given if f not in ours and self._is_category(f) and GAP not in f]
             if new and not self.encoder.ignores_new:
                 raise ValueError(f"contexts: the policy has never met {listing(new)}. {_LIKE}")
         self._require(given, zero)
@@ -114,6 +117,16 @@ class Names:
             )
         return found
 
+    def union(self, other: "Names") -> "Names":
+        """The names of two logs together: the actions of both, and the categories of both."""
+        ours, theirs, encoder = self.actions or (), other.actions or (), self.encoder
+        same = encoder or {*(self.features or ())} == {*(other.features or ())}
+        if not same or type(encoder) is not type(other.encoder) or bool(ours) != bool(theirs):
+            raise ValueError(f"logs: {self} and {other} do not match. Name and read them alike.")
+        actions = (*ours, *np.array(theirs, object)[places(theirs, ours) < 0]) or None
+        encoder = encoder and other.encoder and encoder.union(other.encoder)
+        return Names(tuple(encoder.feature_names) if encoder else self.features, actions, encoder)
+
     def check_labels(self, theirs: "Names") -> None:
         """A label vector is one action, so both sides must list its labels alike."""
         if self.actions and theirs.actions and self.actions != theirs.actions:
@@ -133,8 +146,7 @@ class Names:
             raise ValueError("contexts: two columns have the same name. Rename one.")
 
     def _difference(self, theirs: Sequence[Any]) -> str:
-        ours = self.actions or ()
-        sides = {"policy": (ours, theirs), "log": (theirs, ours)}
+        sides = {"policy": (ours := self.actions or (), theirs), "log": (theirs, ours)}
         alone = {side: np.array(a, object)[places(a, b) < 0] for side, (a, b) in sides.items()}
         found = [f"Only the {side} has {listing(a)}." for side, a in alone.items() if len(a)]
         return " ".join(found) or f"The policy has {listing(ours)}, and the log {listing(theirs)}."
@@ -142,8 +154,7 @@ class Names:
 
 def names_of(policy: Any) -> Names:
     """The names that a log, a policy or a fitted learner carries."""
-    found = getattr(policy, "names", None)
-    return found if isinstance(found, Names) else Names()
+    return found if isinstance(found := getattr(policy, "names", None), Names) else Names()
 
 
 def column_key(name: object) -> str:
@@ -165,9 +176,7 @@ def places(names: Collection[Any], among: Collection[Any]) -> Array:
 
 
 def _texts(names: Collection[Any]) -> list[str]:
-    return [
-        str(name).removesuffix(".0") if isinstance(name, float) else str(name) for name in names
-    ]
+    return [str(x).removesuffix(".0") if isinstance(x, float) else str(x) for x in names]
 
 
 def _all_text(names: Collection[Any]) -> bool:

@@ -1,200 +1,138 @@
-"""Between a table with named columns and a log."""
+"""Between a log and a table with named columns, or Open Bandit Pipeline's dictionary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from course_utils._checks import listing, logarithm_hint
-from course_utils.formats._actions import number_actions
-from course_utils.formats._cells import distinct, parse_numbers, refuse, unit_notes
-from course_utils.formats._columns import flatten
-from course_utils.formats._encoder import ColumnEncoder
-from course_utils.formats._kinds import kind_of
-from course_utils.formats._named_log import (
-    NamedLog,
-    earlier_names,
-    later_action_notes,
-    require_single_actions,
+from .._arrays import dense
+from .._checks import listing
+from .._names import Names
+from ..log import BanditLog, check_log
+from . import _feedback
+from ._cells import flatten
+from ._context import ColumnEncoder
+from ._named_log import NamedLog, Options, keys
+from ._who_and_when import TIME, rank, read_times, read_units, refuse_groups
+
+_WEIGHTS = (
+    r"(^|[._])((sampl(e|ing)|survey|design|row|case|obs|instance|importance|freq(uency)?|[pf])"
+    r"_?(weights?|wg?t)|(down_?)?sampl(e|ing)_?(rate|prob(ability)?))$"
 )
-from course_utils.formats._options import USUAL_NAMES, TableOptions, columns
-from course_utils.log import BanditLog
-
-_YES_NO = {"yes": 1.0, "y": 1.0, "no": 0.0, "n": 0.0}
-_SLOTS = ("position", "slot")
-_BOOKKEEPING = ("id", "index", "row", "timestamp", "date")
 
 
-def from_dataframe(
-    frame: pd.DataFrame,
-    *,
-    action: str | None = None,
-    loss: str | None = None,
-    reward: str | None = None,
-    propensity: str | None = None,
-    context: Sequence[str] | None = None,
-    categorical: Sequence[str] = (),
-    action_names: Sequence[Any] | None = None,
-    n_actions: int | None = None,
-    like: Any = None,
-) -> NamedLog:
-    """Make a log from a table with one row an event.
+def from_dataframe(frame: pd.DataFrame, **options: Any) -> NamedLog:
+    """Make a log from a table with one row an event. The options are those of `read_log`."""
+    if not isinstance(frame, pd.DataFrame):
+        raise ValueError(f"got a {type(frame).__name__}. Give a pandas DataFrame, or use read_log.")
+    given = Options(**options)
+    for j, key in enumerate(keys(frame.index.names)):  # an index may say who or when
+        usual = rank(key) is not None or TIME.fullmatch(key)
+        if (usual or key in given.names_for("unit", "time")) and key not in keys(frame.columns):
+            frame = frame.assign(**{key: frame.index.get_level_values(j)})
+    return table_to_log(frame, given, None, [])
 
-    `action`, `propensity` and one of `loss` and `reward` name their columns, where the usual
-    names do not apply. A reward is negated. `context` lists the columns a policy may see
-    (default: the others), and `categorical` those whose numbers are really codes. If some
-    action was never logged, list them all in `action_names`, or give `n_actions` for 0, 1, ...
 
-    `like` is an earlier log, or a policy learned from one. This table then gets the same
-    features and action numbers, and the notes say what became of anything new.
-    """
-    named = {"action": action, "loss": loss, "reward": reward, "propensity": propensity}
-    return table_to_log(
-        frame, TableOptions(named, context, categorical, action_names, n_actions, like)
+def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[str]) -> NamedLog:
+    earlier = options.earlier
+    frame, nested = flatten(
+        frame, [*keys(options.categorical), *getattr(earlier, "categories", ())]
     )
+    _, action = options.find(frame, "action")
+    kind, outcome = options.find(frame, "loss", "reward")
+    share = options.said("propensity")  # an earlier table's shares give way to a column
+    if share is None or isinstance(share, str) or options.names_for("propensity") & {*frame}:
+        _, share = options.find(frame, "propensity")
+    feedback = [key for key in (action, outcome, share) if isinstance(key, str)]
+    if len(set(feedback)) < len(feedback):
+        raise ValueError(f"the action, the {kind} and the propensity need a column each.")
+    if leaked := [key for key in keys(options.context) if key in feedback]:
+        raise ValueError(f"{leaked[0]!r} is not known before acting. Remove it from `context`.")
+    if frame.empty:
+        raise ValueError("there are no rows below the header. Export the log again.")
+    features = [*keys(options.context), *getattr(earlier, "numbers", ())]
+    for key in frame.filter(regex=_WEIGHTS):
+        if key not in feedback + features and frame[key].nunique() > 1:
+            raise ValueError(
+                f"{key!r} says that the rows were sampled unevenly, but a log counts all alike. "
+                "Export an even sample, or keep each row with a chance in proportion to its weight "
+                "and remove the column. If it is a feature, list it under `context`."
+            )
+
+    notes.append(f"Action: {action!r}. Propensity: {share!r}.")
+    y, names = _feedback.read_actions(frame[action], options, notes)
+    options.compare(ColumnEncoder, names, y, notes)
+    cells = frame[share] if share in feedback else _feedback.as_propensities(share, frame[action])
+    p = _feedback.read_propensities(cells, decimal, notes)
+    losses = _feedback.read_losses(frame[outcome], kind, decimal, notes)
+    if options.said(kind) != outcome:
+        _feedback.question_outcome(outcome, kind, losses, y)
+    others = frame.drop(columns=feedback)
+    units, who = read_units(frame, feedback, options.said("unit"), notes)
+    if options.said("unit") is None:
+        refuse_groups(others, y, p, units)
+    times, when = read_times(others, options, decimal)
+    if unused := who[units is not None :]:
+        notes.append(f"Other identifiers, which are no features unless listed: {listing(unused)}.")
+    notes += [f"Time: {listing(when)}."] * bool(when)
+    notes += [f"The cells of {listing(nested)} were spread out into columns."] * bool(nested)
+
+    roles = {"action": action, kind: outcome, "propensity": share}
+    roles["unit"] = options.said("unit") if units is None else who[0]
+    roles["time"] = options.said("time") if times is None else when[0]
+    if earlier:
+        encoder = replace(earlier, decimal=decimal, roles=roles, ignored={})
+        notes.append("The features and the actions' numbers are those of the earlier log.")
+        if left := set(others).difference(earlier.numbers, earlier.categories, who, when):
+            notes.append(f"Columns not used: {listing(sorted(left))}.")
+    else:
+        encoder = ColumnEncoder(decimal, roles, nested)
+        encoder.fit(others, who + when, options, notes)
+    X = encoder.encode(others, nested, notes, later=bool(earlier))
+    return NamedLog(names, encoder, notes, X, y, losses, p, units=units, times=times)
 
 
 def to_dataframe(log: BanditLog) -> pd.DataFrame:
-    """The log as a table: the encoded context, then `action` (by name), `loss`, `propensity`."""
-    require_single_actions(log, "a table")
-    table, ids = log.distinct
-    names = list(log.names.features or (f"x{j}" for j in range(table.shape[1])))
+    """The encoded context, `action` by name, `loss`, `propensity`, any `unit_id`, `timestamp`."""
+    X, names = _flat_contexts(log), log.names.features or [f"x{j}" for j in range(log.n_features)]
+    if sparse.issparse(X):  # pandas reads the absent entries as NaN
+        X = pd.DataFrame.sparse.from_spmatrix(sparse.csr_matrix(X)).fillna(0.0)
     actions = np.array(log.names.actions)[log.actions] if log.names.actions else log.actions
-    if sparse.issparse(table):
-        frame = pd.DataFrame.sparse.from_spmatrix(sparse.csr_matrix(table[ids]), columns=names)
-        frame = frame.fillna(0.0)  # pandas reads the absent entries as NaN
-    else:
-        frame = pd.DataFrame(table[ids], columns=names)
-    taken = {"action", "loss", "propensity"}
-    frame = frame.rename(columns=lambda name: f"context_{name}" if name in taken else name)
-    return frame.assign(action=actions, loss=log.losses, propensity=log.propensities)
+    ours = {"action": actions, "loss": log.losses, "propensity": log.propensities}
+    ours |= {k: x for k, x in [("unit_id", log.units), ("timestamp", log.times)] if x is not None}
+    names = [f"context_{name}" if name in ours else name for name in names]
+    return pd.DataFrame(X).set_axis(names, axis="columns").assign(**ours)
 
 
-def table_to_log(
-    frame: pd.DataFrame,
-    options: TableOptions,
-    decimal: str | None = None,
-    notes: Sequence[str] = (),
-) -> NamedLog:
-    if not isinstance(frame, pd.DataFrame):
-        raise ValueError(f"got a {type(frame).__name__}. Give a pandas DataFrame, or use read_log.")
-    earlier: Any = None if options.like is None else earlier_names(options.like, ColumnEncoder)
-    frame, nested = flatten(frame, keep=options.code_columns())
-    _, action = options.find(frame, "action")
-    kind, outcome = options.find(frame, "loss", "reward")
-    _, propensity = options.find(frame, "propensity")
-    roles = {"action": action, kind: outcome, "propensity": propensity}
-    if len({action, outcome, propensity}) < 3:
-        raise ValueError(f"the action, the {kind} and the propensity need a column each.")
-    if frame.empty:
-        raise ValueError("there are no rows below the header. Export the log again.")
-
-    said = [*notes, f"Action: {action!r}. Propensity: {propensity!r}."]
-    propensities = _numbers(frame[propensity], decimal, said)
-    if (bad := (propensities <= 0) | (propensities > 1)).any():
-        problem = "is not above 0 and at most 1. Write a probability as 0.25 or as 25%."
-        refuse(frame[propensity], bad, problem + logarithm_hint(propensities))
-    losses = _numbers(_yes_no(frame[outcome], said), decimal, said)
-    if kind == "reward":
-        losses = 0.0 - losses  # unlike -losses, this leaves no -0.0
-        said.append(f"{outcome!r} is a reward, so it was negated: loss = -{outcome}.")
-    else:
-        said.append(f"{outcome!r} is the loss: lower is better.")
-    actions, names = number_actions(frame[action], options, earlier and earlier.actions)
-    if len(frame[action].unique()) > np.count_nonzero(np.bincount(actions)):
-        said.append("Action names that differ only by stray spaces or in form were merged.")
-
-    others = [key for key in frame if key not in roles.values()]
-    if nested:
-        said.append(f"The cells of {listing(nested)} were spread out, a column for each part.")
-    if earlier:
-        said += later_action_notes(earlier.actions, names, actions)
-        encoder = _same_context(earlier.encoder, frame[others], nested, options, decimal, said)
-    else:
-        context = _choose_context(frame, others, options, decimal, said)
-        encoder = ColumnEncoder(decimal, roles, nested, *context)
-    contexts = encoder.encode(frame, nested, said)
-    return NamedLog((contexts, actions, losses, propensities), names, encoder, said)
+def from_obp(feedback: Mapping[str, Any]) -> NamedLog:
+    """Make a log from the dictionary. Context columns are called x0, x1, ... and `position`."""
+    needed = ("context", "action", "reward", "pscore")
+    if missing := [key for key in needed if feedback.get(key) is None]:
+        raise ValueError(f"the feedback has no {missing[0]!r}. It needs {', '.join(needed)}.")
+    frame = pd.DataFrame(np.asarray(feedback["context"])).add_prefix("x")
+    for key in (key for key in ("position", *needed[1:]) if feedback.get(key) is not None):
+        if np.shape(feedback[key]) != (len(frame),):
+            raise ValueError(f"{key!r} needs one value for each of {len(frame)} contexts.")
+        frame[key] = np.asarray(feedback[key])
+    n_actions = feedback.get("n_actions") or int(np.max(feedback["action"], initial=0)) + 1
+    log = from_dataframe(frame, reward="reward", unit=False, n_actions=n_actions)
+    # Those names are ours, so a policy with names of its own goes by position. Slots are real.
+    log.names = replace(log.names, actions=None) if "position" in frame else Names()
+    return log
 
 
-def _yes_no(column: pd.Series, notes: list[str]) -> pd.Series:
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    codes, cells = distinct(column)
-    if _YES_NO.keys().isdisjoint(map(str.lower, cells)):
-        return column
-    notes.append(f"In {column.name!r}, yes was read as 1 and no as 0.")
-    values = np.array([_YES_NO.get(cell.lower(), cell) for cell in cells], dtype=object)
-    return pd.Series(values[codes], column.index, name=column.name)
+def to_obp(log: BanditLog) -> dict[str, Any]:
+    """The log as that dictionary: reward = -loss, and any slot stays inside the context."""
+    X, y, p = dense(_flat_contexts(log)), log.actions.copy(), log.propensities.copy()
+    sizes = {"n_rounds": len(log), "n_actions": log.n_actions, "position": None}
+    return sizes | {"context": X, "action": y, "reward": 0.0 - log.losses, "pscore": p}
 
 
-def _numbers(column: pd.Series, decimal: str | None, notes: list[str]) -> np.ndarray:
-    values, _ = parse_numbers(column, decimal)
-    if (bad := ~np.isfinite(values)).any():
-        refuse(column, bad, "is not a finite number. Correct it or remove the row.")
-    notes += unit_notes(column)
-    return values
-
-
-def _same_context(
-    earlier: ColumnEncoder,
-    frame: pd.DataFrame,
-    nested: list[str],
-    options: TableOptions,
-    decimal: str | None,
-    notes: list[str],
-) -> ColumnEncoder:
-    if options.context is not None or options.categorical:
-        raise ValueError("`like` settles the context. Leave out `context` and `categorical`.")
-    notes.append("The features and the actions' numbers are those of the earlier log.")
-    if unused := [key for key in frame if key not in {*earlier.numbers, *earlier.categories}]:
-        notes.append(f"Columns not used: {listing(unused)}.")
-    return earlier.for_later(frame, decimal, nested, notes)
-
-
-def _choose_context(
-    frame: pd.DataFrame,
-    others: list[str],
-    options: TableOptions,
-    decimal: str | None,
-    notes: list[str],
-) -> tuple[list[str], dict[str, list[str]], set[str]]:
-    """The columns of numbers, those of categories with their values, and those with gaps."""
-    context, codes = options.context, columns(frame, options.categorical)
-    if context is None:
-        # A second outcome would tell the policy the future; a row number tells it nothing.
-        reserved = {*_BOOKKEEPING, *USUAL_NAMES["loss"], *USUAL_NAMES["reward"]}
-        reserved |= set(USUAL_NAMES["propensity"])
-        keys = [k for k in others if k in codes or not (k in reserved or k.startswith("unnamed"))]
-    else:
-        keys = columns(frame, context)
-    if leaked := [key for key in keys if key not in others]:
-        raise ValueError(f"{leaked[0]!r} is not known before acting. Remove it from `context`.")
-
-    numbers, categories = [], {}
-    for key in keys:
-        is_code = key in codes or key in _SLOTS or isinstance(frame[key].dtype, pd.CategoricalDtype)
-        kind = kind_of(frame[key], is_code, context is not None or key in codes, decimal)
-        if kind == "number":
-            numbers.append(key)
-        elif kind == "category":
-            categories[key] = cells = sorted(distinct(frame[key])[1])
-            if len({cell.casefold() for cell in cells}) < len(cells):
-                alike = "categories that differ only in letter case"
-                notes.append(f"{key!r} has {alike}; they stay apart.")
-        else:
-            notes.append(f"{key!r} was left out: {kind}.")
-    if numbers:
-        notes.append(f"Context, as numbers: {listing(numbers, 5)}.")
-    if categories:
-        notes.append(f"Context, as categories: {listing(categories, 5)}.")
-    if not (numbers or categories):
-        notes.append("There is no context, so a policy must treat every row alike.")
-    if unused := [key for key in others if key not in keys and frame[key].notna().any()]:
-        notes.append(f"Columns not used: {listing(unused)}.")
-    for slot in (key for key in others if key in _SLOTS):
-        fate = "kept as context" if slot in keys else "left out, so all slots are pooled"
-        notes.append(f"{slot!r} was {fate}: each row is one item in one slot.")
-    return numbers, categories, {key for key in [*numbers, *categories] if frame[key].hasnans}
+def _flat_contexts(log: BanditLog) -> Any:
+    check_log(log)
+    if log.n_labels or log.contexts.ndim != 2:
+        raise ValueError("log: only single actions and flat contexts can be exported. Use arrays.")
+    return log.contexts.copy()

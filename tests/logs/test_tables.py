@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from course_utils import BanditLog, ModelTheWorld, read_log
-from course_utils.formats import _text, from_dataframe, from_obp, to_dataframe, to_obp
+from course_utils.formats import _read, from_dataframe, from_obp, to_dataframe, to_obp
 
 CLEAN = """age,city,action,cost,propensity
 41.5,Zürich,drug,1.5,0.25
@@ -90,12 +90,14 @@ REFUSED = [
     ("action,cost,click,propensity\n0,1,1,0.5\n", "'cost' and 'click' could each be"),
     ("action,loss,p\n0,1,0.5\n", "no column for the propensity.*'p'"),
     ("action,loss,Loss,propensity\n0,1,1,0.5\n", "two columns are called 'loss'"),
-    ("0,1,0.5\n1,0,0.5\n", "no column for the action"),
+    ("0,1,0.5\n1,0,0.5\n", "there is no header"),
+    ("0,0,1,0.5\n1,0,0,0.5\n", "there is no header"),
+    ("offer,sold,p\n0,1,0.5\n", "no column for the action"),
     (HEADER, "no rows"),
     ("", "empty"),
     ("\n \n", "blank"),
     (b"PK\x03\x04\x00\x00", "not plain text"),
-    (gzip.compress(CLEAN.encode())[:-12], "gzip file is damaged"),
+    (gzip.compress(CLEAN.encode())[:-12], "cannot be read as gzip"),
 ]
 
 
@@ -120,7 +122,7 @@ def test_any_text_gives_a_valid_log_or_a_message_of_ours(tmp_path_factory, body)
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_the_size_limit_counts_unpacked_text(read, monkeypatch, pack):
-    monkeypatch.setattr(_text, "MAX_BYTES", 1000)
+    monkeypatch.setattr(_read, "MAX_BYTES", 1000)
     assert len(read(pack((HEADER + "1,a,0,0.5\n" * 90).encode()))) == 90
     with pytest.raises(ValueError, match="more than 0.001 MB"):
         read(pack((HEADER + "1,a,0,0.5\n" * 100).encode()))
@@ -132,7 +134,7 @@ def test_columns_can_be_named_and_a_reward_is_negated(read):
     assert log.action_names == ("NA", "None")
     assert log.feature_names == ["zip=007", "zip=7"]
     assert_array_equal(log.losses, [-3, 0])
-    assert "negated" in said(log) and "not used: 'cost', 'id'" in said(log)
+    assert "negated" in said(log) and "not used: 'cost'" in said(log)
     with pytest.raises(ValueError, match="'sales' is not known before acting"):
         read(text, action="offer", reward="sales", propensity="p", context=["sales"])
 
@@ -181,7 +183,7 @@ def test_a_policy_answers_new_rows_in_the_users_own_names(n_shops):
         {
             "Weather": rng.choice(["rain", "sun"], 2000),
             "shop": rng.integers(n_shops, size=2000),
-            "user": [f"u{i}" for i in range(2000)],
+            "token": [f"u{i}" for i in range(2000)],
             "seen": pd.date_range("2024-01-01", periods=2000, freq="h"),
             "action": rng.choice(["hat", "umbrella"], 2000),
             "pscore": 0.5,
@@ -197,7 +199,7 @@ def test_a_policy_answers_new_rows_in_the_users_own_names(n_shops):
     assert list(train.decide(policy, rows)) == ["hat", "umbrella"]
     with pytest.raises(ValueError, match="row 0, column 'weather': 'snow' is not in the log"):
         log.encode([{"shop": 1, "weather": "snow"}])
-    with pytest.raises(ValueError, match="lack the log's columns 'shop'"):
+    with pytest.raises(ValueError, match="the log's columns, 'shop'"):
         log.encode([{"weather": "sun"}])
 
 
