@@ -1,7 +1,8 @@
 """Lesson 10's figures: a log's health, and what it can say about a policy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from course_utils.estimators import Estimate
 from course_utils.health import Health, check_health
 from course_utils.log import BanditLog
 from course_utils.plots._marks import empty
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots.style import COLOURS, Still, still
 from course_utils.results.open_bandit import Findings, propensity_histogram
 
 _STORED = "Stored result for the real sample"
@@ -100,28 +101,40 @@ def plot_agreement(
         figure.suptitle(_STORED, style="italic")
 
 
+def plot_intervals(title: str, runs: Mapping[str, Sequence[Comparison]], truth: float) -> Still:
+    """A panel for each way of judging the same logs. The true difference is `truth`."""
+    alt = f"{title} An interval for each log, with wrong verdicts marked: {', then '.join(runs)}."
+    kinds = {name: [run.interval for run in each] for name, each in runs.items()}
+    return still(alt)(_draw_intervals)(title, kinds, truth)
+
+
 @still(
     "Intervals for a worse policy's risk minus the logger's, one for each of 40 logs. Many of the "
     "usual SNIPS intervals lie wholly below zero; the cautious intervals reach above it."
 )
 def plot_verdicts(figure: Figure, comparisons: Sequence[Comparison], truth: float) -> None:
     """The first 40 comparisons of a policy whose true difference from the logger is `truth`."""
-    kinds = {
-        "Usual SNIPS interval": [np.subtract(c.snips.interval, c.logger_risk) for c in comparisons],
-        "Cautious interval": [np.array(c.interval) for c in comparisons],
-    }
-    panels = figure.subplots(1, 2, sharey=True)
+    usual = [np.subtract(run.snips.interval, run.logger_risk) for run in comparisons]
+    kinds = {"Usual SNIPS interval": usual, "Cautious interval": [c.interval for c in comparisons]}
+    _draw_intervals(figure, "Which interval calls a worse policy better?", kinds, truth)
+    figure.axes[0].set_ylim(-0.12, 0.08)
+
+
+def _draw_intervals(figure: Figure, title: str, kinds: Mapping[str, Any], truth: float) -> None:
+    panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
     for axes, (name, intervals) in zip(panels, kinds.items(), strict=True):
         low, high = np.transpose(intervals[:40])
-        logs, fooled = np.arange(1, len(low) + 1), high < 0
-        axes.vlines(logs[~fooled], low[~fooled], high[~fooled], color=COLOURS["muted"], lw=2)
-        wrong = axes.vlines(logs[fooled], low[fooled], high[fooled], color=COLOURS["ips"], lw=4)
-        zero = axes.axhline(0, color=COLOURS["logger"], lw=1)
+        logs = np.arange(1, len(low) + 1)
+        fooled = (high < 0) & (truth >= 0) | (low > 0) & (truth <= 0)
+        fair = axes.vlines(logs[~fooled], low[~fooled], high[~fooled], COLOURS["muted"], lw=2)
+        wrong = axes.vlines(logs[fooled], low[fooled], high[fooled], COLOURS["ips"], lw=4)
+        axes.axhline(0, color=COLOURS["logger"], lw=1)
         true = axes.axhline(truth, color=COLOURS["truth"], ls="--", lw=1.5)
-        axes.set(xlabel="log number", title=f"{name}: fooled on {fooled.sum()} of {len(low)}")
-    panels[0].set(ylabel="policy's risk − logger's", ylim=(-0.12, 0.08))
-    labels = ["wrongly says better", "no difference", "true difference"]
-    figure.legend([wrong, zero, true], labels, loc="outside lower center", ncols=3)
+        axes.set(xlabel="log number", title=f"{name}: {fooled.sum()} of {len(low)} wrong")
+    panels[0].set_ylabel("policy's risk − logger's")
+    figure.suptitle(title, weight="bold")
+    labels = ["one log's interval", "a wrong verdict", "true difference"]
+    figure.legend([fair, wrong, true], labels, loc="outside lower center", ncols=3)
 
 
 class DecisionPlot:

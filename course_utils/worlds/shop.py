@@ -1,5 +1,7 @@
 """Lesson 10's shop: it shows each visitor one of five items, and hopes for a click."""
 
+import atexit
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -58,6 +60,13 @@ def make_table(n: int, seed: int) -> Any:
         "propensity": log.propensities.round(8),
     }
     return pd.DataFrame(columns)
+
+
+def example_file() -> str:
+    """The path of a CSV file of 12,000 visits, which is deleted when Python exits."""
+    atexit.register((folder := TemporaryDirectory()).cleanup)
+    make_table(12_000, seed=2).to_csv(path := f"{folder.name}/shop.csv", index=False)
+    return path
 
 
 def _match(x: Array, error: float) -> Array:
