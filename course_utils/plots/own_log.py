@@ -130,8 +130,9 @@ def _draw_intervals(figure: Figure, title: str, kinds: Mapping[str, Any], truth:
         wrong = axes.vlines(logs[fooled], low[fooled], high[fooled], COLOURS["ips"], lw=4)
         axes.axhline(0, color=COLOURS["logger"], lw=1)
         true = axes.axhline(truth, color=COLOURS["truth"], ls="--", lw=1.5)
-        axes.set(xlabel="log number", title=f"{name}: {fooled.sum()} of {len(low)} wrong")
-    panels[0].set_ylabel("policy's risk − logger's")
+        axes.set_title(f"{name}: {fooled.sum()} of {len(low)} wrong")
+        axes.set(xlabel="log number", xticks=logs[4::5])
+    panels[0].set_ylabel("policy's risk − logger's\n(below 0 is better)")
     figure.suptitle(title, weight="bold")
     labels = ["one log's interval", "a wrong verdict", "true difference"]
     figure.legend([fair, wrong, true], labels, loc="outside lower center", ncols=3)
