@@ -65,7 +65,7 @@ def make_table(n: int, seed: int) -> Any:
 def example_file() -> str:
     """The path of a CSV file of 12,000 visits, which is deleted when Python exits."""
     atexit.register((folder := TemporaryDirectory()).cleanup)
-    make_table(12_000, seed=2).to_csv(path := f"{folder.name}/shop.csv", index=False)
+    make_table(12_000, seed=1).to_csv(path := f"{folder.name}/shop.csv", index=False)
     return path
 
 

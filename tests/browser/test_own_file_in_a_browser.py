@@ -1,7 +1,5 @@
 """A student uploads a file, puts its name in lesson 10's cell, and runs that cell alone."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +17,7 @@ def spreadsheet(lift):
 
 
 @pytest.mark.parametrize(("lift", "verdict"), [(0.3, "better"), (0, "this log cannot tell")])
-def test_an_uploaded_file_gets_a_verdict_and_decisions(lab, lift, verdict):
+def test_an_uploaded_file_gets_a_verdict_and_only_a_better_policy_decides(lab, lift, verdict):
     name = f"offers {lift}.csv"
     lab.open("notebooks/10_your_own_log.ipynb")
     lab.command("filebrowser:go-to-path", path="notebooks")
@@ -42,6 +40,6 @@ def test_an_uploaded_file_gets_a_verdict_and_decisions(lab, lift, verdict):
     assert {output["output_type"] for output in outputs} == {"stream"}
     printed = "".join(output["text"] for output in outputs if output["name"] == "stdout")
     assert "4,000" in printed and f"verdict: {verdict}\n" in printed
-    chosen = set(re.findall("[a-z]+", printed.partition("in all:")[2]))
-    assert chosen and chosen <= {"gift", "none", "voucher"} and ("voucher" in chosen or not lift)
-    assert ("not proved better" in printed) == (lift == 0)
+    chosen = set(printed.partition("for the first rows:")[2].split())
+    assert chosen <= {"gift", "none", "voucher"}
+    assert "voucher" in chosen if lift else not chosen

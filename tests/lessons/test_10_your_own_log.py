@@ -2,27 +2,31 @@
 
 import re
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from hints import assert_also_right, assert_hints, assert_mutants_refused
 from lesson_code import code_cell, run_cells, sources
 from panels import on_the_page
 from prose import says, table
 from typical import assert_typical
 
-from course_utils import POEM, BanditLog
+from course_utils import BanditLog, ModelTheWorld, improve
 from course_utils.comparison import compare_with_logger
+from course_utils.estimators import ips
 from course_utils.explorers.safe_to_deploy import explore_deployment
 from course_utils.formats import from_dataframe
 from course_utils.health import check_health
 from course_utils.learners import quietly
-from course_utils.plots.own_log import plot_health
+from course_utils.plots.own_log import plot_health, plot_intervals
 from course_utils.worlds import shop
 
 SHOP = shop.Shop()
 OPENING = explore_deployment.settings()["seed"]
-EXAMPLE = 2  # the seed of the file that stands in for the student's
+TRIAL = 0  # the seed of the A/B test
+EXAMPLE = 1  # the seed of the file that stands in for the student's
 
 
 @cache
@@ -100,20 +104,121 @@ def test_a_large_l2_penalty_leaves_nothing_to_prove():
         assert width(timid) < 0.02 and timid.comparison.verdict == "this log cannot tell"
 
 
-def test_the_trap():
-    cells = "visits = read_log", "always_first =", "def judge("
-    lesson = run_cells("10", *cells)
-    rates, logger, rival, runs = (lesson[x] for x in ("click_rates", "logger", "rival", "runs"))
-    says("10", "on only one visit in {}.", 1 / logger[2])
-    says("10", "Its click rate is {} and the logger's is {}", rival @ rates, logger @ rates)
-    assert 1 / 3 < (1 - logger[2]) ** 2000 < 0.4
-    blind = [run for run in runs if run.ips.mean_weight < 0.75]  # never shown the useless item
-    assert np.mean([run.snips.interval[1] < run.logger_risk for run in blind]) > 0.6
-    tail = (1 - runs[0].level) / 2
-    says("10", "A {} interval should call it better on at most {}", runs[0].level, tail)
-    assert np.mean([run.verdict == "better" for run in runs]) <= tail
-    best = [lesson["judge"]([0.0, 1.0, 0.0], seed).verdict for seed in range(100, 120)]
-    assert best.count("better") > 13
+def run(*snippets):
+    """The variables of these cells, which follow the A/B test. Their pictures have two logs."""
+    opening = "visits = read_log", "choices = np.array", "def toss("
+    drawing = "from course_utils.plots.own_log import plot_intervals"
+    return run_cells("10", *opening, *snippets, before=drawing, change=("range(20)", "range(2)"))
+
+
+def share(runs, *verdicts):
+    return np.mean([run.verdict in verdicts for run in runs])
+
+
+def test_the_cautious_interval_of_the_six_visits_is_the_wider():
+    lesson = run_cells("10", "visits = read_log", "choices = np.array")
+    assert np.ptp(lesson["comparison"].interval) > 2 * lesson["margin"]
+    assert lesson["comparison"].verdict == "this log cannot tell"
+
+
+@pytest.mark.slow
+def test_the_ab_test_is_typical():
+    lesson = run()
+
+    @cache
+    def judged(seed):
+        rows = lesson["toss"](np.tile([0.36, 0.30], (4000, 1)), np.random.default_rng(seed))
+        return compare_with_logger(BanditLog(None, *rows, 0.5), 0, baseline=1)
+
+    assert judged(TRIAL) == compare_with_logger(lesson["trial"], 0, baseline=1)
+    assert_typical(lambda seed: judged(seed).interval[1], TRIAL)
+    assert share(map(judged, range(100)), "better") > 0.9
+    says("10", "gave a margin of about {}.", np.ptp(judged(TRIAL).interval) / 2)
+
+
+# A claim holds on the 20 logs in its picture, and on many others.
+pictured_and_fresh = pytest.mark.parametrize(
+    "seeds", [range(20), range(20, 120)], ids=["pictured", "fresh"]
+)
+
+
+@pytest.mark.slow
+@pictured_and_fresh
+def test_seen(seeds):
+    naive, careful = zip(*map(run("def judge_noise(")["judge_noise"], seeds), strict=True)
+    assert share(naive, "better") > 0.9 and share(careful, "better", "worse") <= 0.075
+
+
+def test_a_policy_gets_no_verdict_from_its_training_rows():
+    rng = np.random.default_rng(0)
+    log = BanditLog(rng.normal(size=(500, 30)), *rng.integers(2, size=(2, 500)), 0.5)
+    with quietly():
+        policy = ModelTheWorld().fit(log)
+    assert compare_with_logger(log, policy).verdict == "this log cannot tell"
+
+
+@pytest.mark.slow
+@pictured_and_fresh
+def test_who(seeds):
+    lesson = run("def judge_users(")
+    naive, careful = (
+        [lesson["judge_users"](seed, units) for seed in seeds] for units in (None, lesson["users"])
+    )
+    wrong = share(naive, "better", "worse")
+    says("10", "about {} of such logs get a wrong verdict", wrong, within=0.1)
+    says("10", "a {} interval allows {}.", naive[0].level, 1 - naive[0].level)
+    assert share(careful, "better", "worse") <= 0.05
+    assert all(np.ptp(a.interval) < np.ptp(b.interval) for a, b in zip(naive, careful, strict=True))
+
+
+@pytest.mark.slow
+@pictured_and_fresh
+def test_when(seeds):
+    lesson = run("def judge_days(")
+    naive, careful = (
+        [lesson["judge_days"](seed, times) for seed in seeds] for times in (None, lesson["days"])
+    )
+    assert share(naive, "better") > 0.9 and share(careful, "better") == 0
+    assert share(careful, "worse") > 0.9 and lesson["today"] > 0
+
+
+def test_only_the_error_by_user_is_the_spread_between_logs():
+    lesson = run("def judge_users(", "def error_by_user(", "check(error_by_user)", "error = yours")
+    terms, users = lesson["terms"], lesson["users"]
+    spread = np.std([d.mean() for d in terms])
+    assert np.mean([lesson["error"](d, users) for d in terms]) == pytest.approx(spread, rel=0.1)
+    assert np.mean([d.std() for d in terms]) / len(users) ** 0.5 < spread / 2
+
+
+def test_a_wrong_verdict_is_one_on_the_other_side_of_zero_from_the_truth():
+    runs = {"All": [SimpleNamespace(interval=ends) for ends in [(-2, -1), (-1, 1), (1, 2), (1, 3)]]}
+    titles = [plot_intervals("", runs, truth).figure.axes[0].get_title() for truth in (-1, 0, 1)]
+    assert titles == [f"All: {wrong} of 4 wrong" for wrong in (2, 3, 1)]
+
+
+def test_the_checks():
+    by_user = [
+        ("np.bincount(users, weights=d - d.mean())", "d - d.mean()", "each row as a user"),
+        (" - d.mean()", "", "Subtract the mean"),
+        ("len(d)", "len(totals)", "the number of rows"),
+        (")) / len(d)", ") / len(d))", "square root first"),
+    ]
+    needed = [
+        (" ** 2", "", "square the ratio"),
+        ("margin / wanted", "wanted / margin", "upside down"),
+        ("** 2", "** 2 - n", "all the rows"),
+    ]
+    assert_hints("10", {"error_by_user": by_user, "rows_needed": needed})
+    assert_mutants_refused("10")
+
+
+@pytest.mark.slow
+def test_other_right_answers():
+    by_loop = """def error_by_user(terms, who):
+        totals = [sum(terms[who == user] - terms.mean()) for user in set(who)]
+        return sum(total**2 for total in totals) ** 0.5 / len(terms)"""
+    whole = "def rows_needed(rows, a, b): return round(rows * a**2 / b**2)"
+    assert_also_right("10", {"error_by_user": [by_loop], "rows_needed": [whole]})
 
 
 def own_file(**edits):
@@ -133,41 +238,40 @@ def test_the_students_own_columns_and_the_advice_to_leave_one_out(tmp_path, monk
     columns = {"age": age, "letter": letter, "gave": gave, "amount": 20 * gave, "p": 0.5}
     pd.DataFrame(columns).to_csv("mine.csv", index=False)
     names = {"FILE": "mine.csv", "action": "letter", "reward": "gave", "propensity": "p"}
-    with quietly():
-        assert own_file(**names)["result"].verdict == "this log cannot tell"
-    assert "Why: The outcome can be read off column 'amount'" in capsys.readouterr().out
-    lesson = own_file(**names, context=["age"], loss_range=(-1, 0))
-    assert lesson["result"].verdict == "better"
-    decisions = lesson["my_log"].decide(lesson["my_policy"], [{"age": 25}, {"age": 70}])
-    assert decisions.tolist() == ["short", "long"]
+    assert own_file(**names)["result"].policy is None
+    printed = capsys.readouterr().out
+    assert "'amount'" in printed and "The policy's choices" not in printed
+    result = own_file(**names, context=["age"])["result"]
+    assert result.verdict == "better" and "The policy's choices" in capsys.readouterr().out
+    assert result.policy.decide([{"age": 25}, {"age": 70}]).tolist() == ["short", "long"]
 
 
 @pytest.mark.slow
-def test_the_example_file_is_typical_and_the_call_for_tomorrow_works():
+def test_the_example_is_read_in_a_new_kernel_and_is_typical():
     @cache
-    def judged(seed):
-        train, held_out = from_dataframe(shop.make_table(12_000, seed)).split(0.5)
-        with quietly():
-            return compare_with_logger(held_out, POEM().fit(train))
+    def improved(seed):
+        return improve(from_dataframe(shop.make_table(12_000, seed)), progress=False)
 
-    lesson = run_cells("10", "visits = read_log", "always_first =", "example_file =", "FILE =")
-    assert lesson["result"].interval == pytest.approx(judged(EXAMPLE).interval, abs=0.005)
-    assert_typical(lambda seed: judged(seed).interval[1], EXAMPLE, 12)
-    assert sum(judged(seed).verdict == "better" for seed in range(12)) >= 10
-    (warning,) = check_health(lesson["my_log"]).warnings
+    lesson = own_file()
+    interval = lesson["result"].comparison.interval
+    assert interval == pytest.approx(improved(EXAMPLE).comparison.interval, abs=0.005)
+    assert_typical(lambda seed: improved(seed).comparison.interval[1], EXAMPLE, 12)
+    assert share(map(improved, range(12)), "better") > 0.8
+    (warning,) = lesson["result"].health.warnings
     assert warning.startswith("Poor overlap")
-    (call,) = re.findall(r"`(my_log\.decide\(.+?\))`", "".join(sources("10", "markdown")))
+    (call,) = re.findall(r"`(result\.policy\.decide\(.+?\))`", "".join(sources("10", "markdown")))
     assert eval(call, lesson).tolist() == ["coat"]
 
 
-def test_check_yourself():
-    says(
-        "10",
-        "About {}. A margin that is {} times smaller takes {} times",
-        20_000 * 4**2,
-        0.4 / 0.1,
-        4**2,
+def test_rows_exported_twice():
+    losses = np.random.default_rng(0).random(500)
+    once, twice, paired = (
+        ips(BanditLog(None, 0 * rows, losses[rows], 0.5, units=units), np.full(len(rows), 0.5))
+        for copies in [np.repeat(np.arange(500), 2)]
+        for rows, units in [(copies[::2], None), (copies, None), (copies, copies)]
     )
+    says("10", "shrinks by a factor of {}, although", once.std_error / twice.std_error)
+    assert paired.std_error == pytest.approx(once.std_error, rel=0.01)
 
 
 @pytest.mark.parametrize("certain", [9, 10])
