@@ -146,7 +146,8 @@ class Names:
             raise ValueError("contexts: two columns have the same name. Rename one.")
 
     def _difference(self, theirs: Sequence[Any]) -> str:
-        sides = {"policy": (ours := self.actions or (), theirs), "log": (theirs, ours)}
+        ours = self.actions or ()
+        sides = {"policy": (ours, theirs), "log": (theirs, ours)}
         alone = {side: np.array(a, object)[places(a, b) < 0] for side, (a, b) in sides.items()}
         found = [f"Only the {side} has {listing(a)}." for side, a in alone.items() if len(a)]
         return " ".join(found) or f"The policy has {listing(ours)}, and the log {listing(theirs)}."
@@ -154,7 +155,8 @@ class Names:
 
 def names_of(policy: Any) -> Names:
     """The names that a log, a policy or a fitted learner carries."""
-    return found if isinstance(found := getattr(policy, "names", None), Names) else Names()
+    found = getattr(policy, "names", None)
+    return found if isinstance(found, Names) else Names()
 
 
 def column_key(name: object) -> str:

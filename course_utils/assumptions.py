@@ -143,11 +143,15 @@ def extreme_losses(log: BanditLog, groups: Collection[Array] = ()) -> Iterator[s
         value, others = log.losses[odd.argmax()], log.losses[~odd]
         nines = set(f"{abs(value):g}") == {"9"} and abs(value) > 9  # as -999 is written for a gap
         if 0 < np.ptp(others) * (1 if nines else _FAR) < values[gap + 1] - values[gap]:
+            roles = getattr(log.names.encoder, "roles", {})
+            column = "".join(
+                f", column {roles[key]!r}," for key in roles.keys() & {"loss", "reward"}
+            )
             yield (
-                f"Row {odd.argmax() + 1:,} has a loss of {value:g} (a reward of {-value:g}), and "
-                f"all but {odd.sum():,} row(s) have one from {others.min():g} to {others.max():g}. "
-                "If that is a code for a missing outcome, put in the true outcomes. If it is real, "
-                + remedy.lower()
+                f"Row {odd.argmax() + 1:,}{column} has a loss of {value:g} (a reward of "
+                f"{-value:g}), and all but {odd.sum():,} row(s) have one from {others.min() + 0:g} "
+                f"to {others.max() + 0:g}. If that is a code for a missing outcome, put in the "
+                f"true outcomes. If it is real, {remedy.lower()}"
             )
             return
     distances = abs(log.losses - np.median(log.losses))

@@ -50,9 +50,9 @@ class Comparison:
 
     def __str__(self) -> str:
         rows = {"IPS": self.ips, "SNIPS": self.snips, "doubly robust": self.doubly_robust}
-        rows |= {"baseline": self.baseline} if self.baseline else {}
         (low, high), other = self.interval, "baseline" if self.baseline else "logger"
-        lines = [f"{'':14}{'risk':>10}  standard error", f"{'logger':14}{self.logger_risk:10.4f}"]
+        risk = self.doubly_robust.value - self.difference
+        lines = [f"{'':14}{'risk':>10}  standard error", f"{other:14}{risk:10.4f}"]
         lines += [f"{name:14}{e.value:10.4f}  {e.std_error:.4f}" for name, e in rows.items()]
         lines += [
             f"mean weight {self.ips.mean_weight:.2f}, "

@@ -75,8 +75,8 @@ class Improvement:
             seems = f"seems to gain {gain:.2g}, but that could be luck. If the gain is real,"
             return f"Keep {other}. The best candidate {seems} {_about(more)} more rows would tell."
         return (
-            f"Keep {other}: no candidate showed a gain. One of less than {_POWER * margin:.2g} "
-            f"could have been missed, and {_about(3 * n)} more rows would halve that."
+            f"Keep {other}: no candidate showed a gain. A gain below {_POWER * margin:.2g} "
+            f"could have been missed. With {_about(3 * n)} more rows, half of that would show."
         )
 
 
@@ -108,7 +108,7 @@ def improve(
         with quietly():  # the verdict says more than a learner's warning would
             scores = _score_candidates(train, random_state, say)
             winner = min(scores, key=scores.__getitem__)
-            say(f"Judging {winner} on {len(held_out):,} rows that it has never seen")
+            say(f"Judging {winner} on rows that it has never seen")
             policy = CANDIDATES[winner]().fit(train)
         comparison = compare_with_logger(held_out, policy, random_state=random_state, **options)
     proved = policy if comparison.verdict == "better" else None

@@ -1,6 +1,7 @@
 """How a table's rows came about: whom they belong to, when they happened, how they were drawn."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -134,6 +135,8 @@ def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tu
                 f"{key!r} may say when each row happened, or hold a duration or a time of day. "
                 f"Give `time={key!r}` if it orders the rows, and otherwise `time=False`."
             )
+    elif not found and named is None:  # whatever its name, a log is written in time order
+        found = [key for key in frame if "birth" not in key and _rising_dates(frame[key])][:1]
     if not found:
         return None, []
     times = pd.DataFrame({key: _parse_times(frame[key], decimal) for key in found})
@@ -144,6 +147,15 @@ def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tu
     if clocks and when.dtype.kind == "M" and when.equals(when.dt.normalize()):
         when = when + _time_of_day(frame[clocks[0]].astype("string"))
     return when.to_numpy(), found + clocks
+
+
+def _rising_dates(cells: pd.Series) -> bool:
+    if len(cells) < _FEWEST or cells.hasnans or not DATE.match(tidy(cells.iloc[0])):
+        return False
+    with suppress(ValueError):
+        times = _parse_times(cells, None)
+        return times.nunique() > 1 and times.is_monotonic_increasing
+    return False
 
 
 def _parse_times(cells: pd.Series, decimal: str | None) -> pd.Series:

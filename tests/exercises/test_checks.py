@@ -27,7 +27,7 @@ def test_every_exercise_has_a_judge_and_every_judge_an_exercise():
 
 
 def test_a_lesson_has_two_exercises():
-    assert [lesson for lesson in LESSONS if len(exercises(lesson)) < 2] == ["00", "10"]
+    assert [lesson for lesson in LESSONS if len(exercises(lesson)) < 2] == ["00"]
 
 
 @pytest.mark.parametrize("lesson", WITH_EXERCISES)
