@@ -16,6 +16,7 @@ class Traceable:
     """The part of `BanditLog` that follows its rows through every split."""
 
     wholes: tuple[Any, ...] = ()  # the logs that these rows were taken from
+    losses_as_logged = True  # False once they are capped or corrected, and so differ from theirs
     _part_of: tuple[Any, Any] | None = None  # the log before this one, and which of its rows
 
     @cached_property

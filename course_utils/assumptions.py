@@ -124,10 +124,7 @@ def _leading(names: Array, use: Array) -> str:
 
 def loss_doubts(given: BanditLog, judged: BanditLog, groups: Collection[Array]) -> list[str]:
     """The first doubt about the losses of the whole log, or else of the rows that are judged."""
-    # Losses that were capped or corrected since the log was read are no longer the whole's.
-    wholes = given.wholes or (given,)
-    if not np.isin(given.losses, np.concatenate([whole.losses for whole in wholes])).all():
-        wholes = (given,)
+    wholes = given.wholes if given.wholes and given.losses_as_logged else (given,)
     found = [doubt for whole in wholes for doubt in extreme_losses(whole)]
     return [*found, *extreme_losses(judged, groups)][:1]
 

@@ -108,6 +108,7 @@ def compare_with_logger(
             "log: give two or more rows of single actions, from two or more units if it has units. "
             "Otherwise use ips and snips."
         )
+    check_number("level", level, 0.001, 1 - 1e-12)
     least, greatest = _check_range(log, loss_range)
     policies = [target] if baseline is None else [target, baseline]
     tables = [full_proba(log, policy) for policy in policies]

@@ -150,7 +150,7 @@ class BanditLog(Traceable):
     def with_losses(self, losses: Any) -> Self:
         """The same log with other losses, for example `log.with_losses(log.losses - 1)`."""
         other = self._derived(slice(None))
-        other.losses = as_column(losses, "losses", len(self))
+        other.losses, other.losses_as_logged = as_column(losses, "losses", len(self)), False
         return other
 
     def split(self, held_out: float = 0.25, random_state: int | None = 0) -> tuple[Self, Self]:

@@ -141,7 +141,7 @@ def test_one_row_and_no_overlap_are_plain_about_it():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda log: ips(log, [0, 2]), "target: row 1 has 2.*not scores or action numbers"),
+        (lambda log: ips(log, [0.0, 2.0]), "target: row 1 has 2.*not scores or action numbers"),
         (lambda log: ips(log, [0.5]), r"target: shape \(1,\)"),
         (lambda log: ips(log, [[0.5, 0.5], [0.5, 0.4]]), "target: row 1 has 0.9.*adds up to 1"),
         (lambda log: ips(log, lambda x: x), "target: got a function"),

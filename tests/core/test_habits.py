@@ -18,16 +18,18 @@ def test_choices_are_not_taken_for_probabilities(single):
     for target in choices, np.array(["a", "b", "c"])[choices]:
         with pytest.raises(ValueError, match="give the policy itself, or its predict_proba"):
             snips(log, target)
-    with pytest.warns(UserWarning, match="whole numbers.*give the policy itself") as caught:
-        snips(log, np.minimum(choices, 1))
-    assert caught.pop(UserWarning).filename == __file__
+    for treated in np.minimum(choices, 1), log.contexts[:, 0] > 0:
+        with pytest.raises(ValueError, match=r"give the policy itself.*np.eye.*1.0 \* target"):
+            snips(log, treated)
 
 
 @pytest.mark.filterwarnings("error")
-def test_agreement_with_the_log_is_a_probability(single):
+def test_one_action_may_be_given_in_three_ways(single):
     log = single(50)[0]
     always_first = np.tile([1, 0, 0], (50, 1))
-    assert ips(log, log.actions == 0) == ips(log, always_first)
+    assert ips(log, 1.0 * (log.actions == 0)) == ips(log, always_first) == ips(log, 0)
+    with pytest.raises(ValueError, match="'mail' is no action of the log, which has 0, 1, 2"):
+        ips(log, "mail")
 
 
 def test_logarithms_are_recognised():

@@ -113,7 +113,7 @@ def test_an_estimate_needs_no_table_of_rows_by_actions():
     log = uniform_log(10_000, 30_000, logged=3)
     model = ModelTheWorld().fit(log)
     assert peak(lambda: ips(log, model)) < 8 * len(log) * log.n_actions / 3
-    assert ips(log, model) == ips(log, model.predict(log.contexts) == log.actions)
+    assert ips(log, model) == ips(log, 1.0 * (model.predict(log.contexts) == log.actions))
 
 
 @pytest.mark.slow

@@ -72,7 +72,11 @@ def test_amounts_of_money_are_numbers(read):
         ("token", [f"t{i}" for i in [0, *range(59)]], "identifiers"),
         ("remark", ["checked"] + [None] * 59, "one row only"),
         *(
-            ("seen", pd.date_range("2024-03-01", periods=60).strftime(form)[:12].repeat(5), "dates")
+            (
+                "seen",
+                pd.date_range("2024-03-01", periods=60).strftime(form)[11::-1].repeat(5),
+                "dates",
+            )
             for form in [
                 *("%b %d, %Y", "%A, %B %d, %Y", "%d %b %Y", "%d-%b-%y", "%m/%d/%y %H:%M"),
                 *("%d.%m.%y", "%d.%m.%Y", "%Y-%m-%dT%H:%M", "%a %b %d %H:%M:%S %Y"),

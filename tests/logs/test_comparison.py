@@ -62,10 +62,36 @@ def test_a_real_difference_is_found(policy, verdict):
     assert f"verdict: {verdict}" in str(runs[0])
 
 
-def test_a_known_floor_lets_rare_losses_be_judged():
-    case = 0, SOUND, [0.005, 0.02, 0.02], [1, 0, 0], 1, 20_000
-    assert compare(*case).verdict == "this log cannot tell"
-    assert compare(*case, floor=0.2).verdict == "better"
+def test_rare_losses_are_judged_if_the_logger_or_its_floor_is_known():
+    assert compare(0, SOUND, [0.005, 0.02, 0.02], [1, 0, 0], 1, 20_000).verdict == "better"
+    rng = np.random.default_rng(0)
+    first = rng.uniform(0.3, 0.7, 20_000)
+    actions = 1 * (rng.random(20_000) > first)
+    losses = rng.random(20_000) < np.where(actions, 0.02, 0.005)
+    log = BanditLog(None, actions, losses, np.where(actions, 1 - first, first))
+    assert compare_with_logger(log, 0).verdict == "this log cannot tell"
+    assert compare_with_logger(log, 0, floor=0.3).verdict == "better"
+
+
+def test_arms_that_differ_a_little_in_size_still_get_their_verdict():
+    counts = [4470, 44_700 - 4470, 4828, 45_500 - 4828]  # z = 3
+    log = BanditLog(None, np.repeat([0, 0, 1, 1], counts), np.repeat([-1, 0, -1, 0], counts), 0.5)
+    assert compare_with_logger(log, 1).verdict == "better"
+
+
+@pytest.mark.parametrize("logger", ["fixed", "varying"])
+def test_any_policy_can_be_the_baseline(logger):
+    rng = np.random.default_rng(0)
+    x = rng.random(6000)
+    proba = np.tile(SOUND, (6000, 1)) + (logger == "varying") * np.outer(x, [-0.2, 0, 0.2])
+    actions = (proba.cumsum(axis=1)[:, :2] < rng.random((6000, 1))).sum(axis=1)
+    losses = rng.random(6000) < np.take([0.1, 0.4, 0.7], actions)
+    log = BanditLog(x, actions, losses, proba[np.arange(6000), actions])
+    result, reverse = (compare_with_logger(log, a, baseline=b) for a, b in [(1, 2), (2, 1)])
+    assert result.interval[0] < -0.3 < result.interval[1] < 0 and "policy - baseline" in str(result)
+    assert reverse.interval == pytest.approx(-np.array(result.interval[::-1]), abs=0.01)
+    assert compare_with_logger(log, 1, baseline=np.eye(3)[[0] * 6000]).verdict == "worse"
+    assert compare_with_logger(log, 1, baseline=1).verdict == "this log cannot tell"
 
 
 def test_the_limit_is_clopper_pearson_on_0_and_1():

@@ -192,7 +192,7 @@ def test_a_policy_answers_new_rows_in_the_users_own_names(n_shops):
     frame["click"] = (frame.Weather == "rain") == (frame.action == "umbrella")
     log = from_dataframe(frame, categorical=["shop"])
     assert sparse.issparse(log.contexts) == (n_shops > 100)
-    assert "look like identifiers" in said(log) and "holds dates" in said(log)
+    assert "look like identifiers" in said(log) and "Time: 'seen'" in said(log)
     train, _ = log.split()
     policy = ModelTheWorld().fit(train)
     rows = [{"shop": 1, "weather": "sun"}, {"shop": 0, "weather": " rain"}]

@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 
 from course_tools.cli import main
 from course_utils import ModelTheWorld, read_log
+from course_utils.comparison import compare_with_logger
 from course_utils.formats import _read, from_dataframe
 from course_utils.health import check_health
 
@@ -101,20 +102,43 @@ def test_the_command_names_its_own_flags(tmp_path, capsys):
     assert "as in mail=0.8 none=0.2" in capsys.readouterr().err
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "name, options, n",
-    [
-        ("hillstrom", {"action": "segment", "reward": "visit", "propensity": 1 / 3}, 64_000),
-        ("ist", {"action": "RXASP", "loss": "DIED", "propensity": 0.5}, 19_435),
-    ],
-)
-def test_a_real_trial_is_read(name, options, n):
+def trial_file(name):
     path = Path(os.environ.get("BLBF_DATA", ""), "trials", f"{name}.csv.gz")
     if not path.is_file():
         pytest.skip(f"trials/{path.name} is not in BLBF_DATA")
-    log = read_log(path, **options)
-    assert (len(log), log.units, log.times) == (n, None, None)
+    return path
+
+
+MAILS = {"action": "segment", "propensity": 1 / 3, "context": ["recency", "history", "channel"]}
+STROKE = {"action": "RXASP", "propensity": 0.5, "context": ["AGE", "RSBP", "RCONSC", "STYPE"]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name, options, arms",
+    [
+        ("hillstrom", MAILS | {"reward": "visit"}, ("Mens E-Mail", "No E-Mail")),
+        ("hillstrom", MAILS | {"reward": "conversion"}, ("Mens E-Mail", "Womens E-Mail")),
+        ("hillstrom", MAILS | {"reward": "spend"}, ("Womens E-Mail", "No E-Mail")),
+        ("ist", STROKE | {"loss": "DIED"}, ("Y", "N")),
+    ],
+)
+def test_a_real_trial_gives_the_textbooks_interval(name, options, arms):
+    log = read_log(trial_file(name), **options)
+    assert (log.units, log.times) == (None, None)
+    new, old = (pd.Series(log.losses[log.actions == log.action_names.index(a)]) for a in arms)
+    margin = 1.96 * np.hypot(new.sem(), old.sem())
+    low, high = compare_with_logger(log, arms[0], baseline=arms[1]).interval
+    assert abs((low + high) / 2 - (new.mean() - old.mean())) < margin / 3
+    assert 0.8 < (high - low) / (2 * margin) < 4 / 3
+
+
+@pytest.mark.slow
+def test_later_outcomes_in_a_real_trial_stop_the_verdict_on_either_half():
+    log = read_log(trial_file("hillstrom"), action="segment", reward="visit", propensity=1 / 3)
+    for half in log.split(0.5):
+        (doubt,) = compare_with_logger(half, "Mens E-Mail").doubts
+        assert "'conversion'" in doubt or "'spend'" in doubt
 
 
 @pytest.mark.slow

@@ -220,3 +220,10 @@ def test_sound_logs_are_not_taken_for_groups():
     assert from_dataframe(frame.assign(action=1), propensity=0.5).units is None
     by_user = frame.assign(action=clinic % 2, user=clinic)
     assert same_groups(from_dataframe(by_user, propensity=0.5), clinic)
+
+
+def test_dates_that_rise_with_the_rows_are_the_time_under_any_name(read):
+    rising = WHEN.sort_values().to_numpy()
+    assert same_order(read(table(datum=rising, joined=WHEN)), rising)
+    assert read(table(datum=rising), time=False).times is None
+    assert read(table(birthday=rising, joined=WHEN)).times is None
