@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 from course_utils.formats import read_log
@@ -65,8 +66,9 @@ def run(args: argparse.Namespace) -> None:
         log = read_log(args.log, **{k: value for k, value in options.items() if value is not None})
     except ValueError as error:
         raise ValueError(as_flags(str(error))) from None
-    log.notes = tuple(map(as_flags, log.notes))
     health = check_health(log)
+    notes, warnings = (tuple(map(as_flags, said)) for said in (health.notes, health.warnings))
+    health = replace(health, notes=notes, warnings=warnings)
     if args.json:
         report = {name: getattr(health, name) for name in (*_FIELDS, "warnings", "notes")}
         print(json.dumps({"version": 1, **report, "action_names": log.action_names}, indent=2))

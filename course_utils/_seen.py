@@ -1,5 +1,7 @@
 """Which rows a log holds: the whole that they came from, and whether a policy has seen them."""
 
+import math
+import zlib
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +11,7 @@ from ._checks import Array, Contexts
 
 _OPENING = 64  # so many changes of loss from one row to the next tell two logs apart
 _COLUMNS = 64  # so many features tell two contexts apart
-_ALIKE, _ENOUGH = 0.99, 10  # chance does not repeat the feedback of 99% of ten or more contexts
+_ODDS = 10_000  # against fresh rows passing for copies
 
 
 class Traceable:
@@ -21,8 +23,9 @@ class Traceable:
 
     @cached_property
     def fingerprints(self: Any) -> Array:
-        """Three hashes for each row: of its place in the log, its context, and all its values.
+        """Four hashes for each row: of its place, its unit, its case, and its case and action.
 
+        The case is all that was known before the action: the context, the unit and the time.
         The place goes by the feedback on all the rows so far. So it is the same when a file is
         read again or has grown, and equal rows of another log do not share it.
         """
@@ -33,21 +36,31 @@ class Traceable:
         opening = changes[_OPENING] if len(changes) > _OPENING else rows[-1]
         so_far = _mix(feedback + rows.astype(np.uint64)).cumsum()
         place = _mix(so_far[np.maximum(rows, opening)] + rows.astype(np.uint64))
-        first = np.unique(self.groups, return_index=True)[1]  # a unit's rows share one place
-        context = _hash_rows(self._table)[rows if self._ids is None else self._ids]
-        return np.column_stack([place[first][self.groups], context, _mix(context) + feedback])
+        first = np.unique(self.groups, return_index=True)[1]
+        place = place[first][self.groups]  # a unit's rows share one
+        unit = np.zeros(len(rows), dtype=np.uint64)
+        if self.units is not None:
+            names = [zlib.crc32(str(name).encode()) for name in self.units[first]]
+            unit += np.array(names, dtype=np.uint64)[self.groups]
+        case = _mix(_hash_rows(self._table)[rows if self._ids is None else self._ids] + unit)
+        if self.times is not None:
+            case = _mix(case + _hash_rows(self.times.astype(float)))
+        return np.column_stack([place, unit, case, case + _hash_rows(self.actions)])
 
-    def seen_by(self, policy: Any) -> Array:
+    def seen_by(self: Any, policy: Any) -> Array:
         """True for each row that a fitted policy has learned from, and for the rest of its unit."""
         logs = getattr(getattr(policy, "best_estimator_", policy), "seen", ())
-        ours = self.fingerprints
-        seen = np.concatenate([ours[:0], *{id(each): each for each in logs}.values()])
-        known = np.isin(ours[:, 0], seen[:, 0])
-        # Rows that were copied or sorted have lost their places. They give themselves away where
-        # a context that was seen once comes back with the same feedback. Then none is trusted.
-        contexts, counts = np.unique(np.unique(seen, axis=0)[:, 1], return_counts=True)
-        back = ours[~known & np.isin(ours[:, 1], contexts[counts == 1]), 2]
-        return known | (len(back) >= _ENOUGH and np.isin(back, seen[:, 2]).mean() >= _ALIKE)
+        seen = np.concatenate([self.fingerprints[:0], *{id(each): each for each in logs}.values()])
+        place, unit, _, same = map(np.isin, self.fingerprints.T, seen.T)
+        # Rows that were sorted or edited have lost their places. They give themselves away when
+        # their cases come back with the same actions. In fresh rows [same action] / p averages at
+        # most 1, so staking half of one's money on it, unit after unit, does not make one rich.
+        cases = seen[np.unique(seen[:, 3], return_index=True)[1], 2]
+        cases, n_actions = np.unique(cases, return_counts=True)
+        back = np.flatnonzero(~place & np.isin(self.fingerprints[:, 2], cases[n_actions == 1]))
+        back = back[np.unique(self.groups[back], return_index=True)[1]]
+        copied = np.log(0.5 + 0.5 * same[back] / self.propensities[back]).sum() > np.log(_ODDS)
+        return place | (copied & (unit | (self.units is None)))
 
     def _derived(self, rows: Any) -> Self:
         """A copy that remembers which rows of this log it stands for."""
@@ -70,7 +83,7 @@ def _hash_rows(X: Contexts) -> Array:
     if not isinstance(X, np.ndarray):
         cells = _mix(_mix(X.data.astype(float).view(np.uint64)) + X.indices.astype(np.uint64))
         return np.diff(np.append(np.uint64(0), cells.cumsum())[X.indptr])
-    X = X.reshape(len(X), np.prod(X.shape[1:]))
+    X = X.reshape(len(X), math.prod(X.shape[1:]))
     bits = (X[:, :: X.shape[1] // _COLUMNS + 1] + 0.0).astype(float).view(np.uint64)
     return _mix(_mix(bits) + np.arange(bits.shape[1], dtype=np.uint64)).sum(axis=1)
 

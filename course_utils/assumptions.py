@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import maxabs_scale, scale
@@ -44,7 +45,8 @@ def doubts(
                 kept[key] = [*wrong, *_columns(whole, error, known, test_actions=not wrong)]
         found += kept[key]
     if log.wholes and not found:  # the rows may have been picked by their action or outcome
-        found += misfit(log, rounding_error(log) * (not exact), too_rare)
+        one_logger = len(log.wholes) == 1  # pooled logs need not all have every action
+        found += misfit(log, rounding_error(log) * (not exact), too_rare and one_logger)
     return list(dict.fromkeys(found))
 
 
@@ -64,13 +66,17 @@ def _columns(
     rows = np.sort(np.random.default_rng(0).permutation(len(log))[:most])
     log, p = log[rows], np.maximum(log.propensities + error, TINY)[rows]
     X = as_features(log.contexts)
+    if log.times is not None:  # the logger may have changed, and its propensities not
+        order = np.unique(log.times, return_inverse=True)[1][:, None]
+        X = sparse.hstack([X, order], format="csr") if sparse.issparse(X) else np.hstack([X, order])
+        names, used = np.append(names, "(the time)"), np.append(used, True)
     filled = np.ravel((X != 0).sum(axis=0)) * used
     kept = np.sort(np.argsort(-filled, kind="stable")[: min(_MOST_COLUMNS, np.sum(filled > 0))])
     if not len(kept) or log.groups.max() < _FEWEST:
         return
     X, names = maxabs_scale(X[:, kept]), names[kept]
     X = scale(X) if isinstance(X, np.ndarray) else X
-    remedy = "A policy cannot see the future: leave out whatever was filled in after the action."
+    remedy = "A policy cannot see the future: list in `context` only what was known before acting."
 
     # Rows count 1 / p times, so the rule must hold under every action. The cap keeps two rare
     # rows from deciding.
@@ -91,7 +97,8 @@ def _columns(
             yield (
                 f"The action can be guessed from column {_leading(names, use)} better than the "
                 f"propensities allow. {remedy} If rows that share a value got their action "
-                "together, name that column with `unit`. Otherwise the propensities are wrong."
+                "together, name that column with `unit`. If rows were exported twice, remove the "
+                "copies. Otherwise the propensities are wrong."
             )
             return
 
@@ -117,9 +124,9 @@ def _guess(classifier: Any, X: Contexts, y: Array, log: BanditLog) -> tuple[Arra
 
 def _leading(names: Array, use: Array) -> str:
     """The columns that count at least half as much as the one that counts most."""
-    columns, of_feature = np.unique(names, return_inverse=True)
+    columns, of_feature = np.unique(names.astype(str), return_index=True, return_inverse=True)[1:]
     total = np.bincount(of_feature, use)
-    return listing(columns[np.argsort(-total)[: np.sum(total >= total.max() / 2)]], 5)
+    return listing(names[columns][np.argsort(-total)[: np.sum(total >= total.max() / 2)]], 5)
 
 
 def loss_doubts(given: BanditLog, judged: BanditLog, groups: Collection[Array]) -> list[str]:
@@ -138,7 +145,8 @@ def extreme_losses(log: BanditLog, groups: Collection[Array] = ()) -> Iterator[s
         above = log.losses > values[gap]
         odd = above if above.mean() < 0.5 else ~above
         value, others = log.losses[odd.argmax()], log.losses[~odd]
-        nines = set(f"{abs(value):g}") == {"9"} and abs(value) > 9  # as -999 is written for a gap
+        # People write -999 for a gap, or just 9 in a column of 0 and 1.
+        nines = set(f"{abs(value):g}") == {"9"} and (abs(value) > 9 or len(values) == 3)
         if 0 < np.ptp(others) * (1 if nines else _FAR) < values[gap + 1] - values[gap]:
             roles = getattr(log.names.encoder, "roles", {})
             column = "".join(

@@ -16,6 +16,8 @@ from .intervals import Difference, latest_rows
 from .learners import cross_fit
 from .log import BanditLog, check_log
 
+_FEWEST_UNITS = 6  # five fair coins all show heads more often than 2.5% of the time
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -145,8 +147,10 @@ def compare_with_logger(
     floors = (floor or None) if shares is None else shares
     difference = Difference(log, D[rows], logger, error, (least, greatest), floors, predicted)
     low, high = difference.interval(level, rng)
-    if least == greatest:
-        doubts.append("Every loss is the same, so we cannot say how different they might be.")
+    if log.grouped and log.groups.max() + 1 < _FEWEST_UNITS:
+        doubts.append(f"Under {_FEWEST_UNITS} units could all agree by chance. Log more units.")
+    elif least == greatest:
+        doubts.append("Every loss is the same, so none shows how they differ. Log more rows.")
     elif low > high and not doubts:
         doubts.append("The two limits cross, as they seldom do if the propensities are true.")
     elif log.times is not None and ((now := difference.lately()) >= 0 > high or now <= 0 < low):

@@ -58,14 +58,11 @@ class Improvement:
                 "try other actions now and then, or the next log cannot improve on it."
             )
         if comparison.doubts:
-            return (
-                f"Keep {other} for now. The log contradicts an assumption, as the lines that "
-                "begin with Why explain. Settle that first, because more rows will not."
-            )
+            return f"Keep {other} for now, and settle what the lines that begin with Why say."
         if self.verdict == "worse":
             return (
-                f"Keep {other}: the best candidate was worse. With four times the rows, or a "
-                "logger that explores more, the learners might find a better one."
+                f"Keep {other}: the best candidate was worse. The learners may need several times "
+                "the rows, or a logger that explores more, or rows from after the last change."
             )
         # A margin shrinks with the square root of the number of rows.
         gain, n = -comparison.difference, self.health.n
@@ -75,8 +72,8 @@ class Improvement:
             seems = f"seems to gain {gain:.2g}, but that could be luck. If the gain is real,"
             return f"Keep {other}. The best candidate {seems} {_about(more)} more rows would tell."
         return (
-            f"Keep {other}: no candidate showed a gain. A gain below {_POWER * margin:.2g} "
-            f"could have been missed. With {_about(3 * n)} more rows, half of that would show."
+            f"Keep {other}: the best candidate showed no gain. With {_about(3 * n)} more rows the "
+            "interval would be half as wide, and the learners might find a better one."
         )
 
 

@@ -120,7 +120,7 @@ def upper_limit(
     values = np.append(np.bincount(group, errors) / counts, together * (largest - mean))
     means = rng.dirichlet(np.append(counts, 1), _DRAWS) @ values * len(errors) / len(terms)
     margin = np.quantile(means, 1 - tail, method="higher")
-    if log.units is not None and errors.any():
+    if log.grouped and errors.any():
         # Reweighting cannot see that the spread itself is uncertain when a few units make most of
         # it. Student's t can, with Satterthwaite's degrees of freedom.
         shares = errors**2 / (errors @ errors)

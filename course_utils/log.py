@@ -107,6 +107,11 @@ class BanditLog(Traceable):
             return np.arange(len(self))
         return np.unique(self.units, return_inverse=True)[1]
 
+    @property
+    def grouped(self) -> bool:
+        """Whether some unit has several rows."""
+        return self.units is not None and self.groups.max() + 1 < len(self)
+
     def totals(self, terms: Array) -> Array:
         """The sum of each unit's terms. These are independent where the rows are not."""
         return terms if self.units is None else np.bincount(self.groups, terms)
@@ -168,7 +173,7 @@ class BanditLog(Traceable):
             )
         # A context's repeats stay together too, or the held-out rows would reward memorising it.
         # If some context fills over 1% of the log, contexts are categories, and rows are split.
-        if self.units is None and self.times is None:
+        if not self.grouped and self.times is None:
             ids = self.distinct[1]
             groups = ids if np.bincount(ids).max() <= 0.01 * len(self) else groups
         train, held = split_rows(groups, self.times, held_out, random_state)

@@ -12,7 +12,7 @@ from .log import BanditLog
 FALSE_ALARMS = 0.001  # the chance that a sound log fails one test
 _FREQUENCY_ALARMS = 0.01  # more for the actions' frequencies, since that test errs on the safe side
 _STAKES = (0.005, 0.03, 0.15, 0.6)  # small ones suit heavy weights, and large ones even weights
-_HARMLESS = 0.001  # rounding that moves the weights by less than this is not worth a warning
+_HARMLESS = 0.002  # rounding that moves the weights by less than this is not worth a warning
 TINY = 1e-100  # 1 / p can still be squared
 
 
@@ -62,7 +62,7 @@ def fixed_shares(log: BanditLog, error: Array) -> Array | None:
 
 def drawn_together(log: BanditLog) -> float:
     """How many rows share one draw of the action: 1, or a unit's if it was assigned as a whole."""
-    if log.units is None:
+    if not log.grouped:
         return 1.0
     # This is the design effect of the weights [action = a] / p, taken over all the actions.
     rho, size = 1 / np.maximum(log.propensities, TINY), np.bincount(log.groups)

@@ -125,7 +125,7 @@ def _proba(log: BanditLog, target: Any) -> Array:
         target = _ask(target.predict_proba, _names(target, log), log)
     elif callable(target):
         raise ValueError("target: got a function. Give its probabilities: target(log.contexts).")
-    elif isinstance(target, str | int | np.integer):
+    elif isinstance(target, str | int | float | np.number):
         return _always(log, target)
     else:
         target = _by_action(log, target, "target")

@@ -14,12 +14,11 @@ from .._checks import Array, listing
 from .._names import GAP, column_key
 from ._cells import distinct, flatten, loosely, parse_numbers, refuse, tidy
 from ._named_log import USUAL_NAMES, Options, column, keys
-from ._who_and_when import DATE, rank
+from ._who_and_when import DATE, MAX_CODES, rank
 
 _SAMPLE = 1000  # so many cells tell a column's kind
 _FEW = 20  # so few values never mark a column as an identifier
 _MAX_CATEGORIES = 1000  # a text column with more is taken for an identifier
-_MAX_CODES = 50  # and so is a column with more, if it is called one: store_id
 _MAX_DENSE = 100  # with more categories than this in all, the matrix is sparse
 _SLIGHT = "letter case, width or a full stop"
 _IF_TIME = "If they say when each row happened, name it with `time`"
@@ -169,7 +168,7 @@ def _kind(cells: pd.Series, is_code: bool, listed: bool, decimal: str | None) ->
     if all(DATE.match(tidy(cell)) for cell in sample):
         return f"it holds dates. {_IF_TIME}" if len(sample) else "it is empty"
     count = cells.nunique()
-    if count > min(_MAX_CODES if is_id else _MAX_CATEGORIES, max(_FEW, 0.9 * len(cells))):
+    if count > min(MAX_CODES if is_id else _MAX_CATEGORIES, max(_FEW, 0.9 * len(cells))):
         return f"its {count:,} values look like identifiers. List it under `context` to keep it"
     if len(cells) > _FEW and len(known) == 1:
         return "it is filled in on one row only"

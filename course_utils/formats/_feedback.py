@@ -13,6 +13,7 @@ from ._named_log import MAX_ACTIONS, Options
 
 _ENOUGH = 10  # so many repeats show that a value is no accident
 _AMOUNT = re.compile(r"\W?\d*[.,]\d+(e-?\d+)? ?[^\d\s]{0,3}")  # 2.75, $2.75 and 2,75 mg
+_BOUGHT = "^(purchased?|bought|converted|conversion|clicked|success|accepted|outcome)$"
 _YES_NO = {"yes": 1.0, "y": 1.0, "no": 0.0, "n": 0.0}
 _LATE = (
     "is not a finite number. Removing such rows would bias the result, since an action can change "
@@ -51,6 +52,8 @@ def _names_seen(column: pd.Series, codes: Array, cells: list[str], earlier: Sequ
         # Actions 0, 1, 3 keep their numbers, and 2 was never logged; 0, 50, 100 are names.
         counted = numbers[0] == 0 and numbers[-1] < 2 * len(numbers) and not earlier
         return list(range(numbers[-1] + 1)) if counted else numbers
+    if set(cells) <= {"True", "False"}:  # as text, "False" would count as true
+        return sorted(cell == "True" for cell in cells)
     spellings, known = {loosely(tidy(name)): name for name in earlier}, set(map(tidy, earlier))
     for code in np.argsort(-np.bincount(codes), kind="stable"):
         usual = spellings.setdefault(loosely(cells[code]), cells[code])
@@ -91,12 +94,15 @@ def read_losses(column: pd.Series, kind: str, decimal: str | None, notes: list[s
     return values if kind == "loss" else 0.0 - values  # unlike -values, this leaves no -0.0
 
 
-def question_outcome(key: str, kind: str, losses: Array, actions: Array) -> None:
-    """Refuse an outcome that the action alone fixes, as it fixes an offer's price."""
+def question_outcome(frame: Any, key: str, kind: str, losses: Array, actions: Array) -> None:
+    """Refuse an outcome that may only be an offer's price."""
     each = pd.Series(losses).groupby(actions).agg(["min", "max", "size"])
     repeats = (each["size"] - 1).groupby(each["min"]).sum()
-    if each["min"].equals(each["max"]) and repeats.sum() - repeats.max() >= _ENOUGH:
+    fixed = each["min"].equals(each["max"]) and repeats.sum() - repeats.max() >= _ENOUGH
+    rivals = list(frame.filter(regex=_BOUGHT)) if key == "cost" else []
+    if fixed or rivals:
+        cause = f"the action alone fixes {key!r}" if fixed else f"{key!r} is beside {rivals[0]!r}"
         raise ValueError(
-            f"the action alone fixes {key!r}, so it may be a price and not the outcome. Name the "
+            f"{cause}, so it may be a price and not the outcome. Name the "
             f"outcome with `reward` or `loss`. If this is it, give `{kind}={key!r}`."
         )

@@ -60,7 +60,7 @@ def _read(path: Path, suffix: str, options: Options, notes: list[str]) -> NamedL
     if not is_header and (".vw" in path.suffixes or looks_like_vowpal(lines)):
         return read_vowpal(text, options, notes)
     if not is_header and any(re.fullmatch(r"[-\d.,]+", x) for x in lines[start].split(separator)):
-        remedy = "Add a line of names, or name the columns with `action` and `reward`."
+        remedy = "Add a first line that names the columns, such as age,action,reward,propensity."
         raise ValueError(f"there is no header, since line {start + 1} holds numbers. {remedy}")
     frame, decimal = read_table(text, start, separator, options, notes)
     del text

@@ -69,9 +69,10 @@ def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[
     p = _feedback.read_propensities(cells, decimal, notes)
     losses = _feedback.read_losses(frame[outcome], kind, decimal, notes)
     if options.said(kind) != outcome:
-        _feedback.question_outcome(outcome, kind, losses, y)
+        _feedback.question_outcome(frame, outcome, kind, losses, y)
     others = frame.drop(columns=feedback)
-    units, who = read_units(frame, feedback, options.said("unit"), notes)
+    listed = [*features, *keys(options.categorical), *getattr(earlier, "categories", ())]
+    units, who = read_units(frame, feedback, listed, options.said("unit"), notes)
     if options.said("unit") is None:
         refuse_groups(others, y, p, units)
     times, when = read_times(others, options, decimal)
@@ -81,7 +82,7 @@ def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[
     notes += [f"The cells of {listing(nested)} were spread out into columns."] * bool(nested)
 
     roles = {"action": action, kind: outcome, "propensity": share}
-    roles["unit"] = options.said("unit") if units is None else who[0]
+    roles["unit"] = who[0] if who and rank(who[0]) == 0 else options.said("unit")
     roles["time"] = options.said("time") if times is None else when[0]
     if earlier:
         encoder = replace(earlier, decimal=decimal, roles=roles, ignored={})

@@ -11,14 +11,16 @@ from .._checks import Array, listing
 from ._cells import MISSING, parse_numbers, readings, refuse, tidy
 from ._named_log import Options, column
 
-_PERSON = "user|customer|client|patient|visitor|member|subscriber|participant|person"
-_ID = "[._]?(id|uu?id|guid|key|hash|pseudo_?id)"
+_PERSON = "user|cust(omer)?|client|patient|visitor|member|subscriber|participant|person"
+_OWNER = "account|student|learner|player|employee|driver|recipient|household"
+_ID = "[._]?(id|uu?id|guid|key|(id_?)?hash|pseudo_?id)"
 _RANKS = (  # a person has sessions, and a session has events
-    rf"({_PERSON}|subject|unit)(_?(no|number|id))?|user_?name|(.*\.)?uid"
-    rf"|.*({_PERSON}|account|student|player){_ID}",
+    rf"({_PERSON}|subject|unit)(_?(no|number|id))?|user_?name|mrn|email_hash|(.*\.)?uid"
+    rf"|.*({_PERSON}|{_OWNER}){_ID}",
     rf"session|.*(session|visit|cookie|anonymous|device|distinct){_ID}",
     rf"id|uuid|.*(event|impression|request|decision|order|transaction){_ID}",
 )
+MAX_CODES = 50  # a column such as store_id with more values holds identifiers, and no categories
 _KINDS = 3  # a column `user` with so few values holds kinds of user, such as new and returning
 _FEWEST = 20  # fewer groups than this may as well be categories
 _SAMPLE, _ODDS = 50_000, 1e6  # rows that test a column's groups, and odds against a false alarm
@@ -30,6 +32,10 @@ TIME = re.compile(  # but not birth_date, signup_date or response_time
     r"(date|time_?stamp|date_?time|ts|time|day|(?<=\w)at)(_?(utc|ms))?|created|dt"
 )
 _VAGUE = re.compile("((?<!date)(?<!date_)time|day|^dt)$")  # perhaps a duration or a weekday
+_PERIOD = re.compile("^(week|month|quarter|year|period|round)$|^epoch|^unix")
+_PERSONAL = re.compile(
+    "birth|born|dob|sign|join|regist|first|last|since|expir|due"
+)  # not the row's
 DATE = re.compile(
     r"([^\W\d]+\.?,? )?(\d{4}[-/.]\d\d?[-/.]\d"  # Friday, 2024-03-01
     r"|\d\d?[-/]\d\d?[-/]\d\d|\d\d?\. ?\d\d?\. ?\d{4}"  # 3/1/24 and 1.3.2024
@@ -48,22 +54,32 @@ def rank(key: str) -> int | None:
     return next((i for i, names in enumerate(_RANKS) if re.fullmatch(names, key)), None)
 
 
-def read_units(frame: Any, taken: list[str], named: Any, notes: list[str]) -> tuple[Any, list[str]]:
+def read_units(
+    frame: Any, taken: list[str], listed: list[str], named: Any, notes: list[str]
+) -> tuple[Any, list[str]]:
     """Each row's unit or None, and the columns of identifiers, of which the unit's is first."""
     usual = [k for k in frame if rank(k) is not None and k not in taken and named is not False]
+    if named is None and not any(rank(key) == 0 for key in usual):
+        # Whatever another identifier stands for, it is safest to count its rows as one.
+        others = [
+            k for k in frame.filter(regex="[._]id$|^e_?mail$") if k not in taken + listed + usual
+        ]
+        usual += [key for key in others if MAX_CODES < frame[key].nunique() < frame[key].count()]
     ids = frame[list({*usual, column(frame, named, "unit")}) if named else usual].astype("string")
     for key in ids:
         cells = ids[key].str.strip().str.removesuffix(".0")
         ids[key] = cells.mask(cells.str.lower().isin([*MISSING, "anonymous", "guest", "unknown"]))
     counts, filled = ids.nunique(), ids.count()
     found = [key for key in usual if counts[key] > (0 if re.search(f"{_ID}$", key) else _KINDS)]
-    found.sort(key=lambda key: (rank(key), counts[key]))
+    ranks = {key: 1 if rank(key) is None else rank(key) for key in usual}
+    # A person comes first even if nobody repeats, since people may return in another file.
+    found.sort(key=lambda k: (counts[k] == filled[k] and ranks[k] != 0, ranks[k], counts[k]))
     repeated = [key for key in found if counts[key] < filled[key]]
-    rivals = [key for key in repeated if rank(key) == rank(found[0])]
+    rivals = [key for key in repeated if ranks[key] == ranks[found[0]]]
     few = [key for key in found if counts[key] < min(_FEWEST, filled[key] / _FEWEST)]
     if named:
         found = [named, *(key for key in found if key != named)]
-    elif not found or (rank(found[0]) and not repeated):  # a person may return in another file
+    elif not found:
         return None, found
     elif len({pd.factorize(ids[key])[0].tobytes() for key in rivals}) > 1:
         raise ValueError(f"{listing(rivals)} could each be the unit. Choose one, with `unit`.")
@@ -76,7 +92,9 @@ def read_units(frame: Any, taken: list[str], named: Any, notes: list[str]) -> tu
     units = ids[found[0]].array
     for key in found[1:]:  # an anonymous visitor is known by the session, or else is new
         units = units.fillna((f"{key} " + ids[key]).array)
-    units[units.isna()] = [f"row {i}" for i in np.flatnonzero(units.isna())]
+    if len(blank := np.flatnonzero(units.isna())):  # they must differ from another file's too
+        table = pd.util.hash_pandas_object(frame).sum()
+        units[blank] = [f"row {i} of {table:x}" for i in blank]
     notes.append(f"Unit: {found[0]!r}. The rows belong to {len(units.unique()):,} units.")
     if (key := found[-1]) in repeated:
         rows = frame.filter(regex="^(?!unnamed)")[ids[key].notna().to_numpy()]
@@ -99,7 +117,7 @@ def refuse_groups(frame: pd.DataFrame, actions: Array, p: Array, units: Array | 
     rows = np.random.default_rng(0).permutation(len(frame))[:_SAMPLE]  # a file may be sorted
     rows = rows if units is None else rows[~pd.Series(units[rows]).duplicated()]
     y, p, suspects = pd.Series(actions[rows]), p[rows], []
-    fewest = max(_FEWEST, y.nunique() + 1)  # a value for each action makes no groups
+    fewest = 2 * y.nunique() + 1  # a value or two for each action makes no groups
     for key in frame:
         codes, cells = pd.factorize(frame[key].iloc[rows])
         if len(cells) >= fewest and not (cells.dtype.kind == "f" and np.any(cells % 1)):
@@ -126,6 +144,7 @@ def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tu
     clocks = [key for key in first if re.fullmatch(_CLOCK, first[key])]
     vague = [key for key in first if _VAGUE.search(key) and not DATE.match(first[key])]
     found = [key for key in first if key not in vague + clocks]
+    found = [key for key in found if not frame[key].hasnans] or found  # not an order's own date
     if options.time or named in frame:
         found = [column(frame, named, "time")]
     elif not found and (found := [key for key in first if key in clocks or readings(first[key])]):
@@ -135,8 +154,8 @@ def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tu
                 f"{key!r} may say when each row happened, or hold a duration or a time of day. "
                 f"Give `time={key!r}` if it orders the rows, and otherwise `time=False`."
             )
-    elif not found and named is None:  # whatever its name, a log is written in time order
-        found = [key for key in frame if "birth" not in key and _rising_dates(frame[key])][:1]
+    elif not found and named is None:
+        found = _unusual_time(frame, decimal)
     if not found:
         return None, []
     times = pd.DataFrame({key: _parse_times(frame[key], decimal) for key in found})
@@ -149,13 +168,23 @@ def read_times(frame: pd.DataFrame, options: Options, decimal: str | None) -> tu
     return when.to_numpy(), found + clocks
 
 
-def _rising_dates(cells: pd.Series) -> bool:
-    if len(cells) < _FEWEST or cells.hasnans or not DATE.match(tidy(cells.iloc[0])):
-        return False
-    with suppress(ValueError):
-        times = _parse_times(cells, None)
-        return times.nunique() > 1 and times.is_monotonic_increasing
-    return False
+def _unusual_time(frame: pd.DataFrame, decimal: str | None) -> list[str]:
+    """A column of dates or periods that is in order, as a log's times are, whatever its name."""
+    unordered = []
+    for key in frame.columns[frame.notna().all() & (len(frame) >= _FEWEST)]:
+        is_date = DATE.match(tidy(frame[key].iloc[0]))
+        if (is_date or _PERIOD.search(key)) and not _PERSONAL.search(key):
+            with suppress(ValueError):
+                steps = _parse_times(frame[key], decimal).rank().diff()
+                if (steps > 0).any() != (steps < 0).any():
+                    return [key]
+                unordered += [key] * bool(is_date and (steps > 0).any())
+    if unordered:
+        raise ValueError(
+            f"{listing(unordered)} may say when each row happened. If so, give "
+            f"`time={unordered[0]!r}`, and otherwise `time=False`."
+        )
+    return []
 
 
 def _parse_times(cells: pd.Series, decimal: str | None) -> pd.Series:

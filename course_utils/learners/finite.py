@@ -68,7 +68,7 @@ class CRM(Learner):
         self.estimates_ = mean + b
         self.variances_ = np.maximum(sums[:, 1] - n * mean**2, 0) / max(n - 1, 1)
         self.std_errors_ = np.sqrt(self.variances_ / n)
-        if log.units is not None:
+        if log.grouped:
             self.std_errors_ = unit_errors(self.policy_class, rows, u, mean * n / len(rows)) / n
         capacity = np.sqrt(np.log(getattr(self.policy_class, "sizes", len(mean))) / n)
         penalty = self.variance_penalty * self.std_errors_ + self.capacity_penalty * capacity

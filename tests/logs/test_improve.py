@@ -54,7 +54,9 @@ def test_the_baseline_may_be_an_action():
     log = trial(0, 4000, (0.2, 0.4))
     assert improve(log, baseline=0).policy.predict(log[:2]).tolist() == [1, 1]
     kept = improve(log, baseline=1)
-    assert kept.policy is None and "Keep the baseline: no candidate showed a gain" in str(kept)
+    assert kept.policy is None and "Keep the baseline: the best candidate showed no gain" in str(
+        kept
+    )
 
 
 def test_it_says_roughly_how_many_more_rows_would_tell():
