@@ -58,7 +58,8 @@ class Traceable:
         cases = seen[np.unique(seen[:, 3], return_index=True)[1], 2]
         cases, n_actions = np.unique(cases, return_counts=True)
         back = np.flatnonzero(~place & np.isin(self.fingerprints[:, 2], cases[n_actions == 1]))
-        back = back[np.unique(self.groups[back], return_index=True)[1]]
+        for together in self.groups, self.fingerprints[:, 2]:  # one stake a unit, and one a case
+            back = back[np.unique(together[back], return_index=True)[1]]
         copied = np.log(0.5 + 0.5 * same[back] / self.propensities[back]).sum() > np.log(_ODDS)
         return place | (copied & (unit | (self.units is None)))
 

@@ -25,6 +25,8 @@ _MARGIN = 3.0  # more evidence than one test needs: there are three, and their f
 _FLAWLESS = 0.02  # an honest column that erred less would leave a policy nothing to change
 _FAR = 20  # a loss so many times the others' range away from them is not of their kind
 _LIMIT_MET = 4  # an extreme that comes back so often is a limit, as with clicks and ratings
+_FEW_ACTIONS = 5  # among more, one action's tail would look heavy by chance
+_TAIL, _ACTION_TAIL = 10, 25  # losses that show a tail; more for an action, as several are tried
 _found: WeakKeyDictionary[BanditLog, dict[Any, list[str]]] = WeakKeyDictionary()
 
 
@@ -78,8 +80,8 @@ def _columns(
     X = scale(X) if isinstance(X, np.ndarray) else X
     remedy = "A policy cannot see the future: list in `context` only what was known before acting."
 
-    # Rows count 1 / p times, so the rule must hold under every action. The cap keeps two rare
-    # rows from deciding.
+    # Rows count 1 / p times, so the rule must hold under every action. But no row counts for
+    # over a hundredth of the log, or two rare rows could decide.
     middle, counts = np.median(log.losses), np.minimum(1 / p, 1 + len(log) / 100)
     unusual = max(log.losses < middle, log.losses > middle, key=np.sum)
     if unusual.sum() >= _FEWEST:
@@ -162,9 +164,12 @@ def extreme_losses(log: BanditLog, groups: Collection[Array] = ()) -> Iterator[s
     distances = abs(log.losses - np.median(log.losses))
     if np.count_nonzero(distances == distances.max()) >= _LIMIT_MET:
         return
-    # One action's tail can hide behind another's. With many actions, one would fail by chance.
-    by_action = [log.actions == a for a in range(log.n_actions if log.n_actions <= 5 else 0)]
-    parts = [(rows, 10) for rows in (distances > 0, *groups)] + [(rows, 25) for rows in by_action]
+    # One action's tail can hide behind another's.
+    by_action = [
+        log.actions == a for a in range(log.n_actions if log.n_actions <= _FEW_ACTIONS else 0)
+    ]
+    parts = [(rows, _TAIL) for rows in (distances > 0, *groups)]
+    parts += [(rows, _ACTION_TAIL) for rows in by_action]
     if any(_is_heavy(distances[rows & (distances > 0)], fewest) for rows, fewest in parts):
         yield (
             "The losses seem to have a heavy tail. One far more extreme than the log's "

@@ -178,6 +178,7 @@ def test_a_code_in_the_outcome_is_named_until_it_is_corrected():
     assert "Row 8, column 'reward'" in doubt and "reward of -999" in doubt
     assert doubt in check_health(log).warnings
     assert compare_with_logger(log.with_losses(-frame.reward), 1).verdict == "better"
+    assert "loss of 9 " in check_health(log.with_losses(np.minimum(9, abs(log.losses)))).warnings[0]
 
 
 def test_a_column_that_decides_the_outcome_only_under_the_usual_action_is_honest():

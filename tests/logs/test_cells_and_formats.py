@@ -67,7 +67,7 @@ def test_amounts_of_money_are_numbers(read):
 @pytest.mark.parametrize(
     "name, cells, reason",
     [
-        ("store_id", np.arange(60) * 7 % 55, "identifiers"),
+        ("store_id", np.arange(60) * 7 % 55, "Unit: 'store_id'"),
         ("ad.id", np.arange(60), "identifiers"),
         ("token", [f"t{i}" for i in [0, *range(59)]], "identifiers"),
         ("remark", ["checked"] + [None] * 59, "one row only"),
@@ -75,7 +75,7 @@ def test_amounts_of_money_are_numbers(read):
             (
                 "seen",
                 pd.date_range("2024-03-01", periods=60).strftime(form)[11::-1].repeat(5),
-                "dates",
+                "Time",
             )
             for form in [
                 *("%b %d, %Y", "%A, %B %d, %Y", "%d %b %Y", "%d-%b-%y", "%m/%d/%y %H:%M"),

@@ -141,6 +141,50 @@ def test_rows_that_were_copied_in_another_order_are_known(store):
     assert not as_log(table(1).assign(x=table(0).x)).seen_by(policy).any()  # a second campaign
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda frame: frame[::-1],
+        lambda frame: frame[1:],
+        lambda frame: frame.assign(loss=frame.loss.mask(frame.index % 30 == 0, 1)),
+        lambda frame: frame.assign(loss=frame.loss * 7, propensity=0.501),
+    ],
+)
+def test_rows_are_known_by_who_and_when_after_the_file_is_edited(edit):
+    frame = table(0).assign(
+        x=table(0).x > 0, user_id=np.arange(600) % 200, date=np.arange(600) // 9
+    )
+    old = frame.user_id < 150
+    log = from_dataframe(edit(frame))
+    seen = log.seen_by(ModelTheWorld().fit(from_dataframe(frame[old])))
+    assert np.array_equal(seen, log.units.astype(int) < 150)
+
+
+def test_held_out_rows_are_not_seen_where_nearly_all_rows_are_alike():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        log = VERDICTS.trial(rng, 4000, (0.01, 0.01), 0.05)[0]
+        log = BanditLog(rng.geometric(0.005, 4000), log.actions, log.losses, log.propensities)
+        train, held_out = log[::2], log[1::2]
+        assert not held_out.seen_by(CRM(RULES).fit(train)).any()
+
+
+def test_a_handful_of_units_gives_no_verdict():
+    log = BanditLog(None, np.arange(600) % 2, np.arange(600) % 2, 0.5, units=np.arange(600) // 200)
+    assert "Log more units" in compare_with_logger(log, 0).doubts[0]
+
+
+def test_a_share_that_changed_over_time_must_be_in_the_propensities():
+    rng, days = np.random.default_rng(0), np.arange(4000) // 40
+    share = np.where(days < 50, 0.2, 0.8)
+    actions, losses = 1 * (rng.random(4000) < share), rng.random(4000) < share
+    flat, true = (
+        BanditLog(None, actions, losses, p, times=days) for p in (0.5, abs(1 - actions - share))
+    )
+    assert "(the time)" in compare_with_logger(flat, 1).doubts[0]
+    assert not compare_with_logger(true, 1).doubts
+
+
 @pytest.mark.parametrize("order", [[], ["action", "loss"]])
 def test_new_rows_with_equal_values_are_not_seen(order):
     for seed in range(10):

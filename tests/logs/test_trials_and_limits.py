@@ -14,6 +14,7 @@ from numpy.testing import assert_array_equal
 from course_tools.cli import main
 from course_utils import ModelTheWorld, read_log
 from course_utils.comparison import compare_with_logger
+from course_utils.estimators import ips
 from course_utils.formats import _read, from_dataframe
 from course_utils.health import check_health
 
@@ -43,6 +44,11 @@ def test_a_propensity_may_be_a_number_or_a_share_for_each_action():
         (SMALL.assign(click=TRIAL.click.mask(MAIL)), {}, "empty cell.*would bias.*old enough"),
         (SMALL.assign(click=["pending", 1] * 100), {}, "'pending'.*would bias"),
         (SMALL.assign(click=5 * MAIL), {}, "action alone fixes 'click'.*`reward='click'`"),
+        (
+            SMALL.rename(columns={"click": "Purchased", "x": "Cost"}),
+            {},
+            "beside 'purchased'.*price",
+        ),
         (SMALL.assign(arm=SMALL.x.round(2), propensity=1.7), {}, "'arm' looks continuous"),
     ],
 )
@@ -58,6 +64,13 @@ def test_what_only_looks_like_that_is_read():
     assert from_dataframe(SMALL.assign(sample_weight=1))
     assert from_dataframe(SMALL.assign(sample_weight=SMALL.x), context=["sample_weight"])
     assert from_dataframe(SMALL.assign(arm=MAIL / 4 + 0.5)).action_names == ("0.5", "0.75")
+
+
+def test_actions_that_are_true_or_false_or_fractions_keep_their_meaning():
+    log = from_dataframe(SMALL.assign(arm=MAIL))
+    assert log.action_names == (False, True) and ips(log, True) == ips(log, np.eye(2)[[1] * 200])
+    doses = from_dataframe(SMALL.assign(arm=np.where(MAIL, 0.2, 0.1)))
+    assert ips(doses, 0.2) == ips(log, True)
 
 
 def test_a_gap_can_decide_the_action():

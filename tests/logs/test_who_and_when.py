@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 from course_utils import read_log
 from course_utils.formats import from_dataframe, to_dataframe
+from course_utils.loop import pooled
 
 N = 400
 RNG = np.random.default_rng(0)
@@ -56,7 +57,7 @@ def test_a_user_outranks_a_session_which_outranks_an_event():
     frame = table(event_id=range(N), session_id=USERS + 40 * (np.arange(N) % 2), user_id=USERS)
     assert same_groups(log := from_dataframe(frame), USERS) and log.feature_names == []
     assert same_groups(from_dataframe(frame.drop(columns="user_id")), frame.session_id)
-    assert from_dataframe(table(event_id=range(N))).units is None
+    assert not from_dataframe(table(event_id=range(N))).grouped
     assert len(from_dataframe(frame.assign(device_id=USERS % 3)).feature_names) == 3
     assert same_groups(from_dataframe(frame, unit="Session ID"), frame.session_id)
     assert same_groups(from_dataframe(frame.assign(customer_id=USERS + 7)), USERS)
@@ -222,8 +223,38 @@ def test_sound_logs_are_not_taken_for_groups():
     assert same_groups(from_dataframe(by_user, propensity=0.5), clinic)
 
 
-def test_dates_that_rise_with_the_rows_are_the_time_under_any_name(read):
-    rising = WHEN.sort_values().to_numpy()
-    assert same_order(read(table(datum=rising, joined=WHEN)), rising)
+def test_dates_or_periods_that_are_in_order_are_the_time_under_any_name(read):
+    rising = WHEN.sort_values(ignore_index=True)
+    for name, cells in {
+        "datum": rising,
+        "served": rising[::-1].to_numpy(),
+        "week": np.arange(N) // 50,
+        "month": rising.dt.strftime("%Y-%m"),
+    }.items():
+        assert same_order(read(table(**{name: cells}, joined=WHEN)), cells)
     assert read(table(datum=rising), time=False).times is None
-    assert read(table(birthday=rising, joined=WHEN)).times is None
+    assert read(table(birthday=rising, joined=WHEN, month=USERS % 12)).times is None
+    assert same_order(read(table(date=WHEN, order_date=WHEN.where(CLICK == 1))), WHEN)
+    with pytest.raises(ValueError, match="'campaign_date' may say when.*`time=False`"):
+        read(table(campaign_date=WHEN))
+
+
+@pytest.mark.parametrize("name", ["cust_id", "household_id", "userid_hash", "email", "tenant_id"])
+def test_any_identifier_with_many_values_that_repeat_is_the_unit(name):
+    who = np.arange(N) % 80
+    frame = table(**{name: [f"k{i}" for i in who]}, event_id=range(N))
+    log = from_dataframe(frame)
+    assert same_groups(log, who) and log.feature_names == []
+
+
+def test_a_few_groups_that_were_assigned_together_are_named():
+    clinic = np.arange(N) % 12
+    with pytest.raises(ValueError, match="`unit='clinic'`"):
+        from_dataframe(table(clinic=clinic, action=clinic % 2), context=[])
+
+
+def test_pooled_files_share_their_events_but_not_their_strangers():
+    frame = table(event_id=range(N))
+    assert pooled([from_dataframe(frame[:300]), from_dataframe(frame[100:])]).groups.max() == N - 1
+    frame = table(user_id=np.where(np.arange(N) % 2, np.arange(N), np.nan))
+    assert not pooled([from_dataframe(frame[:200]), from_dataframe(frame[200:])]).grouped
