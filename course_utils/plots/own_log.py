@@ -148,7 +148,7 @@ class DecisionPlot:
         self._estimates = [empty(left, "o-", method, ms=9, markevery=[1]) for method in methods]
         names = "IPS on training rows", "held-out IPS", "held-out SNIPS", "doubly robust"
         left.set_yticks(range(4), names)
-        left.set(ylim=(3.6, -0.6), xlabel="risk (minus the click rate)")
+        left.set(ylim=(3.6, -0.6), xlabel="risk = −click rate")
         left.set_title("Estimates, with usual intervals")
         self._logger = left.axvline(0, color=COLOURS["logger"], ls=":", label="the logger")
         self._greedy = left.axvline(0, color=COLOURS["logger"], lw=1.2, label="greedy logger")

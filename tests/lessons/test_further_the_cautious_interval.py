@@ -1,14 +1,19 @@
 """What "The cautious interval" says, over many simulated logs."""
 
 import numpy as np
+import pytest
 from lesson_code import run_cells
 from prose import says
 
 PAGE = "the_cautious_interval"
 
 
-def test_the_rare_useless_item():
-    lesson = run_cells(PAGE, "shares = ", "def judge(")
+@pytest.fixture(scope="module")
+def lesson():
+    return run_cells(PAGE, "shares = ", "def judge_plain(", "def judge(")
+
+
+def test_the_rare_useless_item(lesson):
     rates, logger, rival, runs = (lesson[x] for x in ("click_rates", "logger", "rival", "runs"))
     says(PAGE, "on only one visit in {}.", 1 / logger[2])
     says(PAGE, "Its click rate is {} and the logger's is {}", rival @ rates, logger @ rates)
@@ -20,3 +25,9 @@ def test_the_rare_useless_item():
     assert np.mean([run.verdict == "better" for run in runs]) <= tail
     best = [lesson["judge"]([0.0, 1.0, 0.0], seed).verdict for seed in range(100, 120)]
     assert best.count("better") > 13
+
+
+def test_the_click_that_the_log_missed(lesson):
+    missed = (1 - 0.0005 * 0.5) ** 2000
+    says(PAGE, "About {} of such logs hold no click on the offer", missed, within=0.01)
+    assert abs(lesson["usual"] - missed) < 0.15 and lesson["cautious"] <= 0.025
