@@ -25,6 +25,7 @@ CANDIDATES: dict[str, Callable[[], Any]] = {
 }
 _FEWEST = 24  # units that leave a few for each step: learning, choosing and judging
 _POWER = 1.4  # a gain of 1.4 margins is found on four logs in five
+_FAINT = 0.25  # a gain of fewer margins than this is mostly noise, and no guide to the rows needed
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +68,7 @@ class Improvement:
         # A margin shrinks with the square root of the number of rows.
         gain, n = -comparison.difference, self.health.n
         margin = comparison.interval[1] + gain
-        if gain > margin / 4:
+        if gain > _FAINT * margin:
             more = n * ((_POWER * margin / gain) ** 2 - 1)
             seems = f"seems to gain {gain:.2g}, but that could be luck. If the gain is real,"
             return f"Keep {other}. The best candidate {seems} {_about(more)} more rows would tell."
@@ -117,9 +118,8 @@ def _score_candidates(
 ) -> dict[str, float]:
     """The doubly robust estimate of each one's risk less the logger's, plus one standard error."""
     rows, others = train.split(1 / 3, random_state)
-    predicted = cross_fit(others, None, random_state, folds=2).clip(
-        *np.quantile(train.losses, [0, 1])
-    )
+    predicted = cross_fit(others, None, random_state, folds=2)
+    predicted = predicted.clip(train.losses.min(), train.losses.max())
     logged, scores = (np.arange(len(others)), others.actions), {}
     for number, (name, learner) in enumerate(CANDIDATES.items(), start=1):
         say(f"Trying {name} ({number} of {len(CANDIDATES)})")

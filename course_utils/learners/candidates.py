@@ -36,9 +36,8 @@ class _Greedy(Learner):
         raise NotImplementedError
 
     def _predict(self, X: Contexts, allowed: Array | None) -> Array:
-        return np.where(True if allowed is None else allowed, self._scores(X), np.inf).argmin(
-            axis=1
-        )
+        scores = np.where(True if allowed is None else allowed, self._scores(X), np.inf)
+        return scores.argmin(axis=1)
 
 
 class BestAction(_Greedy):
