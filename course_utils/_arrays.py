@@ -20,6 +20,15 @@ def z_score(terms: Array) -> float:
     return float(terms.mean() * np.sqrt(len(terms)) / (terms.std() or 1))
 
 
+def odds_of_repeats(same: Array, p: Array) -> float:
+    """The log of the odds against so many actions being the `same` as earlier ones by chance.
+
+    If each was drawn afresh, [same action] / p averages at most 1. So a gambler who stakes half
+    their money on it each time multiplies that money by m with a chance of at most 1 / m.
+    """
+    return float(np.log(0.5 + 0.5 * same / p).sum())
+
+
 def row_blocks(n: int, width: int, cells: int) -> list[slice]:
     """The rows of an (n, width) table, in blocks of about this many cells."""
     step = max(1, cells // width)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ._arrays import odds_of_repeats
 from ._checks import Array, Contexts
 
 _OPENING = 64  # so many changes of loss from one row to the next tell two logs apart
@@ -50,17 +51,18 @@ class Traceable:
     def seen_by(self: Any, policy: Any) -> Array:
         """True for each row that a fitted policy has learned from, and for the rest of its unit."""
         logs = getattr(getattr(policy, "best_estimator_", policy), "seen", ())
-        seen = np.concatenate([self.fingerprints[:0], *{id(each): each for each in logs}.values()])
+        if not logs:
+            return np.zeros(len(self), dtype=bool)
+        seen = np.concatenate([*{id(each): each for each in logs}.values()])
         place, unit, _, same = map(np.isin, self.fingerprints.T, seen.T)
         # Rows that were sorted or edited have lost their places. They give themselves away when
-        # their cases come back with the same actions. In fresh rows [same action] / p averages at
-        # most 1, so staking half of one's money on it, unit after unit, does not make one rich.
+        # their cases come back with the same actions more often than chance allows.
         cases = seen[np.unique(seen[:, 3], return_index=True)[1], 2]
         cases, n_actions = np.unique(cases, return_counts=True)
         back = np.flatnonzero(~place & np.isin(self.fingerprints[:, 2], cases[n_actions == 1]))
         for together in self.groups, self.fingerprints[:, 2]:  # one stake a unit, and one a case
             back = back[np.unique(together[back], return_index=True)[1]]
-        copied = np.log(0.5 + 0.5 * same[back] / self.propensities[back]).sum() > np.log(_ODDS)
+        copied = odds_of_repeats(same[back], self.propensities[back]) > np.log(_ODDS)
         return place | (copied & (unit | (self.units is None)))
 
     def _derived(self, rows: Any) -> Self:

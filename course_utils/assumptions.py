@@ -39,13 +39,13 @@ def doubts(
     """
     found: list[str] = []
     for whole in log.wholes or (log,):
-        kept, key = _found.setdefault(whole, {}), (known and tuple(known), exact, too_rare)
-        if key not in kept:
-            error = rounding_error(whole) * (not exact)
-            kept[key] = wrong = list(misfit(whole, error, too_rare))
-            if known is not None:
-                kept[key] = [*wrong, *_columns(whole, error, known, test_actions=not wrong)]
-        found += kept[key]
+        error = rounding_error(whole) * (not exact)
+        found += (wrong := list(misfit(whole, error, too_rare)))
+        if known is not None:  # the classifiers are slow, so each whole keeps what they found
+            kept, key = _found.setdefault(whole, {}), (tuple(known), exact, not wrong)
+            if key not in kept:
+                kept[key] = list(_columns(whole, error, known, test_actions=not wrong))
+            found += kept[key]
     if log.wholes and not found:  # the rows may have been picked by their action or outcome
         one_logger = len(log.wholes) == 1  # pooled logs need not all have every action
         found += misfit(log, rounding_error(log) * (not exact), too_rare and one_logger)
@@ -74,7 +74,7 @@ def _columns(
         names, used = np.append(names, "(the time)"), np.append(used, True)
     filled = np.ravel((X != 0).sum(axis=0)) * used
     kept = np.sort(np.argsort(-filled, kind="stable")[: min(_MOST_COLUMNS, np.sum(filled > 0))])
-    if not len(kept) or log.groups.max() < _FEWEST:
+    if not len(kept) or log.n_units <= _FEWEST:
         return
     X, names = maxabs_scale(X[:, kept]), names[kept]
     X = scale(X) if isinstance(X, np.ndarray) else X

@@ -105,7 +105,7 @@ def compare_with_logger(
             action, or True for all. The others are tested for giving away the action or outcome.
     """
     check_log(log)
-    if log.n_labels or not log.groups.any():
+    if log.n_labels or log.n_units == 1:
         raise ValueError(
             "log: give two or more rows of single actions, from two or more units if it has units. "
             "Otherwise use ips and snips."
@@ -147,7 +147,7 @@ def compare_with_logger(
     floors = (floor or None) if shares is None else shares
     difference = Difference(log, D[rows], logger, error, (least, greatest), floors, predicted)
     low, high = difference.interval(level, rng)
-    if log.grouped and log.groups.max() + 1 < _FEWEST_UNITS:
+    if log.grouped and log.n_units < _FEWEST_UNITS:
         doubts.append(f"Under {_FEWEST_UNITS} units could all agree by chance. Log more units.")
     elif least == greatest:
         doubts.append("Every loss is the same, so none shows how they differ. Log more rows.")

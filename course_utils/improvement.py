@@ -89,10 +89,10 @@ def improve(
     say = print if progress else lambda line: None
     say("Checking the log")
     health = check_health(log)
-    if log.groups.max() + 1 < _FEWEST or len(np.unique(log.actions)) < 2:
+    if log.n_units < _FEWEST or len(np.unique(log.actions)) < 2:
         each = "rows" if log.units is None else "units"
         raise ValueError(
-            f"log: it has {log.groups.max() + 1:,} {each} and {len(np.unique(log.actions))} "
+            f"log: it has {log.n_units:,} {each} and {len(np.unique(log.actions))} "
             f"action(s), and `improve` needs {_FEWEST} {each} and two actions. Keep the logger, "
             "and log more. Two fixed policies can be compared with compare_with_logger."
         )

@@ -108,9 +108,14 @@ class BanditLog(Traceable):
         return np.unique(self.units, return_inverse=True)[1]
 
     @property
+    def n_units(self) -> int:
+        """How many units there are, or rows if the log has no units."""
+        return int(self.groups.max()) + 1
+
+    @property
     def grouped(self) -> bool:
         """Whether some unit has several rows."""
-        return self.units is not None and self.groups.max() + 1 < len(self)
+        return self.n_units < len(self)
 
     def totals(self, terms: Array) -> Array:
         """The sum of each unit's terms. These are independent where the rows are not."""
@@ -166,7 +171,7 @@ class BanditLog(Traceable):
         """
         check_number("held_out", held_out, 0, 1)
         groups = self.groups
-        if groups.max() == 0 or held_out in (0, 1):
+        if self.n_units == 1 or held_out in (0, 1):
             each = "row" if self.units is None else "unit"
             raise ValueError(
                 f"held_out: each side needs a {each}. Log more, or hold out about 0.25."
@@ -181,7 +186,7 @@ class BanditLog(Traceable):
 
     def folds(self, count: int, random_state: Any = 0) -> Array:
         """A random fold for each row, numbered from 0. A unit's rows share one."""
-        rank = np.random.default_rng(random_state).permutation(self.groups.max() + 1)
+        rank = np.random.default_rng(random_state).permutation(self.n_units)
         return rank[self.groups] % count
 
 

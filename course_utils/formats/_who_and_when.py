@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._arrays import odds_of_repeats
 from .._checks import Array, listing
 from ._cells import MISSING, parse_numbers, readings, refuse, tidy
 from ._named_log import Options, column
@@ -110,9 +111,7 @@ def read_units(
 def refuse_groups(frame: pd.DataFrame, actions: Array, p: Array, units: Array | None) -> None:
     """Refuse a table in which some column's groups, such as clinics, each got one action.
 
-    If units draw their actions separately, then [same action as the group's last unit] / p
-    averages at most 1, however much the logger relies on that column. A gambler who stakes half
-    their money on it each time multiplies that money by m with a chance of at most 1 / m.
+    A unit then repeats the action of its group's last unit more often than the propensities allow.
     """
     rows = np.random.default_rng(0).permutation(len(frame))[:_SAMPLE]  # a file may be sorted
     rows = rows if units is None else rows[~pd.Series(units[rows]).duplicated()]
@@ -125,7 +124,7 @@ def refuse_groups(frame: pd.DataFrame, actions: Array, p: Array, units: Array | 
             kept = (codes >= 0) & (codes != np.bincount(codes[codes >= 0]).argmax())
             last = y[kept].groupby(codes[kept]).shift().dropna()
             same, between = y[last.index] == last, y[kept].diff().dropna().ne(0).mean()
-            evidence = np.log(0.5 + 0.5 * same / p[last.index]).sum()
+            evidence = odds_of_repeats(same.to_numpy(), p[last.index])
             if evidence > np.log(_ODDS) and 1 - same.mean() < _PURE * between:
                 suspects.append(key)
     if suspects:

@@ -45,7 +45,7 @@ def warn_unless_better(held_out: BanditLog, rho: Array) -> None:
 
 def warn_of_few_rows(log: BanditLog) -> None:
     """For a log too small to hold any rows out."""
-    few = f"{len(log)} row(s) are too few" if log.groups.any() else "one unit is too little"
+    few = f"{len(log)} row(s) are too few" if log.n_units > 1 else "one unit is too little"
     _warn(
         f"This policy may be worse than the logger: {few} to choose its settings or to judge it. "
         "Log more rows."

@@ -21,7 +21,7 @@ def cross_fit(
     A model that had seen a row would have learned its luck, and left no error to correct.
     """
     check_log(log)
-    if log.groups.max() < folds - 1 or (log.n_labels or 0) > 12:
+    if log.n_units < folds or (log.n_labels or 0) > 12:
         raise ValueError(
             f"Cross-fitting cannot use {log}. It needs at least {folds} rows, or units if it "
             'has them, and at most 12 labels. Use IPS, or objective="ips".'

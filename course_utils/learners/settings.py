@@ -24,7 +24,7 @@ def values_to_try(
         grid[name] = auto[name] if is_auto else np.ravel(value).tolist()
         for each in grid[name] or [value]:
             check_number(name, each, {"translation": -np.inf, "temperature": 1e-6}.get(name, 0))
-    if (len(log) < ROWS_TO_SEARCH or not log.groups.any()) and max(map(len, grid.values())) > 1:
+    if (len(log) < ROWS_TO_SEARCH or log.n_units == 1) and max(map(len, grid.values())) > 1:
         warn_of_few_rows(log)
         return {name: [values[len(values) // 2]] for name, values in grid.items()}
     return grid
