@@ -1,8 +1,7 @@
-"""`blbf homework build` and `blbf homework grade`, both on top of Otter-Grader."""
+"""`blbf homework build` and `blbf homework grade`."""
 
 import argparse
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 from course_tools._arguments import number
@@ -54,26 +53,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         text = f"{meaning} (default: {default})"
         grade.add_argument(option, type=positive, default=default, metavar=unit, help=text)
     grade.add_argument("--rerun", action="store_true", help="run unchanged submissions again too")
+    grade.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="run the students' code with all your own rights, where it cannot be confined",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.action == "build":
-        from ._paths import sources_folder
-
-        sources_folder()  # without a checkout, installing the extra would not help
-    if not find_spec("otter"):
-        raise ImportError(
-            "Homework needs Otter-Grader. In the course folder, run `python start.py install "
-            'homework` or `pip install -e ".[homework]"`.'
-        )
     if args.action == "build":
         from ._build import build_command
 
         return build_command(args.seed, args.out, args.check)
 
     from ._grade import grade
-    from ._running import Limits
+    from ._process import Limits
 
-    limits = Limits(args.timeout, args.memory)
+    limits = Limits(args.timeout, args.memory, "none" if args.unconfined else "sandbox")
     grade(args.folder, args.out, args.bundle, limits, args.jobs, args.rerun, args.roster)
     return 0

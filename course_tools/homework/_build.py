@@ -1,10 +1,7 @@
-"""Build one edition of every assignment with Otter Assign, and keep the published one fresh."""
+"""Build one edition of every assignment, and keep the published one fresh."""
 
-import ast
-import itertools
 import json
 import sys
-import tempfile
 import zipfile
 from dataclasses import dataclass
 from importlib import metadata
@@ -12,19 +9,35 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from otter.assign import main as otter_assign
 
 from ._bundle import MANIFEST, MANIFEST_VERSION, Bundle, zipped
 from ._paths import BUILDS, CHECKOUT, PUBLISHED, sources_folder, write
 from ._sources import Source, read_source
-from ._written import heading, source, text_digest
+from ._test_files import dump_tests
+from ._written import source, text_digest
 from .checks import _INDEX_VERSION
 
 Files = dict[str, bytes]
 
-_TEST_HEADER = "# Made by `blbf homework build`.\n# ruff: noqa\n# fmt: off\n"
-_AUTOGRADER = b"from course_tools.homework._gradescope import main\n\nmain()\n"
 _PINNED = ("numpy", "pandas", "scikit-learn", "scipy")  # Gradescope gets the builder's versions
+
+# Gradescope runs the first once, and the second for each submission. The Python is under /opt,
+# where an account that owns nothing can read it.
+_SETUP = """#!/usr/bin/env bash
+set -e
+apt-get update
+DEBIAN_FRONTEND=noninteractive apt-get install -y python3-venv libseccomp2
+python3 -m venv /opt/uv
+/opt/uv/bin/pip install uv
+UV_PYTHON_INSTALL_DIR=/opt/python /opt/uv/bin/uv venv --python {python} /opt/course
+/opt/uv/bin/uv pip install --python /opt/course --compile-bytecode {pins} \\
+    "/autograder/source/course[homework]"
+"""
+_AUTOGRADER = """#!/opt/course/bin/python
+from course_tools.homework._gradescope import main
+
+main()
+"""
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,7 @@ def build_command(seed: int, out: Path | None, check: bool) -> int:
         raise ValueError("--check compares the published handouts, which use seed 0. Drop --seed.")
     folders = sorted(path.parent for path in sources_folder().glob("*/source.md"))
     package = _package()
-    builds = [_assign(read_source(folder, seed), package) for folder in folders]
+    builds = [build(read_source(folder, seed), package) for folder in folders]
     if check:
         stale = [name for built in builds for name in stale_files(built, PUBLISHED)]
         for name in stale:
@@ -85,7 +98,7 @@ def save(builds: list[Built], folder: Path) -> None:
 def stale_files(built: Built, published: Path) -> list[str]:
     """The files of a published handout that are missing, different or left over."""
     folder = published / built.homework
-    names = {*built.handout, *(f"tests/{path.name}" for path in folder.glob("tests/*.py"))}
+    names = {*built.handout, *(f"tests/{path.name}" for path in folder.glob("tests/*.*"))}
     return [
         f"{built.homework}/{name}"
         for name in sorted(names)
@@ -96,12 +109,10 @@ def stale_files(built: Built, published: Path) -> list[str]:
 
 
 def _meaning(name: str, content: bytes) -> object:
-    """A file, apart from its line ends and the layout that varies with the version of Python."""
+    """A file, apart from its line ends and a notebook's layout."""
     try:
-        if name.endswith(".py"):
-            return ast.dump(ast.parse(content))
         return json.loads(content) if name.endswith(".ipynb") else content.splitlines()
-    except (ValueError, SyntaxError):
+    except ValueError:
         return content
 
 
@@ -114,7 +125,7 @@ def _save_folder(files: Files, folder: Path) -> None:
             file=sys.stderr,
         )
         return
-    for path in folder.glob("tests/*.py"):
+    for path in folder.glob("tests/*.*"):
         if f"tests/{path.name}" not in files:
             path.unlink()
     for name, content in files.items():
@@ -133,66 +144,36 @@ def _edited(path: Path) -> bool:
         return True
 
 
-def _assign(src: Source, package: Files) -> Built:
-    name, key = src.homework, src.key
-    pins = [f"{library}=={metadata.version(library)}" for library in _PINNED]
-    config = {
-        "name": name,
-        "init_cell": False,
-        "export_cell": False,
-        "tests": {"ok_format": False, "files": True},
-        "generate": {"pdf": False},
-        "python_version": "{}.{}".format(*sys.version_info),
-        "requirements": [*pins, "/autograder/source/course"],
-    }
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary).resolve()
-        nbformat.write(src.master(config), scratch / f"{name}.ipynb")
-        otter_assign(str(scratch / f"{name}.ipynb"), str(scratch / "out"), no_run_tests=True)
-        student, grader = scratch / "out" / "student", scratch / "out" / "autograder"
-        handout, solution = (_tidy(side / f"{name}.ipynb", src) for side in (student, grader))
-        tests = {
-            f"tests/{path.name}": (_TEST_HEADER + path.read_text("ascii").strip() + "\n").encode()
-            for path in student.glob("tests/*.py")
-        }
-        with zipfile.ZipFile(next(grader.glob("*.zip"))) as archive:
-            bundle = {entry: archive.read(entry) for entry in archive.namelist()}
-
+def build(src: Source, package: Files) -> Built:
+    notebooks = [src.notebook(solved) for solved in (False, True)]
+    for notebook in notebooks:
+        notebook.metadata.blbf = {"version": 1, "as_built": _cells_digest(notebook)}
     index = {
         "version": _INDEX_VERSION,
-        "homework": name,
+        "homework": src.homework,
         "edition": src.edition,
         "questions": [{k: q[k] for k in ("name", "points", "written")} for q in src.questions],
-        "cells": {cell.id: text_digest(cell.source) for cell in handout.cells},
+        "cells": {cell.id: text_digest(cell.source) for cell in notebooks[0].cells},
     }
-    shared = tests | {"tests/index.json": f"{json.dumps(index, indent=1)}\n".encode()}
-    shared |= {path: text.encode() for path, text in key.files.items()}
-    bundle |= {f"files/{path}": text.encode() for path, text in key.files.items()}
-    bundle |= {f"files/{path}": text.encode() for path, text in key.hidden_files.items()}
     manifest = index | {"version": MANIFEST_VERSION, "questions": src.questions}
-    manifest["landmarks"] = dict(key.landmarks)
-    bundle |= package | {MANIFEST: json.dumps(manifest, indent=1).encode()}
-    bundle["run_otter.py"] = _AUTOGRADER  # Otter's own has no time limit, and quotes hidden tests
-    handout_files, solution_files = (
-        shared | {f"{name}.ipynb": f"{nbformat.writes(notebook)}\n".encode()}
-        for notebook in (handout, solution)
+    manifest["landmarks"] = dict(src.key.landmarks)
+    pins = " ".join(f"{library}=={metadata.version(library)}" for library in _PINNED)
+    setup = _SETUP.format(python="{}.{}".format(*sys.version_info), pins=pins)
+
+    public = {"tests/index.json": f"{json.dumps(index, indent=1)}\n".encode()}
+    bundle = package | {MANIFEST: json.dumps(manifest, indent=1).encode()}
+    bundle |= {"setup.sh": setup.encode(), "run_autograder": _AUTOGRADER.encode()}
+    for path, text in src.key.files.items():
+        public[path] = bundle[f"files/{path}"] = text.encode()
+    for name in (question["name"] for question in src.questions if not question["written"]):
+        tests = list(src.key.tests[name])
+        public[f"tests/{name}.json"] = dump_tests([test for test in tests if not test.hidden])
+        bundle[f"tests/{name}.json"] = dump_tests(tests)
+    handout, solution = (
+        public | {f"{src.homework}.ipynb": f"{nbformat.writes(notebook)}\n".encode()}
+        for notebook in notebooks
     )
-    return Built(name, handout_files, solution_files, bundle)
-
-
-def _tidy(path: Path, src: Source) -> nbformat.NotebookNode:
-    """Replace Otter's random cell ids, and lock the text so that no answer is typed into it."""
-    notebook = nbformat.read(path, as_version=4)
-    answers = {heading(q["name"]): f"answer-{q['name']}" for q in src.questions if q["written"]}
-    given = itertools.count(1)  # the same numbers in the handout and in the solutions
-    for position, cell in enumerate(notebook.cells):
-        answer = answers.get(cell.source.partition("\n")[0])
-        private = cell.source.startswith(("#### Solution", "#### Rubric"))
-        cell.id = answer or (f"key-{position}" if private else f"{src.homework}-{next(given)}")
-        locked = cell.cell_type == "markdown" and not answer
-        cell.metadata = {"deletable": False} | ({"editable": False} if locked else {})
-    notebook.metadata.blbf = {"version": 1, "as_built": _cells_digest(notebook)}
-    return notebook
+    return Built(src.homework, handout, solution, bundle)
 
 
 def _package() -> Files:

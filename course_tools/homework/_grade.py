@@ -16,8 +16,9 @@ from ._bundle import Bundle
 from ._exports import Student, identify, read_students
 from ._page import leaderboard, written_page
 from ._paths import BUILDS, check_version, write
+from ._process import Limits
 from ._reports import Report, feedback, grade_rows, gradebooks
-from ._running import Limits, Outcome, run_submission
+from ._running import Outcome, check_ready, run_submission
 from ._submissions import Submission, choose, identities
 from ._tables import read_marks, read_roster, rename_marks, update_marks, write_marks, write_table
 from ._written import written_answers
@@ -148,6 +149,7 @@ def _run_all(
         print(f"Unchanged, so not run again: {len(outcomes)}", file=sys.stderr)
     if not pending:
         return outcomes
+    check_ready(runs.bundle, runs.limits)
     runs.path.parent.mkdir(parents=True, exist_ok=True)
     stop, pool = threading.Event(), ThreadPoolExecutor(jobs)
     try:

@@ -1,35 +1,23 @@
-"""Run one submission under limits of time and memory, which Otter itself does not have.
+"""Grade one notebook's code: a confined worker runs it, and this process judges what comes back."""
 
-This contains accidents. It is no sandbox: the code runs as the user who grades it.
-"""
-
-import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
 import threading
-import time
-import zipfile
-from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import psutil
-
+from ._asking import printable
 from ._bundle import Bundle
-from ._paths import CHECKOUT
-from .expect import _NOTES
+from ._judging import judge
+from ._process import Limits, run_worker
 
 _TRIES = 6
+_ATTEMPTS = 4  # at a question, in one run. With more, a notebook could search on the hidden truth.
 
-
-@dataclass(frozen=True)
-class Limits:
-    seconds: int  # of each statement or check
-    megabytes: int
+_REASONS = {
+    "timeout": "was stopped at the time limit of {0.seconds} s: an endless loop?",
+    "memory": "was stopped at the memory limit of {0.megabytes} MB.",
+    "": "ended Python: a crash, or a machine out of memory.",
+}
 
 
 @dataclass
@@ -48,14 +36,14 @@ def run_submission(
 ) -> Outcome:
     """A step that breaks a limit or kills Python is left out, and the notebook is run again."""
     outcome, skip, crashes = Outcome(""), list[str](), set()
-    questions = [question["name"] for question in bundle.questions(written=False)]
-    job = {"code": code, "questions": questions, "skip": skip, "grader": os.getpid()}
+    inputs = {name: [test.inputs for test in tests] for name, tests in bundle.tests.items()}
+    job = {"code": code, "inputs": inputs, "attempts": _ATTEMPTS, "skip": skip}
     for _ in range(_TRIES):
-        broken, notes, output = _run_once(job, bundle, limits, stop)
-        _keep_the_best(outcome, notes)
-        if "done" in notes[-1] or stop.is_set():
+        broken, notes, output = run_worker(job, bundle.data, limits, stop)
+        _keep_the_best(outcome, notes, bundle)
+        if {"done": True} in notes or stop.is_set():
             break
-        step = [note["step"] for note in notes if "step" in note][-1]
+        step = ["Starting the grader", *_texts(notes, "step")][-1]
         if not broken and step not in crashes:
             crashes.add(step)  # it may be the machine's fault, so it gets another try
         elif step not in skip:
@@ -66,81 +54,57 @@ def run_submission(
     else:
         outcome.status = outcome.status or "crashed"
         outcome.reasons.append(f"The notebook did not reach its end in {_TRIES} tries.")
-    errors = [note["error"] for note in notes if "error" in note]
+    errors = _texts(notes, "error")
     outcome.reasons += errors[:3] + [f"{len(errors) - 3} more raised errors."] * (len(errors) > 3)
     outcome.status = outcome.status or ("errors" if errors else "graded")
     return outcome
 
 
-_REASONS = {
-    "timeout": "was stopped at the time limit of {0.seconds} s: an endless loop?",
-    "memory": "was stopped at the memory limit of {0.megabytes} MB.",
-    "": "ended Python: a crash, or a machine out of memory.",
-}
+def check_ready(bundle: Bundle, limits: Limits) -> None:
+    """Stop before any student's code runs, if it could not run or would not be confined."""
+    if not (reason := why_not_ready(bundle, limits)):
+        return
+    if broken := why_not_ready(bundle, replace(limits, confinement="none")):
+        raise OSError(f"No notebook can run. {broken} Check --memory, and run `blbf doctor`.")
+    raise OSError(
+        f"The students' code cannot be confined here, so none was run. {reason}\nConfinement needs "
+        "macOS, or Linux 6.2 or later and `python start.py install homework`. To run the code with "
+        "all your own rights, best in a throwaway virtual machine, add --unconfined."
+    )
 
 
-def _keep_the_best(outcome: Outcome, notes: list[dict[str, Any]]) -> None:
+def why_not_ready(bundle: Bundle, limits: Limits) -> str:
+    """Try a notebook that needs the libraries, and looks for the bundle. "" if all is well."""
+    code = ["import pandas, scipy.special", f"open({str(bundle.path)!r})"]
+    job = {"code": code, "inputs": {}, "skip": []}
+    broken, notes, output = run_worker(job, {}, limits, threading.Event())
+    errors = _texts(notes, "error")
+    if broken:
+        return f"Starting Python broke the {broken} limit."
+    if {"done": True} not in notes:
+        return output.splitlines()[-2:][0].rstrip(".") + "."
+    if errors and errors[0].startswith("Cell 1"):
+        return errors[0]
+    return "" if errors or limits.confinement == "none" else f"A notebook can read {bundle.path}."
+
+
+def _texts(notes: list[Any], key: str) -> list[str]:
+    return [printable(str(note[key])) for note in notes if isinstance(note, dict) and key in note]
+
+
+def _keep_the_best(outcome: Outcome, notes: list[Any], bundle: Bundle) -> None:
     """A question may be tested more than once, and its best verdict counts."""
-    risk = None
+    points = {question["name"]: question["points"] for question in bundle.questions()}
+    attempts: Counter[str] = Counter()
     for note in notes:
-        risk = None if "step" in note else note.get("challenge_risk", risk)
-        if name := note.pop("question", None):
-            old = outcome.questions.get(name)
-            if not old or old["state"] == "not defined" or note["score"] > old["score"]:
-                outcome.questions[name] = note
-            if risk is not None and note["score"] == outcome.questions[name]["score"]:
-                outcome.challenge_risk = risk
-
-
-def _run_once(
-    job: dict[str, Any], bundle: Bundle, limits: Limits, stop: threading.Event
-) -> tuple[str, list[dict[str, Any]], str]:
-    """The limit that was broken, the worker's notes, and the end of what it said as it died."""
-    with tempfile.TemporaryDirectory(prefix="blbf-", ignore_cleanup_errors=True) as temporary:
-        scratch = Path(temporary).resolve()
-        home, notes, output = scratch / "files", scratch / "notes.jsonl", scratch / "output.txt"
-        with zipfile.ZipFile(bundle.path) as archive:
-            wanted = [name for name in archive.namelist() if name.startswith(("tests/", "files/"))]
-            archive.extractall(scratch, wanted)
-        shutil.copytree(scratch / "tests", home / "tests")
-        (home / "job.json").write_text(json.dumps(job), encoding="utf-8")
-        notes.write_text('{"step": "Starting the grader"}\n', encoding="utf-8")
-        environment = {
-            **os.environ,
-            **dict.fromkeys(["IPYTHONDIR", "TMPDIR", "TEMP"], str(scratch)),
-            **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
-            "PYTHONPATH": os.pathsep.join([str(CHECKOUT), os.environ.get("PYTHONPATH", "")]),
-            "MPLBACKEND": "Agg",
-            _NOTES: str(notes),
-        }
-        command = [sys.executable, "-Xutf8", "-Xfaulthandler", "-m", f"{__package__}._worker"]
-        with output.open("wb") as errors:
-            quiet: dict[str, Any] = dict.fromkeys(["stdin", "stdout"], subprocess.DEVNULL)
-            worker = psutil.Popen(command, cwd=home, env=environment, stderr=errors, **quiet)
-            broken = _supervise(worker, notes, limits, stop)
-        lines = notes.read_bytes().split(b"\n")[:-1]  # the last may be cut short
-        said = output.read_bytes()[-10_000:].decode(errors="replace")
-        return broken, list(map(json.loads, lines)), f"{said}Exit status: {worker.returncode}"
-
-
-def _supervise(worker: psutil.Popen, notes: Path, limits: Limits, stop: threading.Event) -> str:
-    """Wait for the worker, and name the limit that it broke. No process of it is left running."""
-    family, progress, deadline = {worker}, -1, 0.0
-    try:
-        while worker.poll() is None and not stop.wait(0.1):
-            memory = 0
-            with suppress(psutil.Error):
-                family.update(children := worker.children(recursive=True))
-                memory = sum(process.memory_info().rss for process in [worker, *children])
-            if memory > limits.megabytes * 1e6:
-                return "memory"
-            if progress != (progress := notes.stat().st_size):  # a new step has begun
-                deadline = time.monotonic() + limits.seconds
-            if time.monotonic() > deadline:
-                return "timeout"
-        return ""
-    finally:
-        for process in family:
-            with suppress(psutil.Error):
-                process.kill()
-        worker.wait()
+        match note:
+            case {"question": str(name), "replies": list(replies)} if name in bundle.tests:
+                attempts[name] += 1
+                if attempts[name] > _ATTEMPTS or len(replies) != len(bundle.tests[name]):
+                    continue
+                verdict, risk = judge(bundle.tests[name], replies, points[name])
+                old = outcome.questions.get(name)
+                if not old or old["state"] == "not defined" or verdict["score"] > old["score"]:
+                    outcome.questions[name] = verdict
+                if risk is not None and verdict["score"] == outcome.questions[name]["score"]:
+                    outcome.challenge_risk = risk

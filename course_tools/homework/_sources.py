@@ -1,24 +1,26 @@
-"""Turn an assignment's `source.md` and `key.py` into a master notebook for Otter Assign."""
+"""Turn an assignment's `source.md` and `key.py` into the cells of its notebook."""
 
+import copy
 import hashlib
-import json
+import itertools
 import re
 import runpy
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ._written import PLACEHOLDER, heading
-from .keys import Key, Test
+from .keys import Key
 
 _QUESTION = re.compile(r"### Question (\d+): (.+) \((\d+) points(, written)?\)")
 _CODE = re.compile(r"^```python\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
 _BLANK = re.compile(r"<<(\w+)>>")
-_SOLUTION = re.compile(r"# (BEGIN )?SOLUTION")
+_SOLVED_LINES = re.compile(r"# BEGIN SOLUTION *\n(?:(?!.*SOLUTION).*\n)* *# END SOLUTION *")
+_SOLVED_LINE = re.compile(r"^( *(?:[\w, ]+= )?).*# SOLUTION *$", re.MULTILINE)
+_PRIVATE = ("#### Solution", "#### Rubric")
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,22 @@ class Source:
     cells: list[NotebookNode]
     questions: list[dict[str, Any]]
 
-    def master(self, config: dict[str, Any]) -> NotebookNode:
+    def notebook(self, solved: bool) -> NotebookNode:
+        """The solutions, or the handout. Text is locked, so that no answer is typed into it."""
+        cells, given = [], itertools.count(1)  # the same numbers in both
+        for position, cell in enumerate(map(copy.deepcopy, self.cells)):
+            private, answer = cell.source.startswith(_PRIVATE), cell.id.startswith("answer-")
+            if not answer:
+                cell.id = f"key-{position}" if private else f"{self.homework}-{next(given)}"
+            locked = cell.cell_type == "markdown" and not answer
+            cell.metadata = {"deletable": False} | ({"editable": False} if locked else {})
+            if not solved:
+                cell.source = _without_solutions(cell.source, self.homework)
+            if solved or not private:
+                cells.append(cell)
         kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
-        first = new_raw_cell(f"# ASSIGNMENT CONFIG\n{json.dumps(config)}")  # JSON is YAML
         metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
-        return new_notebook(cells=[first, *self.cells], metadata=metadata)
+        return new_notebook(cells=cells, metadata=metadata)
 
 
 def read_source(folder: Path, seed: int) -> Source:
@@ -72,17 +85,16 @@ def read_source(folder: Path, seed: int) -> Source:
             raise ValueError(f"{path} has two questions numbered {match[1]}. Renumber one.")
         if written:
             question |= _prose(section, f"{path}, question {match[1]}")
-            section = _written_cells(section, question)
+            prompt = new_markdown_cell(f"{heading(name)}\n\n{PLACEHOLDER}", id=f"answer-{name}")
+            section.insert(-2, prompt)
         elif name in key.tests:
             fixed = [test.points for test in key.tests[name] if test.points is not None]
             if sum(fixed) > points or (len(fixed) == len(key.tests[name]) and sum(fixed) < points):
                 raise ValueError(f"{path}: {name} has {points} points, its tests {sum(fixed)}.")
-            tests = [_test_cell(test, number) for number, test in enumerate(key.tests[name], 1)]
-            section = [*_code_cells(section), *_block("TESTS", tests)]
+            section.append(new_code_cell(f'grader.check("{name}")'))
         else:
             raise ValueError(f"{folder / 'key.py'} has no tests for {name}. Add some.")
-        config = json.dumps({"name": name, "points": points, "manual": written})
-        cells += _block("QUESTION", section, config)
+        cells += section
         questions.append(question)
     return Source(folder.name, edition, key, cells, questions)
 
@@ -101,40 +113,21 @@ def _sections(text: str) -> list[list[NotebookNode]]:
     return sections
 
 
-def _block(kind: str, cells: list[NotebookNode], config: str = "") -> list[NotebookNode]:
-    return [new_raw_cell(f"# BEGIN {kind}\n{config}"), *cells, new_raw_cell(f"# END {kind}")]
-
-
-def _code_cells(section: list[NotebookNode]) -> list[NotebookNode]:
-    cells = []
-    for cell in section:
-        solved = cell.cell_type == "code" and _SOLUTION.search(cell.source)
-        cells += _block("SOLUTION", [cell]) if solved else [cell]
-    return cells
+def _without_solutions(text: str, homework: str) -> str:
+    text = _SOLVED_LINE.sub(r"\1...", _SOLVED_LINES.sub("...", text))
+    if stray := re.search(r".*# *(BEGIN |END )?SOLUTION.*", text):
+        raise ValueError(
+            f"{homework}/source.md: {stray[0].strip()!r} would reach the handout. End a line with "
+            "'# SOLUTION', or put '# BEGIN SOLUTION' and '# END SOLUTION' on lines of their own."
+        )
+    return text
 
 
 def _prose(section: list[NotebookNode], where: str) -> dict[str, str]:
     """A written question's text, and the two subsections that end it."""
     titles = [cell.source.partition("\n")[0] for cell in section[-2:]]
-    if titles != ["#### Solution", "#### Rubric"]:
+    if titles != list(_PRIVATE):
         raise ValueError(f"{where} must end with '#### Solution' and '#### Rubric', as text only.")
     solution, rubric = (cell.source.partition("\n")[2].strip() for cell in section[-2:])
     asked = "\n\n".join(cell.source for cell in section[:-2] if cell.cell_type == "markdown")
     return {"text": asked.partition("\n")[2].strip(), "solution": solution, "rubric": rubric}
-
-
-def _written_cells(section: list[NotebookNode], question: dict[str, Any]) -> list[NotebookNode]:
-    prompt = new_markdown_cell(f"{heading(question['name'])}\n\n{PLACEHOLDER}")
-    return [*section[:-2], *_block("PROMPT", [prompt]), *_block("SOLUTION", section[-2:])]
-
-
-def _test_cell(test: Test, number: int) -> NotebookNode:
-    # Otter pastes the message between double quotes, and reads the file in the system's encoding.
-    if not (test.body + test.hidden).isascii() or re.search(r'["\\\n]', test.hidden):
-        raise ValueError(f"Write tests in ASCII, and feedback without double quotes: {test.hidden}")
-    config = {"hidden": bool(test.hidden), "points": test.points}
-    config_text = json.dumps(config | {"failure_message": test.hidden or None})
-    return new_code_cell(
-        f'""" # BEGIN TEST CONFIG\n{config_text}\n""" # END TEST CONFIG\n'
-        f"def test_{number}(env):\n{textwrap.indent(test.body, '    ')}"
-    )

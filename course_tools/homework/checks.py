@@ -1,20 +1,21 @@
-"""The `grader` of a handout: it runs Otter's tests, and gives one plain verdict for a question."""
+"""The `grader` of a handout: it runs the visible tests, and gives a plain verdict."""
 
 import json
 import os
 import sys
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
-from . import _otter
+from ._asking import ask
+from ._judging import Verdict, judge
 from ._paths import check_version
+from ._test_files import load_tests
 from ._written import TOP, parse_notebook, stray_text, written_answers
 
 __all__ = ["Grader"]
 
-_INDEX_VERSION = 1
+_INDEX_VERSION = 2
 
 
 class Grader:
@@ -24,11 +25,6 @@ class Grader:
 
     def __init__(self, homework: str, edition: str) -> None:
         self._grading = Grader._instead is not None
-        if not find_spec("otter"):
-            raise ImportError(
-                "The checks need Otter-Grader. In the course folder, run `python start.py install "
-                'homework` or `pip install -e ".[homework]"`, then restart the kernel.'
-            )
         self._env = sys._getframe(1).f_globals
         self._folder = Path.cwd()
         self._index = {} if self._grading else _read_index(self._folder, homework, edition)
@@ -73,11 +69,14 @@ class Grader:
                 start = " ".join(cell["source"].split())[:40]
                 print(f"Your text under {place} ({start!r}) is not part of any written answer.")
 
-    def _run(self, question: str) -> dict[str, Any]:
-        path = self._folder / "tests" / f"{question}.py"
-        if not path.is_file():
+    def _run(self, question: str) -> Verdict:
+        points = {q["name"]: q["points"] for q in self._index["questions"] if not q["written"]}
+        if question not in points:
             raise ValueError(f"There is no check named {question!r}. Use a name such as 'q1'.")
-        return _otter.check(path, self._env)
+        paths = self._folder.glob(f"tests/{question}.*")
+        files = {f"tests/{path.name}": path.read_bytes() for path in paths}
+        tests = load_tests(files, question, self._index["version"])
+        return judge(tests, [ask(test.inputs, self._env) for test in tests], points[question])[0]
 
     def _saved_notebook(self) -> dict[str, Any] | None:
         session = self._folder / Path(os.environ.get("JPY_SESSION_NAME", "")).name
@@ -106,7 +105,7 @@ def _read_index(folder: Path, homework: str, edition: str) -> dict[str, Any]:
     return dict(index)
 
 
-def _sentence(question: str, verdict: dict[str, Any]) -> str:
+def _sentence(question: str, verdict: Verdict) -> str:
     if verdict["state"] == "passed":
         return f"{question}: passes the visible checks."
     if verdict["state"] == "not attempted":

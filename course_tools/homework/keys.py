@@ -1,4 +1,4 @@
-"""What an assignment's `key.py` uses to turn right and wrong answers into Otter tests.
+"""What an assignment's `key.py` uses to turn right and wrong answers into tests.
 
 The key's functions run when the homework is built. Only the numbers they return reach the tests.
 """
@@ -9,24 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .expect import _fingerprint, _same
+from ._judging import Test, fingerprint, function_test, policy_test, same
 
 __all__ = ["Key", "Test", "challenge", "function_tests", "number_test", "random_log"]
 
 _VISIBLE_POINTS = 2  # of a function; its hidden tests share the rest
-
-
-@dataclass(frozen=True)
-class Test:
-    """The statements of one test, which sees the notebook's variables as `env`.
-
-    A test with a `hidden` message is hidden, and that message is all a student is told.
-    Tests without `points` share what is left of the question's.
-    """
-
-    body: str
-    hidden: str = ""
-    points: float | None = None
+_MISSED = "The policy does not close {:.0%} of the gap."
 
 
 @dataclass(frozen=True)
@@ -40,7 +28,6 @@ class Key:
     tests: Mapping[str, Sequence[Test]]
     text: Mapping[str, object] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
-    hidden_files: Mapping[str, str] = field(default_factory=dict)
     revision: int = 1
     landmarks: Mapping[str, float] = field(default_factory=dict)
 
@@ -54,7 +41,7 @@ def function_tests(
     hidden: Mapping[str, Sequence[Sequence[Any]]],
     parts: Sequence[str] = (),
     setup: str = "",
-    options: str = "",
+    sparing: str = "",
 ) -> list[Test]:
     """Tests for the student's function `name`, which should agree with `right`.
 
@@ -63,17 +50,12 @@ def function_tests(
         mistakes: a hint for each likely mistake, with a function that makes it.
         hidden: the feedback for each hidden test, with the arguments of its cases.
         parts: what the two halves of a returned pair are called.
-        setup, options: statements to run first, and further arguments of `expect_function`.
+        setup: source that defines `prepare`, which turns a case's arguments into the real ones.
+        sparing: a function that may be called twice at most, which rules out finite differences.
     """
 
     def case(args: Sequence[Any]) -> dict[str, Any]:
         return {"args": _plain(args), "right": _plain(_apply(right, args))}
-
-    def body(cases: list[dict[str, Any]]) -> str:
-        return (
-            f"from course_tools.homework.expect import expect_function\n{setup.strip()}\n"
-            f"cases = {cases!r}\nexpect_function(env, {name!r}, cases, {options})"
-        )
 
     cases, unseen = [], dict(mistakes)
     for about, args in visible.items():
@@ -81,8 +63,8 @@ def function_tests(
         shown.update(about=about, parts=list(parts), mistakes=[])
         for hint in list(unseen):  # a mistake gets its hint from the first case that it fails
             value = _plain(_apply(unseen[hint], args))
-            if not _same(value, shown["right"]):
-                if any(_same(value, other) for _, other in shown["mistakes"]):
+            if not same(value, shown["right"]):
+                if any(same(value, other) for _, other in shown["mistakes"]):
                     raise ValueError(f"{name}: on {about}, another mistake looks like {hint!r}")
                 shown["mistakes"].append([hint, value])
                 del unseen[hint]
@@ -90,8 +72,11 @@ def function_tests(
     if unseen:
         raise ValueError(f"{name}: no visible case reveals {sorted(unseen)}. Add one that does.")
     return [
-        Test(body(cases), points=_VISIBLE_POINTS),
-        *(Test(body(list(map(case, many))), message) for message, many in hidden.items()),
+        function_test(name, cases, setup, sparing, points=_VISIBLE_POINTS),
+        *(
+            function_test(name, list(map(case, many)), setup, sparing, hidden=message)
+            for message, many in hidden.items()
+        ),
     ]
 
 
@@ -101,12 +86,9 @@ def number_test(name: str, right: float, mistakes: Mapping[str, float], decimals
     for hint, value in [("", right), *mistakes.items()]:  # the right answer wins a collision
         units = round(round(float(value) * 10**decimals, 6))
         for near in (units - 1, units, units + 1):
-            verdicts.setdefault(_fingerprint(name, near), hint)
-    return Test(
-        "from course_tools.homework.expect import expect_number\n"
-        f"verdicts = {dict(sorted(verdicts.items()))!r}\n"
-        f"expect_number(env, {name!r}, {decimals}, verdicts)"
-    )
+            verdicts.setdefault(fingerprint(name, near), hint)
+    answer = {"decimals": decimals, "verdicts": dict(sorted(verdicts.items()))}
+    return Test({"kind": "number", "name": name}, [answer])
 
 
 def challenge(
@@ -126,16 +108,14 @@ def challenge(
     d, n_actions = contexts.shape[1], losses.shape[1]
     rows = np.column_stack(list(log.values()))
     logger_risk, best_risk = (logger * losses).sum(axis=1).mean(), losses.min(axis=1).mean()
-    start = "import numpy as np\nfrom course_tools.homework.expect import expect_policy\n"
-    call = "expect_policy(env, 'my_policy', "
-    tests = [Test(f"{start}{call}{rows[:7, :d].tolist()}, {n_actions})", points=0)]
-    for share, points in tiers.items():
-        limit = logger_risk - share * (logger_risk - best_risk)
-        body = (
-            f"{start}truth = np.loadtxt('challenge_truth.csv', delimiter=',')\n"
-            f"{call}truth[:, :{d}], {n_actions}, truth[:, {d}:], {limit:.4f})"
-        )
-        tests.append(Test(body, f"The policy does not close {share:.0%} of the gap.", points))
+    steps = [
+        [round(logger_risk - share * (logger_risk - best_risk), 4), points, _MISSED.format(share)]
+        for share, points in tiers.items()
+    ]
+    tests = [
+        policy_test("my_policy", rows[:7, :d], n_actions),
+        policy_test("my_policy", contexts.round(4), n_actions, losses.round(4), steps),
+    ]
     table = [
         f"| Share of the gap closed | {' | '.join(f'{share:.0%}' for share in tiers)} |",
         "| --- " * (len(tiers) + 1) + "|",
@@ -147,7 +127,6 @@ def challenge(
         {question: tests},
         text,
         {"challenge_log.csv": f"{','.join(log)}\n{_csv(rows)}"},
-        {"challenge_truth.csv": _csv(np.column_stack([contexts, losses]))},
         landmarks={"the logger": round(logger_risk, 4), "the best possible": round(best_risk, 4)},
     )
 

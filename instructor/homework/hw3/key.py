@@ -231,7 +231,7 @@ def batch_gradient(rng):
             ],
             "Wrong on a single row.": [[*problem(rng, 1, 4, 2), -0.5, 2.0, 1000]],
         },
-        options="sparing='log_prob'",
+        sparing="log_prob",
     )
 
 

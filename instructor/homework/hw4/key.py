@@ -140,7 +140,6 @@ def batches(rng):
             "Wrong when the weights of one batch are all 0.": [[delta, rho, [3, 6]]],
         },
         setup=IN_BATCHES,
-        options="prepare=prepare",
     )
 
 
