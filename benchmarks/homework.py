@@ -3,7 +3,7 @@
     python benchmarks/homework.py [--each 25] [--jobs 2]
 
 Every submission is a complete solution, so all the tests run and the challenges' models train.
-Needs the `homework` extra and a checkout.
+Needs the `homework` extra, a checkout, and a system that can confine a submission.
 """
 
 import argparse

@@ -29,7 +29,8 @@ jobs:
         run: |
           python start.py install homework
           .venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}/python -m pytest -q \
-            tests/homework/test_grade_command.py tests/released/test_released_files.py
+            tests/homework/test_confinement.py tests/homework/test_grade_command.py \
+            tests/released/test_released_files.py
 
   full:
     runs-on: ubuntu-latest

@@ -74,6 +74,10 @@ def read_source(folder: Path, seed: int) -> Source:
     questions: list[dict[str, Any]] = []
     for section in _sections(_BLANK.sub(fill, text)):
         title = section[0].source.partition("\n")[0]
+        # Grading knows an edition's cells by their text, and these unseen comments are part of it.
+        marks = ["END"] * (bool(cells) and cells[-1].source.startswith(_PRIVATE))
+        marks += ["BEGIN"] * title.endswith(", written)")
+        section[0].source = "".join(f"<!-- {m} QUESTION -->\n\n" for m in marks) + section[0].source
         if not title.startswith("### Question"):
             cells += section
             continue
@@ -130,4 +134,4 @@ def _prose(section: list[NotebookNode], where: str) -> dict[str, str]:
         raise ValueError(f"{where} must end with '#### Solution' and '#### Rubric', as text only.")
     solution, rubric = (cell.source.partition("\n")[2].strip() for cell in section[-2:])
     asked = "\n\n".join(cell.source for cell in section[:-2] if cell.cell_type == "markdown")
-    return {"text": asked.partition("\n")[2].strip(), "solution": solution, "rubric": rubric}
+    return {"text": _QUESTION.split(asked, 1)[-1].strip(), "solution": solution, "rubric": rubric}

@@ -1,8 +1,6 @@
 """What holds for every exercise. Its likely mistakes are tested in its lesson's file."""
 
 import re
-import subprocess
-import sys
 from functools import wraps
 from inspect import signature
 from pathlib import Path
@@ -111,12 +109,6 @@ def test_a_check_of_something_else_says_what_to_give():
     for thing in (np.mean, 0.3, None):
         with pytest.raises(ValueError, match="not an exercise.*the function itself"):
             check(thing)
-
-
-def test_the_checks_need_no_otter():
-    code = "import sys; sys.modules['otter'] = None\nfrom course_tools.exercises import check\n"
-    code += "def heat(q, temperature): return q\ncheck(heat)"
-    assert "not right yet" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 
 @pytest.mark.slow

@@ -10,7 +10,6 @@ import pytest
 @pytest.fixture(scope="session")
 def edition(tmp_path_factory):
     """`edition(seed)` is the folder of that build, with its handouts and bundles also unzipped."""
-    pytest.importorskip("otter")
     from course_tools.cli import main
 
     @functools.cache

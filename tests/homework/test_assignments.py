@@ -18,7 +18,9 @@ import pytest
 from lesson_code import NOTEBOOKS
 
 from course_tools.cli import main
-from course_tools.homework._otter import _verdict
+from course_tools.homework._asking import ask
+from course_tools.homework._bundle import Bundle
+from course_tools.homework._judging import judge
 
 pytestmark = pytest.mark.slow
 
@@ -145,12 +147,10 @@ BORROWED = [
 
 
 @pytest.fixture
-def grade_answer(edition, run_cells, monkeypatch):
+def grade_answer(edition, run_cells):
     """The (verdict, points possible) of a question, when the solution has `new` for `old`."""
 
     def grade(homework, question, old, new, seed=0):
-        from otter.test_files import ExceptionTestFile
-
         found = []
 
         def edit(source):
@@ -160,11 +160,10 @@ def grade_answer(edition, run_cells, monkeypatch):
 
         env = run_cells(edition(seed) / "solutions" / homework, edit)
         assert any(found), "the solution has changed: update this case"
-        bundle = edition(seed) / "bundles" / homework
-        monkeypatch.chdir(bundle / "files" if (bundle / "files").exists() else bundle)
-        result = ExceptionTestFile.from_file(str(bundle / "tests" / f"{question}.py"))
-        result.run(env)
-        return _verdict(result), round(result.possible, 2)
+        bundle = Bundle.read(edition(seed) / "bundles" / f"{homework}.zip")
+        [points] = [q["points"] for q in bundle.questions() if q["name"] == question]
+        replies = [ask(test.inputs, env) for test in bundle.tests[question]]
+        return judge(bundle.tests[question], json.loads(json.dumps(replies)), points)[0], points
 
     return grade
 
@@ -238,7 +237,6 @@ def test_the_guides_new_question_builds_and_the_total_follows(tmp_path, run_cell
     from course_tools.homework import _build
     from course_tools.homework._sources import read_source
 
-    pytest.importorskip("otter")
     guide = (SOURCES / "README.md").read_text(encoding="utf-8")
     question = re.search(r"````markdown\n(.*?)````", guide, re.DOTALL)[1]
     tests = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[-1]
@@ -251,13 +249,17 @@ def test_the_guides_new_question_builds_and_the_total_follows(tmp_path, run_cell
         read_source(folder, 0)
     key = key.replace("    return Key(", textwrap.indent(tests, "    ") + "    return Key(")
     (folder / "key.py").write_text(key, "utf-8")
-    _build.save([_build._assign(read_source(folder, 0), {})], tmp_path / "out")
+    _build.save([_build.build(read_source(folder, 0), {})], tmp_path / "out")
     assert b"105 points" in (tmp_path / "out/solutions/hw1/hw1.ipynb").read_bytes()
     run_cells(tmp_path / "out/solutions/hw1", lambda s: "" if "grader.ready" in s else s)
     assert "q10: passes" in capsys.readouterr().out
     (folder / "source.md").write_text(source.replace("Question 10:", "Question 2:"), "utf-8")
     with pytest.raises(ValueError, match="two questions numbered 2"):
         read_source(folder, 0)
+    for slip in "#END SOLUTION", "":  # neither may let a solution into the handout
+        (folder / "source.md").write_text(source.replace("# END SOLUTION", slip, 1), "utf-8")
+        with pytest.raises(ValueError, match="would reach the handout"):
+            _build.build(read_source(folder, 0), {})
 
 
 def test_no_line_of_a_solution_beyond_a_warm_up_is_in_a_lesson():
@@ -327,9 +329,9 @@ def test_staleness_sees_a_change_but_not_line_ends(edition, tmp_path):
         (folder / name).write_bytes(content.replace(b"\n", b"\r\n"))
     assert stale_files(Built("hw1", files, {}, {}), tmp_path) == []
     (folder / "hw1.ipynb").write_bytes(files["hw1.ipynb"].replace(b"Six patients", b"Six people"))
-    (folder / "tests/q2.py").write_bytes(files["tests/q2.py"].replace(b"0.7", b"0.6"))
-    (folder / "tests/q3.py").rename(folder / "tests/q30.py")
-    changed = ["hw1.ipynb", "tests/q2.py", "tests/q3.py", "tests/q30.py"]
+    (folder / "tests/q2.json").write_bytes(files["tests/q2.json"].replace(b"0.7", b"0.6"))
+    (folder / "tests/q3.json").rename(folder / "tests/q30.json")
+    changed = ["hw1.ipynb", "tests/q2.json", "tests/q3.json", "tests/q30.json"]
     assert stale_files(Built("hw1", files, {}, {}), tmp_path) == [f"hw1/{name}" for name in changed]
 
 
@@ -355,10 +357,9 @@ def test_another_seed_gives_other_data_and_answers(edition, run_cells, homework)
     assert first_data != second_data
     assert np.abs(np.subtract(first, second)).max() > 0.01
     if homework == "hw4":
-        for name in ("challenge_log.csv", "challenge_truth.csv"):
-            assert (
-                len({(edition(s) / "bundles/hw4/files" / name).read_bytes() for s in (0, 1)}) == 2
-            )
+        one, other = (Bundle.read(edition(seed) / "bundles/hw4.zip") for seed in (0, 1))
+        assert one.data["challenge_log.csv"] != other.data["challenge_log.csv"]
+        assert one.tests["q7"][1].answers[0]["losses"] != other.tests["q7"][1].answers[0]["losses"]
 
 
 def solution_lines():
@@ -375,13 +376,15 @@ def solution_lines():
 def test_handouts_hold_no_solution_hidden_test_or_truth(edition):
     texts = []
     for path in (edition(0) / "handouts").glob("*/**/*.*"):
-        assert "truth" not in path.name
         texts.append(path.read_text(encoding="utf-8"))
+        if path.match("q*.json"):
+            for test in json.loads(texts[-1]):
+                assert not test["hidden"] and not test["answers"][0].get("losses")
         if path.suffix == ".ipynb":
             texts += ["".join(cell["source"]) for cell in json.loads(texts[-1])["cells"]]
     handed_out, secrets = "\n".join(texts), list(solution_lines())
     assert len(secrets) > 100
-    for secret in ["SOLUTION", "hidden=True", "Rubric", "challenge_truth", *secrets]:
+    for secret in ["SOLUTION", "Rubric", *secrets]:
         assert secret not in handed_out
     assert set(re.findall(r"^hand_\w+ = (.*)", handed_out, re.MULTILINE)) == {"..."}
 
@@ -389,13 +392,15 @@ def test_handouts_hold_no_solution_hidden_test_or_truth(edition):
 def test_the_bundle_installs_a_course_that_holds_no_solutions(edition, tmp_path):
     pytest.importorskip("hatchling")
     bundle = edition(0) / "bundles" / "hw1"
-    assert "- /autograder/source/course" in (bundle / "environment.yml").read_text(encoding="utf-8")
+    assert "/autograder/source/course[homework]" in (bundle / "setup.sh").read_text(
+        encoding="utf-8"
+    )
     command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path)]
     subprocess.run(command, cwd=bundle / "course", check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
         tools = b"".join(wheel.read(name) for name in names if "homework" in name).decode()
-    assert {"course_utils/worlds/clinic.py", "course_tools/homework/expect.py"} <= set(names)
+    assert {"course_utils/worlds/clinic.py", "course_tools/homework/_judging.py"} <= set(names)
     assert not [name for name in names if name.endswith(("key.py", "source.md"))]
     assert not [line for line in solution_lines() if line in tools]
 

@@ -1,4 +1,4 @@
-"""`blbf homework grade` from end to end, with Otter and real processes."""
+"""`blbf homework grade` from end to end, with real processes."""
 
 import csv
 import json
@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -21,6 +23,7 @@ ESSAY = r"By symmetry, $\frac{a}{b}$. <script>alert(1)</script>"
 
 def grade(folder, bundle, *options):
     command = ["homework", "grade", str(folder), "--bundle", str(bundle), "--jobs", "2"]
+    command += ["--unconfined"] * (sys.platform == "win32")
     assert main([*command, "--timeout", "900", *options]) == 0
     return {
         row["student"]: row
@@ -73,7 +76,7 @@ def test_a_kernel_that_dies_as_it_starts_costs_nothing(edition, tmp_path):
     once = f"import os\nif not os.path.exists({str(mark)!r}): os.mkdir({str(mark)!r}); os._exit(1)"
     first = "import numpy as np"
     variant(edition(0) / "solutions/hw1/hw1.ipynb", folder / "a.ipynb", (first, f"{once}\n{first}"))
-    row = grade(folder, edition(0) / "bundles/hw1.zip")["a"]
+    row = grade(folder, edition(0) / "bundles/hw1.zip", "--unconfined")["a"]
     assert mark.exists()
     assert (row["status"], row["code"]) == ("graded", AUTOMATIC_POINTS["hw1"])
 
@@ -153,46 +156,47 @@ def test_a_class_in_which_everything_goes_wrong(edition, tmp_path, capsys):
 
 
 @pytest.fixture
-def endless(tmp_path, monkeypatch):
+def endless(monkeypatch):
     """A line that loops. However busy the machine, the time runs out only while it does."""
-    from course_tools.homework import _running
+    from course_tools.homework import _process
 
-    pids, clock = tmp_path / "pids", _running.time.monotonic
-    pids.mkdir()
+    loopers, now = set(), [0]
 
     def monotonic():
-        looping = any(psutil.pid_exists(int(path.name)) for path in pids.iterdir())
-        now[0] += 1000 * looping
+        for worker in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                if Path(worker.cwd(), "looping").exists():
+                    loopers.add(worker)
+                    now[0] += 1000
         return now[0]
 
-    now = [clock()]
-    monkeypatch.setattr(_running, "time", type("Clock", (), {"monotonic": monotonic}))
-    yield f"while True: __import__('pathlib').Path({str(pids)!r}, str(os.getpid())).touch()"
-    left = [p for p in psutil.process_iter() if (pids / str(p.pid)).exists()]
-    assert any(pids.iterdir()) and not psutil.wait_procs(left, timeout=60)[1]
+    monkeypatch.setattr(_process, "time", type("Clock", (), {"monotonic": monotonic}))
+    yield "while True: open('looping', 'w').close()"
+    assert loopers and not psutil.wait_procs(loopers, timeout=60)[1]
 
 
 def test_an_endless_loop_costs_only_its_own_question(edition, tmp_path, endless):
     inside = "    shares = np.bincount", f"    {endless}\n    shares = np.bincount"
     outside = "def switch(", f"{endless}\ndef switch("
-    first = "import numpy as np", "import os\nimport numpy as np"
     solution = edition(0) / "solutions/hw1/hw1.ipynb"
-    variant(solution, tmp_path / "class/a.ipynb", first, inside, outside)
+    variant(solution, tmp_path / "class/a.ipynb", inside, outside)
     row = grade(tmp_path / "class", edition(0) / "bundles/hw1.zip")["a"]
     assert (row["status"], row["code"], row["q3"]) == ("timeout", "45", "0")
     assert "The check of q3 was stopped at the time limit of 900 s" in row["reason"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs Linux")
 def test_on_gradescope_scores_wait_for_publishing_and_no_test_is_quoted(edition, tmp_path, endless):
     from course_tools.homework import _gradescope
 
     source = shutil.copytree(edition(0) / "bundles/hw1", tmp_path / "autograder/source")
-    assert "_gradescope import main" in (source / "run_otter.py").read_text(encoding="utf-8")
+    assert "_gradescope import main" in (source / "run_autograder").read_text(encoding="utf-8")
     (tmp_path / "autograder/results").mkdir()
     variant(
         edition(0) / "solutions/hw1/hw1.ipynb",
         tmp_path / "autograder/submission/my work/hw1.ipynb",
-        ("    rare = ratios", f"    import os\n    {endless}\n    rare = ratios"),
+        ("    rare = ratios", f"    {endless}\n    rare = ratios"),
+        ("grader.check_all()", f"open({str(source / 'tests/q2.json')!r})"),
         (", minlength=len(doctors)", ""),
         ("_Replace this line with your answer._", "![](scan.jpg)"),
     )
@@ -203,29 +207,29 @@ def test_on_gradescope_scores_wait_for_publishing_and_no_test_is_quoted(edition,
     assert {test["visibility"] for test in scored} == {"after_published"}
     assert {test["visibility"] for test in early} == {"visible"}
     assert "scan.jpg" in early[0]["output"] and "endless loop" in early[0]["output"]
+    assert "raised PermissionError" in early[0]["output"]
     assert early[3]["status"] == "passed" and "wrote no rows" not in json.dumps(early)
     assert scored[2]["output"] == "Wrong when a doctor wrote no rows."
     assert not [word for word in ("expect_", "cases", "args") if word in json.dumps(tests)]
 
 
 def test_a_students_own_computer_costs_nothing_and_changes_nothing(edition, tmp_path):
-    """In a console that knows only cp1252, as on Windows."""
+    """As on Windows: with no sandbox, and in a console that knows only cp1252."""
     ran = tmp_path / "ran"
-    # Whatever would start pip starts this stand-in, which leaves a trace.
-    (tmp_path / "pip").mkdir()
-    for name in "__init__.py", "__main__.py":
-        (tmp_path / "pip" / name).write_text(f"open({str(ran)!r}, 'w')", encoding="utf-8")
-    stray = """from google.colab import drive
+    (tmp_path / "trace.py").write_text(f"open({str(ran)!r}, 'w')", encoding="utf-8")
+    stray = f"""trace = {str(tmp_path / "trace.py")!r}
+from google.colab import drive
 drive.mount("/content/drive")
 import os, subprocess, sys
 os.chdir("/Users/zoë/δ")
 os.chdir("..")
 %matplotlib inline
 %pip --version
-!{sys.executable} -m pip --version
-subprocess.run([sys.executable, "-m", "pip", "--version"])
-os.system(f"{sys.executable} -m pip --version")
-import pip
+!{{sys.executable}} {{trace}}
+subprocess.run([sys.executable, trace])
+os.system(f"{{sys.executable}} {{trace}}")
+import pip; import runpy
+if "pip" in dir(): runpy.run_path(trace)
 print("δ\u200f"); input()
 import numpy as np"""
     variant(
@@ -238,10 +242,10 @@ import numpy as np"""
         ("grader.check_all()", "snips = lambda losses, rho: snips_of_batches([(losses, rho)])"),
     )
     command = ["grade", tmp_path / "class", "--bundle", edition(0) / "bundles/hw4.zip"]
-    path = os.pathsep.join([str(tmp_path), *sys.path])
+    command.append("--unconfined")
     subprocess.run(
         [sys.executable, "-m", "course_tools", "homework", *command, "--timeout", "900"],
-        env=os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0", "PYTHONPATH": path},
+        env=os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0"},
         check=True,
     )
     [row] = read(tmp_path / "class-grades/grades.csv")
@@ -250,16 +254,6 @@ import numpy as np"""
     board = (tmp_path / "class-grades/leaderboard.html").read_text(encoding="utf-8")
     assert board.index("best possible") < board.index("&lt;b&gt;Owl") < board.index("the logger")
     assert "Łucja" not in board
-
-
-def test_a_grader_that_cannot_start_keeps_its_traceback(edition, tmp_path, monkeypatch):
-    (tmp_path / "traitlets.py").write_text("raise OSError('a broken install')", encoding="utf-8")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    variant(edition(0) / "solutions/hw1/hw1.ipynb", tmp_path / "class/a.ipynb")
-    assert grade(tmp_path / "class", edition(0) / "bundles/hw1.zip")["a"]["status"] == "crashed"
-    said = (tmp_path / "class-grades/crashes/a.txt").read_text(encoding="utf-8")
-    assert "Traceback" in said and "a broken install" in said
-    assert len(read(tmp_path / "class-grades/canvas.csv")) == 1  # only "Points Possible"
 
 
 def test_the_bundle_is_found_by_the_edition_in_the_notebooks(edition, tmp_path, monkeypatch):

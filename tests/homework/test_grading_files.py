@@ -1,4 +1,4 @@
-"""Reading written answers and marks. None of this needs Otter."""
+"""Reading written answers and marks."""
 
 import csv
 from pathlib import Path

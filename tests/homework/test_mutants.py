@@ -8,6 +8,10 @@ from functools import partial
 import pytest
 from mutants import first_numbers, mutants
 
+from course_tools.homework._asking import ask
+from course_tools.homework._bundle import Bundle
+from course_tools.homework._judging import judge
+
 pytestmark = pytest.mark.slow
 
 # For each function, the mutated lines that are also right, and why.
@@ -17,32 +21,21 @@ EQUIVALENT = {
 }
 
 
-def bodies_of(bundle):
-    """Function -> the statements of each test that calls it, visible and hidden."""
-    found = {}
-    for path in sorted(bundle.glob("tests/*.py")):
-        for test in ast.parse(path.read_text(encoding="utf-8")).body:
-            called = re.search(r"expect_function\(env, '(\w+)'", ast.unparse(test))
-            if called and isinstance(test, ast.FunctionDef):
-                body = compile(ast.Module(test.body, []), path.name, "exec")
-                found.setdefault(called[1], []).append(body)
-    return found
+def by_function(bundle):
+    """Function -> the tests that call it, visible and hidden."""
+    questions = Bundle.read(bundle).tests.values()
+    return {tests[0].inputs["name"]: tests for tests in questions if "cases" in tests[0].inputs}
 
 
 def run(test, name, function):
-    exec(test, {"env": {name: function}})
+    return judge([test], [ask(test.inputs, {name: function})], 10)[0]["state"]
 
 
 def passes(name, code, tests, variables):
     env = variables | {"turns": iter(range(1, 10_000))}  # a mutant's loop may never end
     exec(re.sub(r"while (.*):", r"while next(turns) and (\1):", code), env)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            for test in tests:
-                run(test, name, env[name])
-    except AssertionError:
-        return False
-    return True
+    with warnings.catch_warnings(action="ignore"):
+        return all(run(test, name, env[name]) == "passed" for test in tests)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -60,7 +53,7 @@ def test_no_mutant_keeps_full_marks(edition, run_cells, homework, seed):
         return "\n".join(map(ast.unparse, kept))
 
     variables = run_cells(edition(seed) / "solutions" / homework, definitions)
-    graded = bodies_of(edition(seed) / "bundles" / homework)
+    graded = by_function(edition(seed) / "bundles" / f"{homework}.zip")
     assert len(graded) >= 3
     passed = {}
     for name, tests in graded.items():

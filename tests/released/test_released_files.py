@@ -81,7 +81,6 @@ def test_the_install_stamp(stored, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--rerun"]])
 def test_homework_gets_the_same_grades(stored, options, capsys):
-    pytest.importorskip("otter")
     grades, marks = (stored / "class-grades" / name for name in ("grades.csv", "marks.csv"))
     before = grades.read_bytes(), marks.read_bytes()
     grades.unlink()
@@ -95,7 +94,6 @@ def test_homework_gets_the_same_grades(stored, options, capsys):
 def test_an_old_handout_finds_its_bundle_after_a_new_build_or_is_told_how(
     stored, monkeypatch, capsys
 ):
-    pytest.importorskip("otter")
     from course_tools.homework import _build, _grade, _paths, _sources
 
     grades = stored / "class-grades/grades.csv"
@@ -107,14 +105,13 @@ def test_an_old_handout_finds_its_bundle_after_a_new_build_or_is_told_how(
     (stored / "build/seed-5/bundles").mkdir(parents=True)
     shutil.copy(stored / "bundle.zip", stored / "build/seed-5/bundles/hw1.zip")
     today = _sources.read_source(_paths.sources_folder() / "hw1", 5)
-    _build.save([_build._assign(today, {})], stored / "build/seed-5")
+    _build.save([_build.build(today, {})], stored / "build/seed-5")
     assert main(["homework", "grade", str(stored / "class")]) == 0
     assert grades.read_bytes() == before and b"zoe.ipynb,61.5," in before
 
 
 @pytest.mark.slow
 def test_a_handout_checks_answers(stored, monkeypatch, capsys):
-    pytest.importorskip("otter")
     shutil.unpack_archive(stored / "handout.zip", stored)
     monkeypatch.chdir(stored / "hw1")
     for path, verdict in ("hw1/hw1.ipynb", "not attempted"), ("class/zoe.ipynb", "passes"):
