@@ -38,12 +38,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="an export from Gradescope, Canvas or Moodle, zipped or not; or a folder with a "
         "notebook, folder or zip file for each student",
     )
-    grade.add_argument("--out", type=Path, metavar="DIR", help="default: DIR-grades, beside DIR")
+    grade.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="write here, and use only the marks that are here (default: DIR-grades, beside DIR)",
+    )
     grade.add_argument(
         "--bundle", type=Path, metavar="ZIP", help="default: the built one that fits the notebooks"
     )
     grade.add_argument(
-        "--roster", type=Path, metavar="CSV", help="Canvas's gradebook export, for the full names"
+        "--roster", type=Path, metavar="CSV", help="Canvas's gradebook, or Moodle's worksheet"
+    )
+    grade.add_argument("--plain", action="store_true", help="the files are not from Canvas")
+    grade.add_argument(
+        "--accept",
+        action="append",
+        default=[],
+        metavar="STUDENT",
+        help="count the notebook that was graded, though she handed in something else too",
     )
     positive = number(int, "a whole number above 0", 1)
     for option, default, unit, meaning in [
@@ -75,5 +88,6 @@ def run(args: argparse.Namespace) -> int:
     from ._running import Limits
 
     limits = Limits(args.timeout, args.memory)
-    grade(args.folder, args.out, args.bundle, limits, args.jobs, args.rerun, args.roster)
+    who = args.roster, args.plain, args.accept
+    grade(args.folder, args.out, args.bundle, limits, args.jobs, args.rerun, *who)
     return 0

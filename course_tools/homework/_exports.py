@@ -1,36 +1,29 @@
 """Whose each file is, in a plain folder or an export from Gradescope, Canvas or Moodle."""
 
-import io
+import hashlib
 import re
-import time
-import unicodedata
-import zipfile
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import yaml
 
+from ._tables import Person
+from ._unpacking import File, below, listing, unpack
 from ._written import parse_notebook
 
-MAX_BYTES = 50_000_000
 _METADATA = "submission_metadata.yml"
-# smithjane_LATE_<student>_<upload>_hw1.ipynb, and Jane Smith_<student>_assignsubmission_file
-_CANVAS = re.compile(r"([^\WA-Z]+?)(?:_LATE)?_(\d+)_(?:(\d{3,})_.+|text\.html|link\.html)")
-_MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_.*")
-_READ = ("", ".ipynb", ".json", ".txt", ".yml", ".png", ".jpg", ".jpeg", ".gif", ".webp")
-
-
-@dataclass
-class File:
-    parts: tuple[str, ...]  # its path, through any zip files
-    content: bytes = b""
-    modified: float = 0.0
-    problem: str = ""
-    upload: int = 0  # the service's number for it, which is higher for a later one
+# smithjane_LATE_<student>_<upload>_hw1.ipynb. Canvas keeps combining marks, which \w would miss.
+_CANVAS = re.compile(
+    r"(?!(?:hw|homework|project)\d*_)(?P<name>(?:[a-z\d_]|[^\0-\x7f])+?)(?:_LATE)?_(?P<id>[1-9]\d*)_"
+    r"(?:(?P<upload>[1-9]\d{2,})_(?P<own>.+)|text\.html|link\.html)"
+)
+# Jane Smith_<student>_assignsubmission_file, or the same with a group's name and number
+_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]*_?(?P<own>.*)")
+_DOWNLOAD = re.compile(r"(?i)(late|(re)?submissions|downloads?)[\W\d_]*")
+_EXTENSIONS = re.compile(r"(?i)(\.(ipynb|zip|pdf|html|docx|py|txt|json|png|jpe?g))+$")
 
 
 @dataclass
@@ -39,7 +32,13 @@ class Student:
     key: str = ""  # the same in every export
     ids: dict[str, str] = field(default_factory=dict)  # "canvas", "moodle", "sid" and "email"
     files: list[File] = field(default_factory=list)
-    aliases: set[str] = field(default_factory=set)  # Gradescope's names for their submissions
+    aliases: set[str] = field(default_factory=set)  # the keys of submissions not named after her
+    doubt: str = ""  # why it is not certain who this is, and the option that settles it
+
+    @cached_property
+    def row_key(self) -> str:
+        """The key, in a form that a spreadsheet leaves alone."""
+        return "k" + hashlib.sha256(self.key.encode(errors="replace")).hexdigest()[:12]
 
     @cached_property
     def notebooks(self) -> list[tuple[File, dict[str, Any]]]:
@@ -47,52 +46,117 @@ class Student:
         return [(file, found) for file in self.files if (found := parse_notebook(file.content))]
 
 
-def read_students(path: Path) -> list[Student]:
+def files_in(path: Path) -> list[File]:
+    """One student's files, in a folder or a zip file. None is changed."""
+    return unpack(list(listing(path)))
+
+
+def read_students(path: Path, roster: Sequence[Person] = (), plain: bool = False) -> list[Student]:
     """One for each person, however many files or exports they appear in."""
-    if not path.exists():
-        raise ValueError(f"{path} does not exist. Name the folder or zip file of the submissions.")
-    files = files_in(path)
-    if path.suffix.lower() == ".zip" and path.is_file():
-        if files and len(files[0].parts) == 1:
-            raise ValueError(f"{path}: {files[0].problem} Download it again.")
-        files = _below(files)
-    inner = files  # a class that was zipped or copied whole, into a folder of its own
-    while len({file.parts[0] for file in inner}) == 1 and not identify(inner[0].parts[0]).ids:
-        inner = _below(inner)
-    if len({file.parts[0] for file in inner if file.parts[-1].endswith(".ipynb")}) > 1:
-        files = inner
-    if not files:
-        raise ValueError(f"{path} is empty. Put one notebook, folder or zip a student in it.")
+    found = list(_students(_class(path)))
+    listed = {person.id: person.name for person in roster if person.service == "canvas"}
+    canvas = {(s.ids["canvas"], s.name) for s in found if "canvas" in s.ids}
+    # One number after everybody's name, as in smith_2026_1001_hw1.ipynb, is nobody's ID.
+    plain = plain or len(canvas) > len(dict(canvas)) == 1
     students: dict[str, Student] = {}
-    for student in _students(files):
-        if (known := students.setdefault(student.key, student)) is not student:
-            known.files += student.files
-            known.aliases |= student.aliases
+    for each in found:
+        if plain and "canvas" in each.ids and each.ids["canvas"] not in listed:
+            each = replace(_plain(each.files[0].parts[0]), files=each.files)
+        for student in _participants(each, roster) if "moodle" in each.ids else [each]:
+            if (known := students.setdefault(student.key, student)) is not student:
+                known.files = known.files + student.files
+                known.aliases |= student.aliases
+    for student in students.values():
+        student.files = unpack(student.files)
+        if (number := student.ids.get("canvas")) in listed:
+            student.name = listed[number]
+        elif number and _may_be_several(student, canvas):
+            student.doubt = (
+                "These files may be one student's from Canvas, or several people's. Give Canvas's "
+                "gradebook with --roster, or --plain if they are not from Canvas."
+            )
     return list(students.values())
 
 
 def identify(entry: str) -> Student:
     """The student whom the name of a file or a folder stands for."""
-    for service, pattern in ("moodle", _MOODLE), ("canvas", _CANVAS):
-        if match := pattern.fullmatch(entry):
-            return Student(match[1], f"{match[1]}_{match[2]}", {service: match[2]})
-    name = re.sub(r"(?i)(\.(ipynb|zip|pdf|html|docx|py|txt|json|png|jpe?g))+$", "", entry)
+    if match := _MOODLE.fullmatch(entry):
+        return Student(match["name"], f"{match['name']}_{match['id']}", {"moodle": match["id"]})
+    if match := _CANVAS.fullmatch(entry):
+        return Student(match["name"], f"canvas/{match['id']}", {"canvas": match["id"]})
+    return _plain(entry)
+
+
+def own_name(name: str) -> str:
+    """A file's name as the student gave it: a service adds a prefix, and Canvas numbers repeats."""
+    match = _MOODLE.fullmatch(name) or _CANVAS.fullmatch(name)
+    return re.sub(r"-\d+(?=\.\w+$)", "", match["own"] or "") if match else name
+
+
+def _plain(entry: str) -> Student:
+    name = _EXTENSIONS.sub("", entry)
     return Student(name, name)
+
+
+def _may_be_several(student: Student, canvas: set[tuple[str, str]]) -> bool:
+    """Canvas gives each number one name, and a class has more names than one."""
+    if sum(number == student.ids["canvas"] for number, _ in canvas) > 1:
+        return True
+    notebooks = {own_name(file.parts[0]) for file, _ in student.notebooks}
+    return len(notebooks) > 1 and len({name for _, name in canvas}) == 1
+
+
+def _participants(student: Student, roster: Sequence[Person]) -> list[Student]:
+    """Moodle names a group's files just like a student's, so only its worksheet tells whose."""
+
+    def letters(name: str) -> str:
+        return re.sub(r"[\W_]", "", name)  # Moodle drops punctuation from a file's name
+
+    name, people = letters(student.name), [p for p in roster if p.service == "moodle"]
+    if members := [p for p in people if p.group and letters(p.group) == name]:
+        return [
+            Student(p.name, f"{p.name}_{p.id}", {"moodle": p.id}, student.files, {student.key})
+            for p in members
+        ]
+    if not any((p.id, letters(p.name)) == (student.ids["moodle"], name) for p in people):
+        student.doubt = (
+            "The number in Moodle's name for these files may be a student's or a group's. Give "
+            "this assignment's grading worksheet, freshly downloaded, with --roster."
+        )
+    return [student]
+
+
+def _class(path: Path) -> list[File]:
+    """The files, each with a path that starts at its student or its download."""
+    if not path.exists():
+        raise ValueError(f"{path} does not exist. Name the folder or zip file of the submissions.")
+    files = list(listing(path))
+    if path.is_file() and files[0].is_zip and not (files := below(files)):
+        raise ValueError(f"{path}: {files_in(path)[0].problem} Download it again.")
+    inner = files  # a class that was zipped or copied whole, into a folder of its own
+    while len({file.parts[0] for file in inner}) == 1 and not identify(inner[0].parts[0]).ids:
+        inner = below(inner)
+    if len({file.parts[0] for file in inner if file.suffix in (".ipynb", ".zip")}) > 1:
+        files = inner
+    if not files:
+        raise ValueError(f"{path} is empty. Put one notebook, folder or zip a student in it.")
+    return files
 
 
 def _students(files: list[File]) -> Iterator[Student]:
     entries: dict[str, list[File]] = {}
     for file in files:
         entries.setdefault(file.parts[0], []).append(file)
-    for metadata in entries.pop(_METADATA, []):
+    for metadata in unpack(entries.pop(_METADATA, [])):
         yield from _gradescope(metadata, entries)
     for entry, inside in entries.items():
         student = identify(entry)
-        if not student.ids and _is_export(_below(inside)):
-            yield from _students(_below(inside))
+        inner = [] if student.ids else below(inside)
+        if inner and (_DOWNLOAD.fullmatch(student.name) or _is_export(inner)):
+            yield from _students(inner)
             continue
         for file in inside:
-            file.upload = int(match[3] or 0) if (match := _CANVAS.fullmatch(entry)) else 0
+            file.upload = int(match["upload"] or 0) if (match := _CANVAS.fullmatch(entry)) else 0
         student.files = inside
         yield student
 
@@ -120,49 +184,4 @@ def _is_export(files: list[File]) -> bool:
     names = {file.parts[0] for file in files}
     if _METADATA in names or 2 * sum(bool(identify(name).ids) for name in names) > len(names):
         return True
-    return len(names) == 1 and _is_export(_below(files))
-
-
-def _below(files: list[File]) -> list[File]:
-    return [File(f.parts[1:], f.content, f.modified, f.problem) for f in files if f.parts[1:]]
-
-
-def files_in(path: Path) -> list[File]:
-    """Every file in a folder or a zip file, and in the zip files among them. None is changed."""
-    root, files = path if path.is_dir() else path.parent, []
-    for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        if not (parts := _parts(each.relative_to(root).as_posix())):
-            continue
-        try:
-            if not each.is_dir():
-                with each.open("rb") as stream:
-                    files += _read(parts, stream, each.stat().st_mtime)
-            elif len(parts) == 1 and not any(_parts(inner.name) for inner in each.iterdir()):
-                files.append(File(parts, problem="The folder is empty."))
-        except OSError as error:
-            files.append(File(parts, problem=f"Cannot read it: {error.strerror}."))
-    return files
-
-
-def _read(parts: tuple[str, ...], stream: IO[bytes], modified: float, depth: int = 0) -> list[File]:
-    suffix = PurePosixPath(parts[-1]).suffix.lower()
-    if suffix != ".zip" or depth > 2:
-        return [File(parts, stream.read(MAX_BYTES + 1) if suffix in _READ else b"", modified)]
-    files = []
-    try:
-        with zipfile.ZipFile(io.BytesIO(stream.read(20 * MAX_BYTES)) if depth else stream) as z:
-            for entry in z.infolist():
-                if not entry.is_dir() and (inner := _parts(entry.filename)):
-                    with z.open(entry) as content:
-                        saved = time.mktime((*entry.date_time, 0, 0, -1))
-                        files += _read(parts + inner, content, saved, depth + 1)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        return [File(parts, problem="The zip file is damaged or has a password.")]
-    return files or [File(parts, problem="The zip file is empty.")]
-
-
-def _parts(path: str) -> tuple[str, ...]:
-    """Nothing for clutter. macOS stores accents apart, and a name need not be valid text."""
-    text = unicodedata.normalize("NFC", path.encode(errors="replace").decode())
-    parts, clutter = PurePosixPath(text.replace("\\", "/")).parts, ("__MACOSX", "Thumbs.db")
-    return () if any(p[0] == "." or p in (*clutter, "desktop.ini") for p in parts) else parts
+    return len(names) == 1 and _is_export(below(files))

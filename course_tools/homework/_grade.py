@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 from pathlib import Path
@@ -13,13 +14,15 @@ from typing import Any
 from tqdm import tqdm
 
 from ._bundle import Bundle
-from ._exports import Student, identify, read_students
+from ._exports import Student, read_students
+from ._marks import Marks, other_folders, read_marks, remember, write_marks
 from ._page import leaderboard, written_page
 from ._paths import BUILDS, check_version, write
 from ._reports import Report, feedback, grade_rows, gradebooks
 from ._running import Limits, Outcome, run_submission
 from ._submissions import Submission, choose, identities
-from ._tables import read_marks, read_roster, rename_marks, update_marks, write_marks, write_table
+from ._tables import read_roster, write_table
+from ._unpacking import holds_grades
 from ._written import written_answers
 
 _RUNS_VERSION = 2
@@ -33,53 +36,51 @@ def grade(
     jobs: int,
     rerun: bool,
     roster: Path | None = None,
+    plain: bool = False,
+    accept: Sequence[str] = (),
 ) -> None:
-    folder = folder.expanduser().resolve()
-    students = read_students(folder)
-    _name(students, read_roster(roster.expanduser()) if roster else {})
+    folder, named = folder.expanduser().resolve(), out is not None
+    people = read_roster(roster.expanduser()) if roster else []
+    students = read_students(folder, people, plain)
+    if unknown := set(accept) - {student.name for student in students}:
+        raise ValueError(f"--accept: nobody is called {min(unknown)!r}. Copy it from grades.csv.")
+    listed = {person.id for person in people}
+    if unnamed := sum(s.ids["canvas"] not in listed for s in students if "canvas" in s.ids):
+        print(f"For the full names of {unnamed} from Canvas, give its gradebook with --roster.")
     name = folder.stem if folder.is_file() else folder.name
     out = (out or folder.parent / f"{name}-grades").expanduser().resolve()
-    if out.is_relative_to(folder):
+    if out.is_relative_to(folder) and not holds_grades(out):
         raise ValueError(f"{out} is among the submissions, which stay untouched. Change --out.")
     bundle = Bundle.read(bundle_path.expanduser()) if bundle_path else _find_bundle(students)
-    submissions = sorted((choose(student, bundle) for student in students), key=lambda s: s.file)
+    submissions = [choose(student, bundle) for student in students]
+    submissions.sort(key=lambda s: (s.file, s.student.row_key))
     refused = {s.file: why for s in submissions if (why := s.refusal(bundle))}
     accepted = [s for s in submissions if s.file not in refused]
     if not accepted:
         file, outcome = next(iter(refused.items()))
         raise ValueError(f"Nothing in {folder} can be graded. {file}: {outcome.reasons[0]}")
     runs = _Runs(out / "runs.json", bundle, limits)
-    read_marks(out / "marks.csv", bundle)  # report a slip now, not after the notebooks have run
+    read_marks(out, bundle)  # report a slip now, not after the notebooks have run
 
     outcomes = refused | _run_all(accepted, runs, jobs, rerun)
     answers = {s.file: written_answers(s.notebook, bundle.manifest) for s in accepted}
-    marks = read_marks(out / "marks.csv", bundle)  # the instructor may have marked meanwhile
-    rename_marks(marks, lambda file: _heirs(file, submissions))
-    update_marks(marks, answers, bundle)
+    marks = Marks(out, bundle, submissions, answers)
+    for other in other_folders(folder, bundle):
+        if other != out and (named or not marks.borrow(other)) and not (out / "marks.csv").exists():
+            print(f"No mark is taken from {other}. If it is this class's, give it as --out.")
     reports = []
     for s in submissions:
-        own = {question: row for (question, file), row in marks.items() if file == s.file}
-        reports.append(Report(s, outcomes[s.file], answers.get(s.file, {}), own))
-    write_marks(out / "marks.csv", marks)
+        rows, doubts = marks.of(s)
+        if s.doubt and s.student.name not in accept:
+            doubts.append(f'{s.doubt} To count the one graded, give --accept "{s.student.name}".')
+        doubts = [doubt for doubt in [s.student.doubt, *doubts] if doubt and s.file not in refused]
+        reports.append(Report(s, outcomes[s.file], answers.get(s.file, {}), rows, doubts))
+    for other, count in (+marks.taken).items():
+        print(f"Marks taken from {other / 'marks.csv'}: {count}")
+    write_marks(out, [*(row for r in reports for row in r.marks.values()), *marks.unused])
+    remember(out, bundle)
     _write_reports(reports, bundle, out)
-    strays = {file for _, file in marks} - {s.file for s in submissions}
-    _summarise(reports, bundle, out, sorted(strays))
-
-
-def _name(students: list[Student], roster: dict[str, str]) -> None:
-    """Canvas's file names hold only a squashed name, so the real one comes from its gradebook."""
-    for student in students:
-        student.name = roster.get(student.ids.get("canvas", "")) or student.name
-    if unnamed := sum(s.ids["canvas"] not in roster for s in students if "canvas" in s.ids):
-        print(f"For the full names of {unnamed} from Canvas, give its gradebook with --roster.")
-
-
-def _heirs(file: str, submissions: list[Submission]) -> list[str]:
-    """What the submission that marks.csv calls `file` is called now."""
-    if any(s.file == file for s in submissions):
-        return []
-    key = identify(file).key
-    return [s.file for s in submissions if key == s.student.key or file in s.student.aliases]
+    _summarise(reports, bundle, out, sorted({row.file for row in marks.unused}))
 
 
 def _write_reports(reports: list[Report], bundle: Bundle, out: Path) -> None:
@@ -190,8 +191,12 @@ def _summarise(reports: list[Report], bundle: Bundle, out: Path, strays: list[st
     for report in reports:
         for status, reason in dict(reversed(report.problems)).items():  # the first of each kind
             print(f"  {report.submission.student.name} [{status}] {reason}")
+    for doubt in dict.fromkeys(doubt for report in reports for doubt in report.doubts):
+        names = [report.submission.student.name for report in reports if doubt in report.doubts]
+        more = f" and {len(names) - 3} more" * (len(names) > 3)
+        print(f"  {'; '.join(names[:3])}{more} [unsettled] {doubt}")
     if strays:
-        print(f"marks.csv has marks for files that are not here, kept unused: {', '.join(strays)}")
+        print(f"marks.csv has marks that fit no answer here, kept unused: {', '.join(strays)}")
     if left_out := sum(not report.is_final(written) for report in reports):
         print(f"Totals that are not final, and so not in canvas.csv or moodle.csv: {left_out}")
     if changed:
@@ -204,5 +209,5 @@ def _summarise(reports: list[Report], bundle: Bundle, out: Path, strays: list[st
             f"Written answers to mark: {unmarked}. Read written.html, fill in marks.csv, and run "
             "this again."
         )
-    elif not changed:
+    elif not changed and not any(report.doubts for report in reports):
         print("Every written answer is marked. Hand back the files in feedback/.")

@@ -14,13 +14,14 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from .._maths import formula, script
 from ._bundle import Bundle
 from ._reports import Report
-from ._written import IMAGES, Answer, source, stray_text
+from ._submissions import picture
+from ._written import IMAGES, Answer, is_given, source, stray_text
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; margin: 1rem 2rem; color: #1a1a1a }
-section { display: grid; grid-template-columns: 3fr 2fr; gap: 0 1.5rem; align-items: start }
+section { display: grid; grid-template-columns: 1fr 1fr; gap: 0 1.5rem; align-items: start }
 section > * { min-width: 0 } h2 { grid-column: 1 / -1; border-top: 3px solid; padding-top: 1rem }
 aside { position: sticky; top: 0; max-height: 100vh; overflow: auto; box-sizing: border-box;
         background: #eef4f9; padding: 0 1rem }
@@ -52,7 +53,7 @@ def written_page(reports: list[Report], bundle: Bundle) -> str:
         name = question["name"]
         tables = Counter(filter(None, (_results(report.answers.get(name)) for report in reports)))
         usual = max(tables, key=tables.__getitem__, default="")
-        shown = "".join(_article(r, question, usual) for r in reports if name in r.marks)
+        shown = "".join(_article(r, question, usual, bundle) for r in reports if name in r.marks)
         parts.append(
             f'<section id="{name}"><h2>{name}: {escape(question["title"])} '
             f"({question['points']} points)</h2><div>{shown or 'Nobody answered.'}</div>"
@@ -108,7 +109,7 @@ def _folded(title: str, body: str, state: str = "") -> str:
     return f"<details {state}><summary>{title}</summary>{body}</details>" if body else ""
 
 
-def _article(report: Report, question: dict[str, Any], usual: str) -> str:
+def _article(report: Report, question: dict[str, Any], usual: str, bundle: Bundle) -> str:
     name, score = question["name"], report.score(question)
     answer = report.answers.get(name, Answer())
     state = "not marked" if score is None else f"{score:g} of {question['points']}"
@@ -119,6 +120,8 @@ def _article(report: Report, question: dict[str, Any], usual: str) -> str:
         body = _alert(f"{answer.problem} See 'Written elsewhere', and the notebook.") + body
     if report.changed(name):
         body = _alert("Changed since it was marked. Check it, then empty its answer_id.") + body
+    edited = [source(cell) for cell in answer.experiment if not is_given(cell, bundle.manifest)]
+    body += "".join(_folded("Edited experiment", f"<pre>{escape(code)}</pre>") for code in edited)
     if (results := _results(answer)) != usual:
         own = results or "None were saved, so go by the rest of the class's."
         body += _folded("This student's results", own, "open")
@@ -130,8 +133,9 @@ def _article(report: Report, question: dict[str, Any], usual: str) -> str:
 def _elsewhere(report: Report, bundle: Bundle) -> str:
     strays = stray_text(report.submission.notebook, bundle.manifest)
     body = "".join(_alert(f"Under {place}:") + _cell(cell) for place, cell in strays)
-    others = report.submission.others
-    return body + (_alert(f"Also handed in: {', '.join(others)}") if others else "")
+    for file in report.submission.others:
+        body += _alert(f"Also handed in: {'/'.join(file.parts)}") + _picture(picture(file))
+    return body
 
 
 def _results(answer: Answer | None) -> str:

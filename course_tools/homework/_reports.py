@@ -1,13 +1,15 @@
 """What grading tells people: the tables of grades, and a student's feedback."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ._bundle import Bundle
+from ._marks import Mark
 from ._running import Outcome
 from ._submissions import Submission
-from ._tables import VERSION, Mark
 from ._written import Answer
+
+_GRADES_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Report:
     outcome: Outcome
     answers: dict[str, Answer]
     marks: dict[str, Mark]
+    doubts: list[str] = field(default_factory=list)  # of who or which; only the marker is told
 
     def score(self, question: dict[str, Any]) -> float | None:
         """None for a written answer that awaits its mark. A blank one scores 0."""
@@ -35,7 +38,7 @@ class Report:
     def is_final(self, questions: list[dict[str, Any]]) -> bool:
         """Whether the total can go into a gradebook with no one looking at it again."""
         waiting = None in map(self.score, questions) or any(map(self.changed, self.answers))
-        return bool(self.outcome.questions) and not waiting
+        return bool(self.outcome.questions) and not waiting and not self.doubts
 
     def changed(self, name: str) -> bool:
         """Whether the mark was given to an earlier version of the answer."""
@@ -68,12 +71,13 @@ def grade_rows(reports: list[Report], bundle: Bundle) -> list[list[object]]:
     ]
     for report in reports:
         scores = [report.score(question) for question in questions]
-        status = report.problems[0][0] if report.problems else "graded"
+        problems = [("unsettled", doubt) for doubt in report.doubts] + report.problems
+        status = problems[0][0] if problems else "graded"
         rows.append(
             [report.submission.student.name, report.submission.file, report.total(questions)]
             + [bundle.points(), report.total(code), report.total(written), scores.count(None)]
-            + [status, " ".join(reason for _, reason in report.problems)]
-            + [*scores, report.outcome.challenge_risk, VERSION]
+            + [status, " ".join(reason for _, reason in problems)]
+            + [*scores, report.outcome.challenge_risk, _GRADES_VERSION]
         )
     return rows
 

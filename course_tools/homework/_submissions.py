@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ._bundle import Bundle
-from ._exports import MAX_BYTES, File, Student
+from ._exports import Student, own_name
 from ._running import Outcome
+from ._unpacking import File
 from ._written import IMAGES, is_given, linked_files, source
 
 _IDENTITY = re.compile(r"""Grader\(\s*["'](\w+)["'],\s*edition\s*=\s*["'](\w+)["']""")
+_DOCUMENTS = (".pdf", ".html", ".docx", ".heic")
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Submission:
     file: str  # what marks.csv calls it
     notebook: dict[str, Any] = field(default_factory=lambda: {"cells": []})
     problem: str = ""
-    others: list[str] = field(default_factory=list)  # documents and pictures that came with it
+    others: list[File] = field(default_factory=list)  # documents and pictures that came with it
+    doubt: str = ""  # for the marker: why it may not be the one that should count
 
     @property
     def code(self) -> list[str]:
@@ -68,29 +71,65 @@ def choose(student: Student, bundle: Bundle) -> Submission:
     file, notebook = max(notebooks, key=merit)
     rivals = {f.content for f, other in notebooks if work(other) > 0}
     read = [f.content for f, _ in notebooks]
-    rivals |= {f.content for f in student.files if _is(f, ".ipynb") and f.content not in read}
+    rivals |= {f.content for f in student.files if f.suffix == ".ipynb" and f.content not in read}
     problem = f"Of {len(rivals)} notebooks, this one was graded: {'/'.join(file.parts)}."
-    others = [f for f in student.files if _is(f, ".pdf", ".html", ".docx", ".heic") or _picture(f)]
-    for cell in notebook["cells"]:  # a picture that came beside the notebook joins its cell
-        for other in filter(_picture, others):
-            if other.parts[-1] in linked_files(cell):
-                picture = {_picture(other): b64encode(other.content).decode()}
-                cell["attachments"].setdefault(other.parts[-1], picture)
-    names = sorted({"/".join(other.parts) for other in others})
-    return Submission(student, _label(student, file), notebook, problem * (len(rivals) > 1), names)
+    doubt = _doubt(student, file, [f for f, other in notebooks if work(other) > 0], bundle)
+    others = _attach(notebook, student.files)
+    label = _label(student, file)
+    return Submission(student, label, notebook, problem * (len(rivals) > 1), others, doubt)
+
+
+def picture(file: File) -> dict[str, str]:
+    """The file as a notebook would hold it, if it is a picture."""
+    kind = mimetypes.guess_type(file.parts[-1])[0] or ""
+    return {kind: b64encode(file.content).decode()} if kind in IMAGES and file.content else {}
+
+
+def _attach(notebook: dict[str, Any], files: list[File]) -> list[File]:
+    """Put each picture in the cell that points to it. Gives the other pictures and documents."""
+    ordered = sorted(files, key=lambda file: (file.upload, file.modified))
+    others = {
+        f.parts[1:] or own_name(f.parts[0]): f for f in ordered
+    }.values()  # the latest of each
+    pictures = {
+        name: f for f in others if picture(f) for name in (own_name(f.parts[-1]), f.parts[-1])
+    }
+    used = []
+    for cell in notebook["cells"]:
+        for name in filter(pictures.__contains__, linked_files(cell)):
+            cell["attachments"].setdefault(name, picture(pictures[name]))
+            used.append(pictures[name])
+    return [f for f in others if f not in used and (f.suffix in _DOCUMENTS or picture(f))]
+
+
+def _doubt(student: Student, chosen: File, worked: list[File], bundle: Bundle) -> str:
+    """Why the chosen notebook may not be the one to grade, if there is a reason."""
+    copies = [file for file in student.files if file.content == chosen.content]
+    named = [(f, found) for f, notebook in student.notebooks if (found := _identity(notebook))]
+    homework, edition = bundle.identity
+    editions = [f for f, found in named if found[0] == homework and found[1] != edition]
+    for file in student.files:
+        is_work = file.problem or file.suffix in (*_DOCUMENTS, ".ipynb", ".py")
+        numbered = file.upload and chosen.upload and file.upload != chosen.upload
+        later = file.upload > chosen.upload if numbered else file.received >= chosen.received
+        apart = not any(_together(file, copy) for copy in copies)
+        if later and (file in editions or (is_work and apart and file not in worked)):
+            return f"{'/'.join(file.parts)} seems to be a later submission, and cannot be graded."
+    if not student.ids and len({f.parts[1:] for f in worked if f.parts[0] == chosen.parts[0]}) > 1:
+        return f"{chosen.parts[0]} may hold several people's notebooks. If it does, unpack it."
+    return ""
+
+
+def _together(a: File, b: File) -> bool:
+    """Whether two files were handed in at once. Loose ones may be from several downloads."""
+    if (a.download, "_LATE_" in a.parts[0]) != (b.download, "_LATE_" in b.parts[0]):
+        return False
+    close = abs(a.upload - b.upload) <= 10 and abs(a.received - b.received) <= 600
+    return close or min(a.zips, b.zips) > 0
 
 
 def _label(student: Student, file: File) -> str:
     return student.key if student.aliases else file.parts[0]
-
-
-def _is(file: File, *suffixes: str) -> bool:
-    return file.parts[-1].lower().endswith(suffixes)
-
-
-def _picture(file: File) -> str:
-    kind = mimetypes.guess_type(file.parts[-1])[0] or ""
-    return kind if kind in IMAGES else ""
 
 
 def _code(notebook: dict[str, Any]) -> list[str]:
@@ -111,8 +150,6 @@ def _fits(notebook: dict[str, Any], bundle: Bundle) -> bool:
 
 
 def _why_none(files: list[File]) -> str:
-    if any(len(file.content) > MAX_BYTES for file in files):
-        return "It is over 50 MB. Clear the notebook's outputs and hand it in again."
     return next((file.problem for file in files if file.problem), "") or (
         "It is not a Jupyter notebook, or is cut short. Hand in the .ipynb file itself, "
         "not an export such as PDF, HTML or .py."

@@ -5,6 +5,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
@@ -16,6 +17,7 @@ TOP = "the top"  # where a student's name goes: before the first question
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _ANSWER = re.compile(r"^[\s#*]*Answer to question (\d+)\b[.:*]*", re.IGNORECASE | re.MULTILINE)
 _SECTION = re.compile(r"^(?:### Question (\d+):|#{2,3} ([^:\n]+))", re.MULTILINE)
+_EXPERIMENT = re.compile(r"""grader\.ready\(\s*["']""")
 _LINKED = re.compile(r"""!\[[^]]*]\(<?([^)">]+)|<img [^>]*src=["']?([^"'>]+)|]\(([^):]+\.pdf)\)""")
 
 
@@ -27,8 +29,9 @@ class Answer:
     problem: str = ""
     lost: bool = False
     experiment: list[Cell] = field(default_factory=list)  # the question's own code, as it was saved
+    former_digest: str = ""  # marks of version 1 took an edited experiment for part of the answer
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Changes when the answer does. A letter comes first, so spreadsheets keep it as text."""
         content = [(cell["source"], cell.get("attachments") or {}) for cell in self.cells]
@@ -78,7 +81,9 @@ def written_answers(notebook: dict[str, Any], index: dict[str, Any]) -> dict[str
     stray = [name for name, _ in stray_text(notebook, index) if name != TOP]
     answers = {}
     for name in (question["name"] for question in index["questions"] if question["written"]):
-        cells, problem = _own(found.get(name, []), index), ""
+        under = found.get(name, [])
+        experiment = _experiment(under, index)
+        cells, problem = _own([cell for cell in under if cell not in experiment], index), ""
         if missing := [file for cell in cells for file in _missing_files(cell)]:
             problem = (
                 f"The answer points to {missing[0][:60]}, which is not a picture inside the "
@@ -88,9 +93,8 @@ def written_answers(notebook: dict[str, Any], index: dict[str, Any]) -> dict[str
             problem = f"The cell headed {heading(name).strip('*.')!r} was renamed or deleted."
         elif not cells and stray:
             problem = f"The answer is blank, but there is text under {stray[0]}: is that it?"
-        code = [cell for cell in found.get(name, []) if cell["cell_type"] == "code"]
-        given = [cell for cell in code if is_given(cell, index)]
-        answers[name] = Answer(cells, problem, bool(problem) and not cells, given)
+        former = Answer(_own(under, index)).digest
+        answers[name] = Answer(cells, problem, bool(problem) and not cells, experiment, former)
     return answers
 
 
@@ -129,6 +133,15 @@ def _by_question(
             found.setdefault(name, []).append(cell)
         answering = [] if starts else answering[-1:]
     return found, headed
+
+
+def _experiment(cells: list[Cell], index: dict[str, Any]) -> list[Cell]:
+    """The code that came with a question, edited or not. In the project, code is an answer."""
+    code = [cell for cell in cells if cell["cell_type"] == "code"]
+    runs = [cell for cell in code if _EXPERIMENT.search(source(cell))]
+    if runs and index.get("homework") != "project":
+        return [c for c in code if c in runs or c["id"] in index["cells"] or is_given(c, index)]
+    return [cell for cell in code if is_given(cell, index)]
 
 
 def _own(cells: list[Cell], index: dict[str, Any]) -> list[Cell]:

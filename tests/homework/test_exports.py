@@ -24,6 +24,7 @@ QUESTIONS = [
     {"name": "q1", "title": "Code", "points": 9, "written": False},
     {"name": "q2", "title": "Why?", "points": 10, "written": True, **PROSE},
 ]
+OLD_HEADER = "question,file,out_of,mark,comment,answer_id,version\n"
 METADATA = """---
 submission_{id}:
   :submitters:
@@ -123,9 +124,9 @@ def test_gradescope(grade, export, mark, tmp_path):
 
     assert totals(grade(export(files(100, 3)))) == {"Zoë Müller": "3", "O'Neil, Bo": "3", "No": "0"}
     mark()
-    marks = tmp_path / "out/marks.csv"  # the first release kept marks under the folder's name
-    marks.write_bytes(marks.read_bytes().replace(b"zoe@example.edu", b"submission_100"))
-    marks.write_bytes(marks.read_bytes().replace(b"bo@example.edu", b"gone@example.edu"))
+    answer = read(marks := tmp_path / "out/marks.csv")[0]["answer_id"]
+    # The first release kept marks under the folder's name.
+    marks.write_text(f"{OLD_HEADER}q2,submission_100,10,5,,{answer},1", encoding="utf-8")
     assert totals(grade(export(files(205, 9)))) == {
         "Zoë Müller": "14",
         "O'Neil, Bo": "14",
@@ -139,10 +140,7 @@ def test_canvas(grade, export, mark, tmp_path):
     roster = (
         save(tmp_path, {"roster.csv": 'Student,ID\n"Müller, Zoë",17\n'.encode()}) / "roster.csv"
     )
-    others = {
-        "leebo_5_text.html": b"<p>Sorry",
-        "leebo_5_9000_my_hw_1.zip": zipped({"a.ipynb": notebook()}),
-    }
+    others = {"leebo_5_9000_my_hw_1.zip": zipped({"a.ipynb": notebook()})}
     rows = grade(export({"müllerzoë_17_9001_hw1.ipynb": notebook(score=3)} | others))
     assert totals(rows) == {"müllerzoë": "3", "leebo": "9"}
     assert len(read(tmp_path / "out/canvas.csv")) == 1  # nothing is marked, so nothing is final
@@ -165,12 +163,14 @@ def test_moodle(grade, export, mark, tmp_path):
         "Zoë Müller_301_assignsubmission_onlinetext/onlinetext.html": b"<p>Here it is",
         "Bo Lee_302_assignsubmission_file_hw1.ipynb": notebook(score=4),  # not in folders
     }
-    rows = grade(export(files))
+    listed = "Identifier,Full name\nParticipant 301,Zoë Müller\nParticipant 302,Bo Lee"
+    roster = save(tmp_path, {"roster.csv": listed.encode()}) / "roster.csv"
+    rows = grade(export(files), roster)
     assert totals(rows) == {"Zoë Müller": "9", "Bo Lee": "4"}
     assert {row["status"] for row in rows.values()} == {"graded"}
     assert "onlinetext.html" in (tmp_path / "out/written.html").read_text(encoding="utf-8")
     mark()
-    grade(export(files))
+    grade(export(files), roster)
     assert (tmp_path / "out/moodle.csv").read_bytes().decode().splitlines() == [
         "Identifier,Full name,ID number,Email address,Grade,Last modified (grade)",
         "Participant 302,Bo Lee,,,9,",
@@ -190,7 +190,7 @@ def test_of_several_exports_the_latest_submission_counts(grade, tmp_path):
     os.utime(save(tmp_path / "in", files) / "bo/old.ipynb", (1e9, 1e9))
     rows = grade(tmp_path / "in")
     assert totals(rows) == {"ann": "2", "bo": "4"}
-    assert rows["bo"]["reason"] == "Of 2 notebooks, this one was graded: bo/new.ipynb."
+    assert "Of 2 notebooks, this one was graded: bo/new.ipynb." in rows["bo"]["reason"]
 
 
 def test_two_students_of_one_name_each_get_their_own(grade, tmp_path):
@@ -218,14 +218,15 @@ def test_each_kind_of_submission_is_read_or_given_a_reason(grade, export):
                 "cut.ipynb": good[:30],
                 "list.ipynb": b'{"cells": [1]}',
                 "broken.zip": b"PK",
-                "smith_2026_001_hw1.ipynb": good,
-                "jones_2026_002_hw1.ipynb": good,
+                "leebo_5_text.html": b"<p>Sorry",
             }
         )
     )
     readable = {name for name, row in rows.items() if row["status"] == "graded"}
-    assert readable == {"ann", "bo", "mac", "j.doe", "Zoë", "smith", "jones"}
-    reasons = dict.fromkeys(["essay", "cut", "list"], "not a Jupyter") | {"broken": "damaged"}
+    assert readable == {"ann", "bo", "mac", "j.doe", "Zoë"}
+    reasons = dict.fromkeys(["essay", "cut", "list", "leebo"], "not a Jupyter") | {
+        "broken": "damaged"
+    }
     assert set(rows) == readable | set(reasons)
     assert all(reason in rows[name]["reason"] for name, reason in reasons.items())
 

@@ -8,18 +8,10 @@ import pytest
 from course_tools.cli import main
 from course_tools.homework import _paths
 from course_tools.homework._bundle import MANIFEST, Bundle, zipped
-from course_tools.homework._tables import (
-    Mark,
-    read_marks,
-    read_roster,
-    rename_marks,
-    update_marks,
-    write_marks,
-    write_table,
-)
+from course_tools.homework._marks import Mark, read_marks, write_marks
+from course_tools.homework._tables import Person, read_roster, write_table
 from course_tools.homework._written import (
     PLACEHOLDER,
-    Answer,
     heading,
     stray_text,
     text_digest,
@@ -103,26 +95,26 @@ def test_a_picture_that_is_not_in_the_notebook_is_flagged(text, missing):
     )
 
 
-def test_a_roster_is_read_from_canvass_gradebook(tmp_path):
-    text = 'Student,ID,Section,hw1 (7)\n    Points Possible,,,100.00\n"Müller, Zoë",17,A,\n'
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Student,ID,Section,hw1 (7)\n    Points Possible,,,100.00\n"Müller, Zoë",17,A,\n',
+        "LastName,FirstName,ID,Section\n    Points Possible,,,\nMüller,Zoë,17,A\n",
+    ],
+)
+def test_a_roster_is_read_from_canvass_gradebook(tmp_path, text):
     (tmp_path / "roster.csv").write_text(text, encoding="utf-8-sig")
-    assert read_roster(tmp_path / "roster.csv") == {"17": "Müller, Zoë"}
+    assert read_roster(tmp_path / "roster.csv") == [Person("canvas", "17", "Müller, Zoë")]
     (tmp_path / "roster.csv").write_text("Name,Email\nZoë,z", encoding="utf-8")
     with pytest.raises(ValueError, match="with the columns student, id"):
         read_roster(tmp_path / "roster.csv")
 
 
-def test_a_moved_mark_never_replaces_another():
-    marks = {("q1", "old"): Mark(10, 5.0), ("q1", "new"): Mark(10, 7.0)}
-    rename_marks(marks, lambda file: ["new"])
-    assert {file: row.mark for (_, file), row in marks.items()} == {"old": 5, "new": 7}
-
-
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", "'t Hart", "Zoë, A", 'a "b"', " =a"])
 def test_names_and_comments_stay_text_and_come_back_unchanged(tmp_path, name):
-    marks = {("q1", name): Mark(10, 7.5, name, "v1")}
-    write_marks(tmp_path / "marks.csv", marks)
-    assert read_marks(tmp_path / "marks.csv", BUNDLE) == marks
+    marks = [Mark("q1", name, 10, 7.5, name, "v1", "k1", revision=3)]
+    write_marks(tmp_path, marks)
+    assert read_marks(tmp_path, BUNDLE) == marks
     with (tmp_path / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
         assert not list(csv.reader(file))[1][1].lstrip().startswith(tuple("=+-@"))
 
@@ -135,16 +127,14 @@ def test_a_table_tells_excel_that_it_is_utf8(tmp_path):
 def test_marks_saved_by_a_european_excel_are_read(tmp_path):
     text = HEADER.replace(",", ";") + "q1;Zoë.ipynb;10;7,5;Très bien, merci;v1;1\r\n;;;;;;\r\n"
     (tmp_path / "marks.csv").write_bytes(text.encode("cp1252"))
-    expected = {("q1", "Zoë.ipynb"): Mark(10, 7.5, "Très bien, merci", "v1")}
-    assert read_marks(tmp_path / "marks.csv", BUNDLE) == expected
+    expected = [Mark("q1", "Zoë.ipynb", 10, 7.5, "Très bien, merci", "v1", revision=1)]
+    assert read_marks(tmp_path, BUNDLE) == expected
 
 
 def test_marks_are_read_whatever_the_case_and_spacing(tmp_path):
     text = HEADER.strip().title().replace(",", ", ") + ",\n  \nq1, a.ipynb, 10, 7, Good, v1, 1,\n"
     (tmp_path / "marks.csv").write_text(text, encoding="utf-8")
-    assert read_marks(tmp_path / "marks.csv", BUNDLE) == {
-        ("q1", "a.ipynb"): Mark(10, 7, "Good", "v1")
-    }
+    assert read_marks(tmp_path, BUNDLE) == [Mark("q1", "a.ipynb", 10, 7, "Good", "v1", revision=1)]
 
 
 @pytest.mark.parametrize(
@@ -153,32 +143,17 @@ def test_marks_are_read_whatever_the_case_and_spacing(tmp_path):
         (HEADER + "q1,a,10,11,,v,1", "row 2: the mark is '11'. Give a number from 0 to 10"),
         (HEADER + "q1,a,10,good,,v,1", "the mark is 'good'"),
         (HEADER + "q1,a,10,nan,,v,1", "the mark is 'nan'"),
-        (HEADER + "q1,a,10,1,,v,1\nq1,a,10,2,,v,1", "row 3 is a second row"),
         (HEADER + "q2,a,10,1,,v,1", "not one of q1"),
         (HEADER + "q1,a,10,1,Good, but short,v,1", "too many fields"),
         (HEADER + 'q1,a,10,1,"Good,v,1\nq1,b,10,2,,v,1', "row 2 runs into the rows below"),
-        (HEADER + "q1,a,10,1,,v,2", "newer version"),
-        (HEADER.replace("comment", "comment,my notes"), "just these columns"),
+        (HEADER + "q1,a,10,1,,v,3", "newer version"),
+        (HEADER.strip() + ",notes\nq1,a,10,1,,v,1,Mine", "Keep its column 'notes' elsewhere"),
     ],
 )
 def test_a_slip_in_the_marks_is_named(tmp_path, text, message):
     (tmp_path / "marks.csv").write_text(text, encoding="utf-8")
     with pytest.raises(ValueError, match=message):
-        read_marks(tmp_path / "marks.csv", BUNDLE)
-
-
-def test_no_mark_is_dropped_when_a_student_leaves_or_rewrites():
-    new = Answer([{"source": "Rewritten."}])
-    marks = {("q1", file): Mark(10, 5.0, "", "old") for file in ("left", "rewrote")}
-    marks["q1", "checked"] = Mark(10, 5.0, "", "")
-    answers = {"rewrote": new, "checked": new, "late": new, "blank": Answer()}
-    update_marks(marks, {file: {"q1": found} for file, found in answers.items()}, BUNDLE)
-    assert {file: (row.mark, row.answer_id) for (_, file), row in marks.items()} == {
-        "left": (5, "old"),
-        "rewrote": (5, "old"),
-        "checked": (5, new.digest),
-        "late": (None, new.digest),
-    }
+        read_marks(tmp_path, BUNDLE)
 
 
 def test_a_newer_bundle_is_refused(tmp_path):

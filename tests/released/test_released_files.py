@@ -83,12 +83,22 @@ def test_the_install_stamp(stored, monkeypatch):
 def test_homework_gets_the_same_grades(stored, options, capsys):
     pytest.importorskip("otter")
     grades, marks = (stored / "class-grades" / name for name in ("grades.csv", "marks.csv"))
-    before = grades.read_bytes(), marks.read_bytes()
+    before, rows = grades.read_bytes(), marks.read_bytes().splitlines()[1:]
     grades.unlink()
     command = ["homework", "grade", str(stored / "class"), "--bundle", str(stored / "bundle.zip")]
     assert main([*command, "--timeout", "900", *options]) == 0
-    assert (grades.read_bytes(), marks.read_bytes()) == before and b"2.5" in before[1]
+    assert grades.read_bytes() == before and b",2.5," in before
+    assert all(row.removesuffix(b"1") in marks.read_bytes() for row in rows)  # all but the version
     assert ("not run again: 1" in capsys.readouterr().err) == (not options)
+
+
+@pytest.mark.slow
+def test_stored_marks_follow_the_submissions_to_another_folder(stored):
+    pytest.importorskip("otter")
+    moved = (stored / "class").rename(stored / "all")
+    assert main(["homework", "grade", str(moved), "--bundle", str(stored / "bundle.zip")]) == 0
+    old, new = (stored / f"{name}-grades/grades.csv" for name in ("class", "all"))
+    assert new.read_bytes() == old.read_bytes()
 
 
 @pytest.mark.slow

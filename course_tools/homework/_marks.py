@@ -1,0 +1,199 @@
+"""The marker's marks.csv, and whose each of its rows is, in this folder of grades or another."""
+
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from ._bundle import Bundle
+from ._exports import identify
+from ._paths import check_version, write
+from ._submissions import Submission
+from ._tables import read_table, write_table
+from ._written import Answer, text_digest
+
+_VERSION, _FOLDERS_VERSION = 2, 1
+_COLUMNS = ["question", "file", "out_of", "mark", "comment", "answer_id", "version"]
+_ADDED = ["key", "revision"]  # in version 2
+
+Answers = dict[str, dict[str, Answer]]  # by file, then by question
+
+
+@dataclass
+class Mark:
+    """One row of marks.csv."""
+
+    question: str
+    file: str  # for the marker's eyes: a spreadsheet may change it
+    out_of: int
+    mark: float | None = None
+    comment: str = ""
+    answer_id: str = ""  # the digest of the answer that the mark is for
+    key: str = ""  # the student's
+    revision: int = 0  # how often it was edited, so that a correction outranks its old copies
+    folder: Path = field(default=Path(), compare=False)
+
+    @property
+    def seal(self) -> str:
+        """Stored with the revision, to show the next edit."""
+        return text_digest(f"{self.mark} {self.comment}")[:4]
+
+
+def read_marks(folder: Path, bundle: Bundle) -> list[Mark]:
+    """The rows that the marker has touched."""
+    points = {question["name"]: question["points"] for question in bundle.questions(written=True)}
+    path, marks = folder / "marks.csv", []
+    for where, row in read_table(path, _COLUMNS) if path.exists() else []:
+        if row["version"].isdecimal():
+            check_version({"version": int(row["version"])}, _VERSION, path)
+        if extra := sorted(set(row) - {*_COLUMNS, *_ADDED}):
+            raise ValueError(f"Grading rewrites {path}. Keep its column {extra[0]!r} elsewhere.")
+        question, file, key = row["question"], row["file"], row.get("key", "")
+        if question not in points:
+            raise ValueError(f"{where}: {question!r} is not one of {', '.join(points)}.")
+        number = _number(row["mark"], points[question], where)
+        mark = Mark(question, file, points[question], number, row["comment"], row["answer_id"], key)
+        mark.folder, mark.revision = folder, int(number is not None or bool(mark.comment))
+        if stored := re.fullmatch(r"r(\d+)-(\w+)", row.get("revision", "")):
+            mark.revision = int(stored[1]) + (stored[2] != mark.seal)
+        marks.append(mark)
+    return [mark for mark in marks if mark.revision]
+
+
+def write_marks(folder: Path, marks: list[Mark]) -> None:
+    rows = [
+        [m.question, m.file, m.out_of, m.mark, m.comment, m.answer_id, _VERSION]
+        + [m.key, f"r{m.revision}-{m.seal}"]
+        for m in sorted(marks, key=lambda m: (int(m.question[1:]), m.file, m.key))
+    ]
+    write_table(folder / "marks.csv", [_COLUMNS + _ADDED, *rows])
+
+
+def other_folders(submissions: Path, bundle: Bundle) -> list[Path]:
+    """The grades of this edition: all that the bundle remembers, and those by the submissions."""
+    near = [*submissions.glob("*-grades"), *submissions.parent.glob("*-grades")]
+    found = []
+    for folder in sorted({*near, *map(Path, _remembered(bundle))}):
+        with suppress(OSError, ValueError, KeyError, TypeError):  # it is gone, or is something else
+            if json.loads((folder / "runs.json").read_bytes())["homework"] == list(bundle.identity):
+                found.append(folder)
+    return found
+
+
+def remember(folder: Path, bundle: Bundle) -> None:
+    record = {"version": _FOLDERS_VERSION, "folders": sorted({*_remembered(bundle), str(folder)})}
+    try:
+        write(bundle.path.with_name("graded.json"), json.dumps(record, indent=1).encode())
+    except OSError:
+        print(f"The bundle's folder is read-only. To find these marks again, give --out {folder}")
+
+
+class Marks:
+    """The marks in `out`, and those that the same class was given elsewhere. None is dropped."""
+
+    def __init__(
+        self, out: Path, bundle: Bundle, everyone: list[Submission], answers: Answers
+    ) -> None:
+        self.out, self.bundle, self.everyone, self.answers = out, bundle, everyone, answers
+        self.unused = read_marks(out, bundle)
+        self.claims = [(s, row) for row in self.unused for s in self._owners(row)]
+        self.taken = Counter[Path]()
+
+    def borrow(self, folder: Path) -> bool:
+        """Names recur in another class or term. The same name with the same answer does not."""
+        claims = [(s, row) for row in read_marks(folder, self.bundle) for s in self._owners(row)]
+        if not any(
+            self._is_for(row, s) and self.answers[s.file][row.question].cells for s, row in claims
+        ):
+            return False
+        # An emptied answer_id accepts the answer that was graded there, which may not be this one.
+        self.claims += [
+            (s, replace(row, answer_id=row.answer_id or "unknown")) for s, row in claims
+        ]
+        return True
+
+    def of(self, s: Submission) -> tuple[dict[str, Mark], list[str]]:
+        """A row for each answer that needs a person, and any marks that contradict each other."""
+        rows, doubts = {}, []
+        mine = [row for owner, row in self.claims if owner is s]
+        for question in self.bundle.questions(written=True):
+            name = question["name"]
+            answer = self.answers.get(s.file, {}).get(name)
+            if rivals := [row for row in mine if row.question == name]:
+                row, doubt = self._latest(rivals, s)
+                doubts.append(doubt)
+            elif answer and (answer.cells or answer.lost):
+                row = Mark(name, s.file, question["points"])
+            else:
+                continue
+            rows[name] = replace(row, file=s.file, key=s.student.row_key)
+            if answer and (row.mark is None or not row.answer_id or self._is_for(row, s)):
+                rows[name].answer_id = answer.digest
+        return rows, doubts
+
+    def _latest(self, rows: list[Mark], s: Submission) -> tuple[Mark, str]:
+        current = [row for row in rows if self._is_for(row, s) or not row.answer_id] or rows
+        best, doubt = max(current, key=lambda row: row.revision), ""
+        for other in current:
+            if other.revision == best.revision and other.mark != best.mark:
+                doubt = (
+                    f"The mark for {best.question} differs in {best.folder} and in {other.folder}. "
+                    "Make the rows of marks.csv agree, or name the folder that is right with --out."
+                )
+        if best.folder == self.out:
+            self.unused = [row for row in self.unused if row is not best]
+            return best, doubt
+        for old in rows:
+            if old.folder == self.out and old.mark is not None and old.mark != best.mark:
+                print(
+                    f"{s.student.name}, {old.question}: {old.mark:g} was changed in {best.folder}."
+                )
+        self.unused = [row for row in self.unused if row not in rows]
+        self.taken[best.folder] += not doubt
+        return replace(best, mark=None) if doubt else best, doubt
+
+    def _owners(self, row: Mark) -> list[Submission]:
+        """Several, if it was a group's. A row of version 1 has only its file's name to go by."""
+        if owners := [s for s in self.everyone if s.student.row_key == row.key]:
+            return owners
+        names = {row.file, identify(row.file).key}
+        named = [s for s in self.everyone if names & {s.file, s.student.key, *s.student.aliases}]
+        if row.key:  # --plain and --roster can give a file another student
+            return [s for s in named if self._is_for(row, s)]
+        alike = [s for s in self.everyone if _as_excel_saves(s.file) == _as_excel_saves(row.file)]
+        alike = [s for s in alike if self._is_for(row, s)]
+        return alike if len(alike) == 1 else named
+
+    def _is_for(self, row: Mark, s: Submission) -> bool:
+        answer = self.answers.get(s.file, {}).get(row.question)
+        return answer is not None and row.answer_id in (answer.digest, answer.former_digest)
+
+
+@cache
+def _as_excel_saves(name: str) -> str:
+    """It drops a number's leading zeros or last digits, and may put ? for a letter."""
+    with suppress(ValueError):
+        return f"{float(name):.2e}"
+    return name.encode("ascii", errors="replace").decode()
+
+
+def _remembered(bundle: Bundle) -> list[str]:
+    path = bundle.path.with_name("graded.json")
+    try:
+        record = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return []
+    check_version(record, _FOLDERS_VERSION, path)
+    return list(record["folders"])
+
+
+def _number(text: str, out_of: int, where: str) -> float | None:
+    if not text.strip():
+        return None
+    with suppress(ValueError):
+        if 0 <= (mark := float(text.replace(",", "."))) <= out_of:
+            return mark
+    raise ValueError(f"{where}: the mark is {text!r}. Give a number from 0 to {out_of}, or none.")
