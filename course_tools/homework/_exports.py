@@ -88,9 +88,14 @@ def identify(entry: str) -> Student:
 
 
 def own_name(name: str) -> str:
-    """A file's name as the student gave it: a service adds a prefix, and Canvas numbers repeats."""
+    """A file's name without a service's prefix."""
     match = _MOODLE.fullmatch(name) or _CANVAS.fullmatch(name)
-    return re.sub(r"-\d+(?=\.\w+$)", "", match["own"] or "") if match else name
+    return match["own"] or "" if match else name
+
+
+def unnumbered(name: str) -> str:
+    """Canvas turns a second upload of hw1.ipynb into hw1-1.ipynb."""
+    return re.sub(r"-\d+(?=\.\w+$)", "", name)
 
 
 def _plain(entry: str) -> Student:
@@ -102,7 +107,7 @@ def _may_be_several(student: Student, canvas: set[tuple[str, str]]) -> bool:
     """Canvas gives each number one name, and a class has more names than one."""
     if sum(number == student.ids["canvas"] for number, _ in canvas) > 1:
         return True
-    notebooks = {own_name(file.parts[0]) for file, _ in student.notebooks}
+    notebooks = {unnumbered(own_name(file.parts[0])) for file, _ in student.notebooks}
     return len(notebooks) > 1 and len({name for _, name in canvas}) == 1
 
 
@@ -118,7 +123,8 @@ def _participants(student: Student, roster: Sequence[Person]) -> list[Student]:
             Student(p.name, f"{p.name}_{p.id}", {"moodle": p.id}, student.files, {student.key})
             for p in members
         ]
-    if not any((p.id, letters(p.name)) == (student.ids["moodle"], name) for p in people):
+    listed = any((p.id, letters(p.name)) == (student.ids["moodle"], name) for p in people)
+    if not listed and name != "Participant":  # as anonymous submissions are called
         student.doubt = (
             "The number in Moodle's name for these files may be a student's or a group's. Give "
             "this assignment's grading worksheet, freshly downloaded, with --roster."

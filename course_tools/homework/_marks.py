@@ -105,14 +105,11 @@ class Marks:
     def borrow(self, folder: Path) -> bool:
         """Names recur in another class or term. The same name with the same answer does not."""
         claims = [(s, row) for row in read_marks(folder, self.bundle) for s in self._owners(row)]
-        if not any(
-            self._is_for(row, s) and self.answers[s.file][row.question].cells for s, row in claims
-        ):
+        same = [self.answers[s.file][row.question] for s, row in claims if self._is_for(row, s)]
+        if not any(answer.cells for answer in same):
             return False
-        # An emptied answer_id accepts the answer that was graded there, which may not be this one.
-        self.claims += [
-            (s, replace(row, answer_id=row.answer_id or "unknown")) for s, row in claims
-        ]
+        for s, row in claims:  # an emptied answer_id accepts the answer there, not the one here
+            self.claims.append((s, replace(row, answer_id=row.answer_id or "unknown")))
         return True
 
     def of(self, s: Submission) -> tuple[dict[str, Mark], list[str]]:
@@ -148,9 +145,7 @@ class Marks:
             return best, doubt
         for old in rows:
             if old.folder == self.out and old.mark is not None and old.mark != best.mark:
-                print(
-                    f"{s.student.name}, {old.question}: {old.mark:g} was changed in {best.folder}."
-                )
+                print(f"{s.student.name}, {old.question}: a later mark replaces {old.mark:g}.")
         self.unused = [row for row in self.unused if row not in rows]
         self.taken[best.folder] += not doubt
         return replace(best, mark=None) if doubt else best, doubt

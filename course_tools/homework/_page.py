@@ -30,6 +30,8 @@ h3 { margin: .7rem 0 } h3 small { font-weight: normal; float: right } img { max-
 summary { cursor: pointer; font-weight: bold; margin: .7rem 0 } .alert { color: #a33000 }
 pre { white-space: pre-wrap } td, th { padding: 0 .5rem; text-align: right }
 table { border-collapse: collapse } tr { border-bottom: 1px solid #ccc }
+details :is(td, th) { font-size: 12px; font-weight: normal; padding: 0 .25rem }
+@media (max-width: 1240px) { section { display: block } aside { position: static } }
 details { overflow: auto; font-size: 14px } .name { text-align: left }
 </style>"""
 _MALFORMED = (TypeError, AttributeError, ValueError, RecursionError)  # must not cost the page

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ._bundle import Bundle
-from ._exports import Student, own_name
+from ._exports import Student, own_name, unnumbered
 from ._running import Outcome
 from ._unpacking import File
 from ._written import IMAGES, is_given, linked_files, source
@@ -87,19 +87,19 @@ def picture(file: File) -> dict[str, str]:
 
 def _attach(notebook: dict[str, Any], files: list[File]) -> list[File]:
     """Put each picture in the cell that points to it. Gives the other pictures and documents."""
-    ordered = sorted(files, key=lambda file: (file.upload, file.modified))
-    others = {
-        f.parts[1:] or own_name(f.parts[0]): f for f in ordered
-    }.values()  # the latest of each
-    pictures = {
-        name: f for f in others if picture(f) for name in (own_name(f.parts[-1]), f.parts[-1])
-    }
-    used = []
+    linked = {name for cell in notebook["cells"] for name in linked_files(cell)}
+    pictures, others = {}, {}
+    for file in sorted(files, key=lambda file: (file.upload, file.modified)):  # the latest wins
+        name = own_name(file.parts[-1])
+        name = name if name in linked else unnumbered(name)
+        if name in linked and picture(file):
+            pictures[name] = picture(file)
+        elif file.suffix in _DOCUMENTS or picture(file):
+            others[file.parts] = file
     for cell in notebook["cells"]:
-        for name in filter(pictures.__contains__, linked_files(cell)):
-            cell["attachments"].setdefault(name, picture(pictures[name]))
-            used.append(pictures[name])
-    return [f for f in others if f not in used and (f.suffix in _DOCUMENTS or picture(f))]
+        for name in sorted(pictures.keys() & linked_files(cell)):
+            cell["attachments"].setdefault(name, pictures[name])
+    return list(others.values())
 
 
 def _doubt(student: Student, chosen: File, worked: list[File], bundle: Bundle) -> str:

@@ -68,7 +68,7 @@ def test_a_correction_wins_wherever_it_is_made(run, capsys):
     edit(second := run("b", CLASS), "ann", mark="6")
     edit(first, "bo", mark="5")
     assert final(run("a")) == final(run("b")) == {"ann": "15", "bo": "14"}
-    assert "ann, q2: 5 was changed in" in capsys.readouterr().out
+    assert "ann, q2: a later mark replaces 5." in capsys.readouterr().out
     edit(first, "ann", mark="7")
     edit(second, "bo", mark="")
     assert final(run("b")) == final(run("a")) == {"ann": "16"}
@@ -189,6 +189,11 @@ def test_a_moodle_groups_grade_goes_to_its_members_or_to_nobody(run):
     assert grades == {"Participant 8": "14", "Participant 9": "14"}
 
 
+def test_an_anonymous_moodle_submission_needs_no_worksheet(run):
+    edit(run("in", {"Participant_7_assignsubmission_file/hw1.ipynb": notebook()}), mark="5")
+    assert [row["Identifier"] for row in read(run("in") / "moodle.csv")] == ["Participant 7"]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_marks_survive_excel(run, version):
     mangled = {"00123456": "123456", "123456789012": "1.23457E+11", "Łukasz": "?ukasz"}
@@ -241,6 +246,13 @@ def test_pictures_beside_the_notebook_are_shown(run, prefix):
     answers, elsewhere = (out / "written.html").read_text("utf-8").split('id="elsewhere"')
     assert "image/jpeg;base64,b25l" in answers and "points to" not in answers
     assert "image/png;base64,dHdv" in elsewhere and "base64,b25l" not in elsewhere
+
+
+def test_numbered_pictures_are_told_apart(run):
+    files = {"ann_1_9001_hw1.ipynb": notebook("![](p-1.png) ![](p-2.png)")}
+    out = run("in", files | {"ann_1_9002_p-1.png": b"one", "ann_1_9003_p-2.png": b"two"})
+    answers = (out / "written.html").read_text("utf-8").split("<aside>")[0]
+    assert answers.index("base64,b25l") < answers.index("base64,dHdv")
 
 
 EXPERIMENT = 'if grader.ready("q1"):\n    display(table.round(3))'
