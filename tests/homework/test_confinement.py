@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from sandbox import needs_sandbox
 
 from course_tools.cli import main
 from course_tools.homework import _process, _running
@@ -20,10 +21,7 @@ from course_tools.homework._bundle import MANIFEST, Bundle, zipped
 from course_tools.homework._process import Limits, run_worker
 from course_tools.homework._running import run_submission
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(sys.platform == "win32", reason="Windows has no sandbox"),
-]
+pytestmark = [pytest.mark.slow, needs_sandbox]
 
 ROOT = Path(__file__).parents[2]
 LIMITS = Limits(900, 2000)

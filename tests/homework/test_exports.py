@@ -10,7 +10,8 @@ import pytest
 
 from course_tools.homework import _exports, _grade
 from course_tools.homework._bundle import MANIFEST, zipped
-from course_tools.homework._running import Limits, Outcome
+from course_tools.homework._process import Limits
+from course_tools.homework._running import Outcome
 from course_tools.homework._written import PLACEHOLDER, heading, text_digest
 
 GIVEN = {
@@ -87,6 +88,7 @@ def grade(tmp_path, monkeypatch):
         tmp_path, {"hw1.zip": zipped({MANIFEST: json.dumps(manifest | {"cells": cells}).encode()})}
     )
     monkeypatch.setattr(_grade, "run_submission", run)
+    monkeypatch.setattr(_grade, "check_ready", lambda bundle, limits: None)
     return graded
 
 

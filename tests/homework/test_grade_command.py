@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from sandbox import GRADE, needs_sandbox
 
 from course_tools.cli import main
 
@@ -22,8 +23,7 @@ ESSAY = r"By symmetry, $\frac{a}{b}$. <script>alert(1)</script>"
 
 
 def grade(folder, bundle, *options):
-    command = ["homework", "grade", str(folder), "--bundle", str(bundle), "--jobs", "2"]
-    command += ["--unconfined"] * (sys.platform == "win32")
+    command = [*GRADE, str(folder), "--bundle", str(bundle), "--jobs", "2"]
     assert main([*command, "--timeout", "900", *options]) == 0
     return {
         row["student"]: row
@@ -185,7 +185,7 @@ def test_an_endless_loop_costs_only_its_own_question(edition, tmp_path, endless)
     assert "The check of q3 was stopped at the time limit of 900 s" in row["reason"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs Linux")
+@needs_sandbox
 def test_on_gradescope_scores_wait_for_publishing_and_no_test_is_quoted(edition, tmp_path, endless):
     from course_tools.homework import _gradescope
 

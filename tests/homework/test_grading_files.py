@@ -1,6 +1,8 @@
 """Reading written answers and marks."""
 
 import csv
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,7 +26,7 @@ INDEX = {
     "questions": [{"name": "q1", "points": 10, "written": True}],
     "cells": {name: text_digest(text) for name, text in HANDOUT.items()},
 }
-BUNDLE = Bundle(Path(), INDEX, "")
+BUNDLE = Bundle(Path(), INDEX, "", {})
 HEADER = "question,file,out_of,mark,comment,answer_id,version\n"
 
 
@@ -157,7 +159,7 @@ def test_a_slip_in_the_marks_is_named(tmp_path, text, message):
 
 
 def test_a_newer_bundle_is_refused(tmp_path):
-    (tmp_path / "hw1.zip").write_bytes(zipped({MANIFEST: b'{"version": 2}'}))
+    (tmp_path / "hw1.zip").write_bytes(zipped({MANIFEST: b'{"version": 3}'}))
     with pytest.raises(ValueError, match="newer version"):
         Bundle.read(tmp_path / "hw1.zip")
 
@@ -166,3 +168,16 @@ def test_building_without_a_checkout_says_that_it_needs_one(tmp_path, monkeypatc
     monkeypatch.setattr(_paths, "CHECKOUT", tmp_path)
     assert main(["homework", "build"]) == 2
     assert "needs a checkout" in capsys.readouterr().err
+
+
+def test_a_students_checks_need_no_extra():
+    """This runs in the plain test command, too, which installs none."""
+    code = """import sys; sys.modules.update(dict.fromkeys(["otter", "py_landlock", "pyseccomp"]))
+import json
+from course_tools.homework.checks import Grader
+grader = Grader("hw4", json.load(open("tests/index.json"))["edition"])
+snips = lambda losses, rho: (0, 0)
+grader.check("q2")"""
+    folder = _paths.PUBLISHED / "hw4"
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True)
+    assert "q2: not right yet." in said and "Tried on" in said

@@ -23,8 +23,12 @@ EQUIVALENT = {
 
 def by_function(bundle):
     """Function -> the tests that call it, visible and hidden."""
-    questions = Bundle.read(bundle).tests.values()
-    return {tests[0].inputs["name"]: tests for tests in questions if "cases" in tests[0].inputs}
+    found = {}
+    for tests in Bundle.read(bundle).tests.values():
+        for test in tests:
+            if test.inputs["kind"] == "function":
+                found.setdefault(test.inputs["name"], []).append(test)
+    return found
 
 
 def run(test, name, function):

@@ -11,7 +11,7 @@ import pytest
 
 from course_tools.homework import _grade, _unpacking
 from course_tools.homework._bundle import zipped
-from course_tools.homework._running import Limits
+from course_tools.homework._process import Limits
 from course_tools.homework._written import Answer, text_digest, written_answers
 
 from .test_exports import OLD_HEADER, export, grade, notebook, read, save  # noqa: F401

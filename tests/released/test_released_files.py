@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import release
+from sandbox import GRADE
 
 import start
 from course_tools.cli import main
@@ -84,7 +85,7 @@ def test_homework_gets_the_same_grades(stored, options, capsys):
     grades, marks = (stored / "class-grades" / name for name in ("grades.csv", "marks.csv"))
     before, rows = grades.read_bytes(), marks.read_bytes().splitlines()[1:]
     grades.unlink()
-    command = ["homework", "grade", str(stored / "class"), "--bundle", str(stored / "bundle.zip")]
+    command = [*GRADE, str(stored / "class"), "--bundle", str(stored / "bundle.zip")]
     assert main([*command, "--timeout", "900", *options]) == 0
     assert grades.read_bytes() == before and b",2.5," in before
     assert all(row.removesuffix(b"1") in marks.read_bytes() for row in rows)  # all but the version
@@ -93,9 +94,8 @@ def test_homework_gets_the_same_grades(stored, options, capsys):
 
 @pytest.mark.slow
 def test_stored_marks_follow_the_submissions_to_another_folder(stored):
-    pytest.importorskip("otter")
     moved = (stored / "class").rename(stored / "all")
-    assert main(["homework", "grade", str(moved), "--bundle", str(stored / "bundle.zip")]) == 0
+    assert main([*GRADE, str(moved), "--bundle", str(stored / "bundle.zip")]) == 0
     old, new = (stored / f"{name}-grades/grades.csv" for name in ("class", "all"))
     assert new.read_bytes() == old.read_bytes()
 
@@ -110,13 +110,13 @@ def test_an_old_handout_finds_its_bundle_after_a_new_build_or_is_told_how(
     before = grades.read_bytes()
     grades.unlink()
     monkeypatch.setattr(_grade, "BUILDS", stored / "build")
-    assert main(["homework", "grade", str(stored / "class")]) == 2
+    assert main([*GRADE, str(stored / "class")]) == 2
     assert "build in a checkout of that version" in capsys.readouterr().err
     (stored / "build/seed-5/bundles").mkdir(parents=True)
     shutil.copy(stored / "bundle.zip", stored / "build/seed-5/bundles/hw1.zip")
     today = _sources.read_source(_paths.sources_folder() / "hw1", 5)
     _build.save([_build.build(today, {})], stored / "build/seed-5")
-    assert main(["homework", "grade", str(stored / "class")]) == 0
+    assert main([*GRADE, str(stored / "class")]) == 0
     assert grades.read_bytes() == before and b"zoe.ipynb,61.5," in before
 
 
