@@ -1,6 +1,7 @@
 """Set up the course in .venv on first use, then open it or test it.
 
 python start.py                open the first lesson in JupyterLab (--no-browser, --port N)
+python start.py update         get the course's latest changes into this clone, and keep your edits
 python start.py test           lint, type-check, and run the quick tests and every lesson
 python start.py test --full    the same, with the optional extras and the slow tests
 python start.py install [X..]  only install; X names an optional extra, such as deep or site
@@ -32,6 +33,7 @@ UNFINISHED = VENV / "blbf-unfinished"  # there from the start of an installation
 OLDEST, NEWEST = (3, 11), (3, 15)
 PYTHONS = "Python {}.{} to {}.{}".format(*OLDEST, *NEWEST)
 NO_PYTORCH = "PyTorch, in the deep extra, needs Apple Silicon and macOS 14 or later on a Mac."
+OWN_COMMANDS = ["test", "install", "update"]
 EXTRA_FOR_COMMAND = {"site": "site", "homework": "homework"}
 
 
@@ -163,11 +165,12 @@ def all_extras() -> list[str]:
 
 def checks(full: bool, empty_folder: str) -> list[tuple[str, list[str], dict[str, str]]]:
     """Each check's name, its arguments to Python, and its own environment variables."""
+    from course_tools.outline import read_outline
+
     pytest = ["-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
     nbval = ["--nbval", "--nbval-current-env", "--nbval-cell-timeout", "600"]
-    paths = [*ROOT.glob("notebooks/[0-9][0-9]_*.ipynb")]
-    paths += ROOT.glob("notebooks/further/*.ipynb") if full else []
-    lessons = sorted(path.relative_to(ROOT).as_posix() for path in paths)
+    outline = read_outline(ROOT)
+    lessons = outline.notebooks if full else outline.lessons
     lint_imports = "from importlinter.cli import lint_imports_command as main; main()"
     return [
         ("ruff check", ["-m", "ruff", "check"], {}),
@@ -212,11 +215,16 @@ def blbf(arguments: list[str]) -> int:
 
 
 def main(words: list[str]) -> int:
-    if {"-h", "--help"} & {*words[:1]} or words in (["test", "--help"], ["install", "--help"]):
+    if {"-h", "--help"} & {*words[:1]} or words in ([name, "--help"] for name in OWN_COMMANDS):
         print(__doc__)
         return 0
     check_python()
+    sys.path.insert(0, str(ROOT))  # what is imported from there needs only the standard library
     command, *rest = words if words and not words[0].startswith("-") else ["lab", *words]
+    if command == "update":
+        if rest:
+            raise SetupError(f"`update` takes nothing more, not {' '.join(rest)}.")
+        return subprocess.run([sys.executable, "-m", "course_tools.updates"], cwd=ROOT).returncode
     if command == "test":
         if rest not in ([], ["--full"]):
             raise SetupError(f"`test` takes only --full, not {' '.join(rest)}.")
@@ -236,11 +244,10 @@ def main(words: list[str]) -> int:
         install(rest)
         return 0
 
-    sys.path.insert(0, str(ROOT))
-    from course_tools.cli import COMMANDS  # it, too, needs only the standard library
+    from course_tools.cli import COMMANDS
 
     if command not in [*COMMANDS, "reproduce"]:  # say so before minutes of installing
-        known = ", ".join(["test", "install", *COMMANDS, "reproduce"])
+        known = ", ".join([*OWN_COMMANDS, *COMMANDS, "reproduce"])
         raise SetupError(f"There is no command {command!r}. Choose from: {known}.")
     install([EXTRA_FOR_COMMAND[command]] if command in EXTRA_FOR_COMMAND else [])
     return blbf([command, *rest])
@@ -249,7 +256,7 @@ def main(words: list[str]) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main(sys.argv[1:]))
-    except (SetupError, OSError) as error:
+    except (SetupError, OSError, ValueError) as error:
         say(f"start.py: {error}")
         sys.exit(2)
     except KeyboardInterrupt:

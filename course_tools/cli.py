@@ -10,7 +10,7 @@ from importlib import import_module, metadata
 # Command -> (module in this package, summary). Each module has `add_arguments(parser)` and
 # `run(args)`, and is imported only when its command is chosen, so that `blbf --help` is instant.
 COMMANDS = {
-    "lab": ("lab", "put the course in a folder if it is not there, and open the first lesson"),
+    "lab": ("lab", "put the course in a folder or update it there, and open the first lesson"),
     "doctor": ("doctor", "find out why the sliders do not work, and print the remedy"),
     "data": ("data", "list the datasets and their state, or download one"),
     "inspect": ("inspect_log", "read a log file and report on its health"),
@@ -18,6 +18,7 @@ COMMANDS = {
     "site": ("site", "build the lessons and the reference into a static website"),
     "homework": ("homework", "hand out, check and grade homework"),
     "rebuild": ("rebuild", "run the lessons and store their outputs and still pictures"),
+    "relink": ("relink", "make the title, the lists and the links agree with course.toml"),
 }
 STUDIES = {
     "poem": ("studies.poem", "the text-classification study"),

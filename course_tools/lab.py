@@ -1,21 +1,23 @@
-"""`blbf lab [DIR]`: put the course in a folder if it is not there, and open the first lesson."""
+"""`blbf lab [DIR]`: put the course in a folder or update it there, and open the first lesson."""
 
 import argparse
-import filecmp
 import os
 import sys
 import sysconfig
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from urllib.parse import quote
 
 from course_tools._arguments import number
+from course_tools.outline import read_outline
+from course_tools.relink import course_files
+from course_tools.updates.copy import RECORD, update_copy
 
-FIRST_LESSON = "notebooks/00_start_here.ipynb"
 _PACKAGE = Path(__file__).resolve().parent
 EXTENSION = _PACKAGE / "jupyter/labextensions/blbf-course"  # pip also puts it in the environment
-_PACKAGED_COURSE = _PACKAGE / "course"  # a wheel carries notebooks/ and docs/ here
+_PACKAGED_COURSE = _PACKAGE / "course"  # a wheel carries course.toml, notebooks/ and docs/ here
 
 
 def course_folder() -> Path:
@@ -27,35 +29,28 @@ def working_folder() -> Path:
     """Where a student works unless told otherwise: never inside an installed package."""
     if not _PACKAGED_COURSE.is_dir():
         return course_folder()
-    return Path.cwd() if Path(FIRST_LESSON).exists() else Path.cwd() / "blbf-course"
+    # The copies of the first releases have no record.
+    in_a_copy = Path(RECORD).exists() or Path("notebooks/00_start_here.ipynb").exists()
+    return Path.cwd() if in_a_copy else Path.cwd() / "blbf-course"
 
 
-def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Add whatever `folder` lacks. Return the files added, and those kept although they differ."""
-    from course_utils._files import replacing  # slow to import, and not needed for --help
-
+def copy_course(folder: Path) -> list[str]:
+    """Put the course in `folder`, or bring it up to date there. Return what there is to say."""
     source, folder = course_folder(), folder.expanduser().resolve()
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Name a folder for the course, new or existing.")
-    if any(folder.is_relative_to(source / part) for part in ("notebooks", "docs")):
-        raise ValueError(f"{folder} is inside the course's own files. Name another folder.")
+    if folder == source:
+        return []
+    if (folder / ".git").exists() and (folder / "course_tools").is_dir():
+        return ["That is a clone, so it was left as it is. `python start.py update` updates it."]
+    files = course_files(read_outline(source))
+    for parent in {(folder / name).parent for name in files}:  # it may be a link
+        if any(parent.resolve().is_relative_to(source / part) for part in ("notebooks", "docs")):
+            raise ValueError(f"{parent} is inside the course's own files. Name another folder.")
 
-    folder.mkdir(parents=True, exist_ok=True)
-    added, kept = [], []
-    for original in sorted([*(source / "notebooks").rglob("*"), *(source / "docs").rglob("*")]):
-        name = original.relative_to(source)
-        if original.is_dir() or any(part.startswith((".", "__")) for part in name.parts):
-            continue
-        copy = folder / name
-        if not os.path.lexists(copy):
-            # Half a lesson, left by an interruption, would pass for an edit and be kept for ever.
-            with replacing(copy) as file:
-                file.write(original.read_bytes())
-            added.append(name)
-        elif not (copy.is_file() and filecmp.cmp(original, copy, shallow=False)):
-            kept.append(name)
+    news = update_copy(files, folder, metadata.version("blbf-course"))
     _link_code(folder / "course_utils")
-    return added, kept
+    return news
 
 
 def _link_code(link: Path) -> None:
@@ -121,11 +116,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     folder = (args.folder or working_folder()).expanduser().resolve()
-    added, kept = copy_course(folder)
-    print(f"The course is in {folder}" + (f" (files added: {len(added)})" if added else ""))
-    if kept:
-        print("Kept as you left them (rename one and run this again for a fresh copy):")
-        print(*(f"  {name}" for name in kept), sep="\n")
+    first_lesson = read_outline(course_folder()).lessons[0]
+    print(f"The course is in {folder}", *copy_course(folder), sep="\n")
     sys.stdout.flush()
     if not args.copy_only:
-        launch(folder, FIRST_LESSON, args)
+        launch(folder, first_lesson, args)

@@ -21,6 +21,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
+from course_tools.outline import read_outline
 from course_utils._files import replacing
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "notebooks",
         nargs="*",
         metavar="NN",
-        help="a lesson's number or a notebook's path (default: every lesson, and further/)",
+        help="a lesson's number or a notebook's path (default: all that course.toml lists)",
     )
     parser.add_argument(
         "--figures", type=Path, metavar="DIR", help="also save each figure as a PNG file in DIR"
@@ -100,20 +101,19 @@ def execute(path: Path, prelude: str = "") -> NotebookNode:
 
 
 def _find(names: list[str]) -> list[Path]:
-    folder = Path("notebooks") if Path("notebooks").is_dir() else Path()
-    lessons = sorted(folder.glob("[0-9][0-9]_*.ipynb"))
-    if not names and not lessons:
-        raise ValueError("There are no lessons here. Run this in the course folder.")
+    root = Path("..") if Path.cwd().name == "notebooks" else Path()
+    if not names:
+        return [root / name for name in read_outline(root).notebooks]
     paths = []
     for name in names:
-        found = [path for path in lessons if path.name.startswith(f"{name.zfill(2)}_")]
+        found = sorted(root.glob(f"notebooks/{name.zfill(2)}_*.ipynb")) if name.isdigit() else []
         if not found and not Path(name).is_file():
             raise ValueError(
                 f"{name!r} is neither a lesson's number nor a notebook's path. "
                 "Run this in the course folder, for example: blbf rebuild 03"
             )
         paths += found or [Path(name)]
-    return paths or lessons + sorted(folder.glob("further/*.ipynb"))
+    return paths
 
 
 def _clean(notebook: NotebookNode) -> None:

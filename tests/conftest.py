@@ -1,9 +1,11 @@
-"""Fixtures for every test: with the real datasets, and without them."""
+"""For every test: which lessons there are, and fixtures with and without the real datasets."""
 
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from lesson_code import OUTLINE, notebook_of
 
 # Property tests must not fail because of an unlucky draw or a busy machine.
 settings.register_profile(
@@ -14,6 +16,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("course")
+
+collect_ignore = [
+    str(path)
+    for path in Path(__file__).parent.glob("lessons/test_*.py")
+    if notebook_of(path) not in OUTLINE.notebooks
+]
 
 
 @pytest.fixture(scope="session")

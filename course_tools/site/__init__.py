@@ -12,6 +12,7 @@ from pathlib import Path
 
 from course_tools import frames
 from course_tools.lab import course_folder
+from course_tools.outline import read_outline
 
 _NEEDS = ("sphinx", "myst_nb", "sphinx_book_theme")
 _MANIFEST = ".blbf-site.json"  # lists what we wrote, so that a rebuild removes nothing else
@@ -80,13 +81,13 @@ def run(args: argparse.Namespace) -> None:
             'or `pip install -e ".[site]"`.'
         )
     folder = args.folder.expanduser().resolve()
-    earlier = _earlier_files(folder)
+    earlier, outline = _earlier_files(folder), read_outline(course_folder())
     from course_tools.site.pages import gather  # slow to import, and not needed for --help
 
     print("Drawing the explorers' frames, and then the pages...", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         source, html = Path(scratch, "course").resolve(), Path(scratch, "html")
-        gather(course_folder(), source, args.frames == "few", args.repository)
+        gather(outline, source, args.frames == "few", args.repository)
         sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--no-color"]
         sphinx += ["--conf-dir", str(Path(__file__).parent), "--doctree-dir", f"{scratch}/trees"]
         sphinx += ["--fail-on-warning"] if args.strict else []

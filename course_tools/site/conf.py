@@ -13,8 +13,9 @@ from sphinx.application import Sphinx
 from course_tools._maths import MATHJAX
 from course_tools.frames.page import ASSETS
 from course_tools.lab import course_folder
+from course_tools.outline import read_outline
 
-project = html_title = "Learning from logged bandit feedback"
+project = html_title = read_outline(course_folder()).title
 author = "the blbf-course contributors"
 html_show_copyright = False
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
@@ -99,7 +100,8 @@ def _taught(source: Path) -> dict[str, str]:
     """Each term of the glossary that names a lesson, and the first lesson that it names."""
     entries = (source / "docs/notation.md").read_text(encoding="utf-8").split("\n\n")
     found = (
-        re.match(r"\*\*(.+?)\.\*\*.*?(notebooks/[\w/]+)\.ipynb", e, re.DOTALL) for e in entries
+        re.match(r"\*\*(.+?)\.\*\*.*?\(\.\./(notebooks/[\w/]+)\.ipynb", e, re.DOTALL)
+        for e in entries
     )
     return {match[1].lower(): match[2] for match in found if match}
 

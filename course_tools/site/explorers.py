@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from typing import Any
 
+from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 
 from course_utils.explorers._panel import Panel
@@ -18,7 +19,7 @@ def explorers_of(lesson: NotebookNode) -> Iterator[tuple[NotebookNode, Panel, st
     statements: list[ast.stmt] = []
     for cell in lesson.cells:
         if cell.cell_type == "code":
-            statements += ast.parse(cell.source).body
+            statements += ast.parse(TransformerManager().transform_cell(cell.source)).body
         elif solution := _SOLUTION.search(cell.source):
             statements += ast.parse(solution[1]).body
         if any(map(is_explorer, cell.get("outputs", []))):

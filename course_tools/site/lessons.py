@@ -82,8 +82,8 @@ class Pages:
         )
 
     def _write(self, notebook: NotebookNode, name: str, links: str) -> None:
-        first = notebook.cells[0]  # under its title
-        first.source = first.source.replace("\n", f'\n\n<p class="take-away">{links}</p>\n\n', 1)
+        title, _, rest = notebook.cells[0].source.partition("\n")
+        notebook.cells[0].source = f'{title}\n\n<p class="take-away">{links}</p>\n\n{rest}'
         self._save(name, nbformat.writes(notebook).encode())
 
     def _store(self, webp: bytes) -> str:

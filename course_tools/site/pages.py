@@ -1,12 +1,16 @@
 """Lay out the site's source: the README, the lessons, the handouts, the docs and the modules."""
 
+import json
 import shutil
 from importlib.metadata import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 import course_utils
+from course_tools.outline import Outline
+from course_tools.relink import course_files, relinked_text
 from course_tools.site.lessons import Pages
+from course_tools.updates.folder import write
 
 # The reader's pages come first, in this order. Any other page in docs/ joins the manual.
 _FOR_THE_READER = ("notation", "which-method", "trusting-a-verdict", "reading-the-code", "reading")
@@ -18,8 +22,8 @@ _MODULES = (
 
 
 def _toctree(caption: str, pages: list[str]) -> str:
-    listed = "\n".join(pages)
-    return f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{listed}\n```\n"
+    listed, quoted = "\n".join(pages), json.dumps(caption, ensure_ascii=False)
+    return f"\n```{{toctree}}\n:hidden:\n:caption: {quoted}\n\n{listed}\n```\n"
 
 
 def _readme(course: Path) -> str:
@@ -40,32 +44,33 @@ def _write_reference(source: Path) -> list[str]:
     return [f"reference/{module}" for module in _MODULES]
 
 
-def gather(course: Path, source: Path, few_frames: bool, repository: str | None) -> None:
+def gather(outline: Outline, source: Path, few_frames: bool, repository: str | None) -> None:
     """Fill the new folder `source`. It mirrors the course, so that relative links hold."""
+    course = source.with_name("as-delivered")
+    for name, content in course_files(outline).items():
+        write(course / name, content)
     litter = shutil.ignore_patterns(".*", "__pycache__")
-    shutil.copytree(course / "docs", source / "docs", ignore=litter)
+    shutil.copytree(course / "docs", source / "docs")
     # A link to the package's code, or to a stored result, becomes a download.
     shutil.copytree(Path(course_utils.__file__).parent, source / "course_utils", ignore=litter)
     pages = Pages(source, few_frames, repository)
-    lessons = sorted(course.glob("notebooks/[0-9][0-9]_*.ipynb"))
-    further = sorted(course.glob("notebooks/further/*.ipynb"))
-    for lesson in lessons + further:
-        pages.lesson(lesson)
+    for name in outline.notebooks:
+        pages.lesson(course / name)
     folders = sorted(path.parent for path in course.glob("notebooks/homework/*/tests"))
     for folder in folders:
         pages.handout(folder / f"{folder.name}.ipynb")
-    front_page = _readme(course)
+    front_page = relinked_text(outline, "README.md", _readme(outline.folder))
     for part in "notebooks/further", "notebooks/homework":  # the README links to the folder
-        shutil.copy(course / part / "README.md", source / part)
+        write(source / part / "README.md", (course / part / "README.md").read_bytes())
         front_page = front_page.replace(f"({part})", f"({part}/README.md)")
-    side_paths = ["README", *(path.stem for path in further)]
+    side_paths = ["README", *(Path(name).stem for name in outline.further)]
     handouts = ["README", *(f"{folder.name}/{folder.name}" for folder in folders)]
 
     manual = {page.stem for page in course.glob("docs/*.md")} - {*_FOR_THE_READER, "api"}
+    for group, lessons in outline.groups.items():
+        front_page += _toctree(group, [name.removesuffix(".ipynb") for name in lessons])
     front_page += (
-        _toctree("The lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[:10]])
-        + _toctree("Beyond the lecture", [f"notebooks/{lesson.stem}" for lesson in lessons[10:]])
-        + _toctree("Side paths", [f"notebooks/further/{page}" for page in side_paths])
+        _toctree("Side paths", [f"notebooks/further/{page}" for page in side_paths])
         + _toctree("Homework", [f"notebooks/homework/{page}" for page in handouts])
         + _toctree("Keep at hand", [f"docs/{page}" for page in _FOR_THE_READER])
         + _toctree("Manual", ["docs/install", *(f"docs/{p}" for p in sorted(manual - {"install"}))])

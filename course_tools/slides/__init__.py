@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
             raise ValueError(f"There is no notebook at {deck}. Name none to use the course's deck.")
     else:
         root = lab.working_folder()
-        lab.copy_course(root)
+        for line in lab.copy_course(root):
+            print(line, file=sys.stderr)
         deck = root / (BEYOND if args.deck else DECK)
 
     with _cut_to(deck, args.minutes) as deck:

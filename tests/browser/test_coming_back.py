@@ -6,6 +6,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from lesson_code import OUTLINE, in_course
 from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -56,8 +57,9 @@ def test_a_saved_explorer_reopens_as_its_picture_under_a_new_server(browser, tmp
         notary.sign(nbformat.read(old, 4))  # only a trusted notebook's widgets are tried
     with serve(home, "lab", folder) as address, new_page(browser) as page:
         lab = Lab(page, address)
+        first = Path(OUTLINE.lessons[0]).stem
         # JupyterLab brings back the open notebook by itself, and then opens the first lesson.
-        page.locator(".lm-TabBar-tab.jp-mod-current", has_text="00_start_here").wait_for()
+        page.locator(".lm-TabBar-tab.jp-mod-current", has_text=first).wait_for()
         for path in (old, folder / name):
             lab.command("docmanager:open", path=path.name)
             page.locator(".lm-TabBar-tab.jp-mod-current", has_text=path.name).wait_for()
@@ -72,7 +74,7 @@ def test_a_saved_explorer_reopens_as_its_picture_under_a_new_server(browser, tmp
 
 
 def test_a_lesson_that_was_never_run_says_how_to_get_the_controls(lab):
-    lab.open("notebooks/00_start_here.ipynb")
+    lab.open(in_course("00"))
     assert_still(lab, next(i for i, output in lab.outputs() if "<Explorer " in str(output)))
 
 
@@ -130,6 +132,6 @@ def test_shift_enter_shows_a_new_picture_and_run_all_does_not_go_back_to_it(lab,
 
 
 def test_a_folded_answer_has_a_box(lab):
-    lab.open("notebooks/00_start_here.ipynb")
+    lab.open(in_course("00"))
     answer = lab.page.locator(".jp-RenderedMarkdown details").first
     assert answer.evaluate("(answer) => getComputedStyle(answer).borderBottomStyle") == "solid"

@@ -1,13 +1,13 @@
 """Every lesson and every explorer, run in JupyterLab as a student would run them."""
 
 import pytest
-from lesson_code import FOLDER, NOTEBOOKS
+from lesson_code import FOLDER, NOTEBOOKS, OUTLINE
 
 pytestmark = pytest.mark.slow
 
 
 def test_the_command_opens_the_first_lesson(lab):
-    assert lab.landed_on == "notebooks/00_start_here.ipynb"
+    assert lab.landed_on == OUTLINE.lessons[0]
 
 
 @pytest.mark.parametrize("lesson", NOTEBOOKS.values(), ids=lambda path: path.stem)

@@ -1,7 +1,7 @@
 """A student does an exercise in JupyterLab, slips, mends it, and plays with the result."""
 
 import pytest
-from lesson_code import exercises
+from lesson_code import exercises, in_course
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +18,7 @@ def rerun(lab, *indexes):
 
 
 def test_a_students_logger_drives_the_sliders(lab):
-    lab.run("notebooks/01_logged_bandit_feedback.ipynb")
+    lab.run(in_course("01"))
     exercise, explorer = (
         index_of(lab, "def dice_doctor"),
         index_of(lab, "explore_ips(logger="),
@@ -52,7 +52,7 @@ def test_a_students_logger_drives_the_sliders(lab):
 
 
 def test_the_play_button_runs_through_a_fit(lab):
-    lab.run("notebooks/06_poem.ipynb")
+    lab.run(in_course("06"))
     panel = lab.panel(index_of(lab, "explore_poem_steps("))
     before = panel.picture()
     panel.root.hover()

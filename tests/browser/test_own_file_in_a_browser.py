@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lesson_code import in_course
 
 pytestmark = pytest.mark.slow
 
@@ -19,7 +20,7 @@ def spreadsheet(lift):
 @pytest.mark.parametrize(("lift", "verdict"), [(0.3, "better"), (0, "this log cannot tell")])
 def test_an_uploaded_file_gets_a_verdict_and_only_a_better_policy_decides(lab, lift, verdict):
     name = f"offers {lift}.csv"
-    lab.open("notebooks/10_your_own_log.ipynb")
+    lab.open(in_course("10"))
     lab.command("filebrowser:go-to-path", path="notebooks")
     with lab.page.expect_file_chooser() as chooser:
         lab.page.get_by_title("Upload Files").click()

@@ -12,7 +12,7 @@ import nbformat
 import numpy as np
 import pytest
 from hints import verdict
-from lesson_code import LESSONS, NOTEBOOKS, exercises, solved
+from lesson_code import LESSONS, NOTEBOOKS, exercises, solved, whole_course
 
 from course_tools.exercises import _judges, check, ready, yours_or_solution
 from course_tools.rebuild import execute
@@ -22,12 +22,13 @@ LESSON_OF = {name: lesson for lesson in NOTEBOOKS for name in exercises(lesson)}
 WITH_EXERCISES = sorted(set(LESSON_OF.values()))
 
 
+@whole_course
 def test_every_exercise_has_a_judge_and_every_judge_an_exercise():
     assert set(LESSON_OF) == set(_judges.JUDGES)
 
 
 def test_a_lesson_has_two_exercises():
-    assert [lesson for lesson in LESSONS if len(exercises(lesson)) < 2] == ["00"]
+    assert {lesson for lesson in LESSONS if len(exercises(lesson)) < 2} <= {"00"}
 
 
 @pytest.mark.parametrize("lesson", WITH_EXERCISES)

@@ -6,12 +6,16 @@ from urllib.parse import unquote
 import lesson_code
 import nbformat
 import pytest
-from lesson_code import FURTHER, NOTEBOOKS, every_notebook
+from lesson_code import FURTHER, NOTEBOOKS, OUTLINE, ROOT, every_notebook, whole_course
 
+from course_tools.relink import stale_files
 from course_utils.explorers._catalogue import all_explorers
 
 LESSONS = list(lesson_code.LESSONS.values())
 every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+LECTURE = [path for number, path in lesson_code.LESSONS.items() if "01" <= number <= "09"]
+LISTED = [ROOT / name for name in OUTLINE.notebooks]
+every_one_listed = pytest.mark.parametrize("path", LISTED, ids=lambda path: path.stem)
 
 
 def cells(path, kind):
@@ -32,8 +36,8 @@ def exempt(cell):
     return bool(re.search(r"nbval[-_](ignore|skip)|raises[-_]exception", marks, re.IGNORECASE))
 
 
-def test_no_lesson_is_missing():
-    assert [path.name[:2] for path in LESSONS] == [f"{number:02}" for number in range(13)]
+def test_the_title_the_lists_and_the_links_agree_with_the_outline():
+    assert not list(stale_files(OUTLINE)), "run `blbf relink`"
 
 
 def words(path):
@@ -42,14 +46,14 @@ def words(path):
 
 @every_notebook
 def test_it_is_short_and_has_one_path(path):
-    most = 800 if path == LESSONS[0] else 1300 if path.stem in FURTHER else 2200
+    most = 800 if path.name.startswith("00_") else 1300 if path.stem in FURTHER else 2200
     assert words(path) <= most, "move a topic to notebooks/further"
     assert len(cells(path, "markdown") + cells(path, "code")) <= 36
     assert not [cell for cell in cells(path, "markdown") if "optional" in cell.source.lower()]
 
 
 def test_the_lecture_is_short():
-    assert sum(map(words, LESSONS[1:10])) <= 17_000
+    assert sum(map(words, LECTURE)) <= 17_000
 
 
 @every_notebook
@@ -69,7 +73,7 @@ def test_the_full_panel_comes_once_and_a_question_has_few_controls(path):
     assert all(1 <= found[1].count('"') // 2 <= 3 for found in lists if found)
 
 
-@every_notebook
+@every_one_listed
 def test_it_was_run_from_top_to_bottom_without_complaint(path):
     nbformat.validate(nbformat.read(path, as_version=4))
     counts = [cell.execution_count for cell in cells(path, "code")]
@@ -111,33 +115,40 @@ def test_folded_answers_will_render(path):
     assert not [summary for summary, blank_line in summaries if "$" in summary or not blank_line]
 
 
-@every_notebook
+@every_one_listed
 def test_links_resolve_and_lead_to_its_neighbours(path):
     prose = "\n".join(cell.source for cell in cells(path, "markdown"))
     prose = re.sub(r"```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$]*\$", "", prose, flags=re.DOTALL)
     links = {unquote(link) for link in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)}
     assert not [link for link in links if not (path.parent / link).exists()]
-    if path not in LESSONS:
-        follows = re.search(r"This follows \[lesson \d+\]\(\.\./(\S+?)\)", prose)[1]
-        assert f"(further/{path.name})" in (path.parents[1] / follows).read_text(encoding="utf-8")
+    lessons = [ROOT / name for name in OUTLINE.lessons]
+    if path not in lessons:
         assert f"({path.name})" in path.with_name("README.md").read_text(encoding="utf-8")
         return
-    position = LESSONS.index(path)
-    neighbours = LESSONS[max(position - 1, 0) : position] + LESSONS[position + 1 : position + 2]
+    position = lessons.index(path)
+    neighbours = lessons[max(position - 1, 0) : position] + lessons[position + 1 : position + 2]
     assert {neighbour.name for neighbour in neighbours} <= links
 
 
-@pytest.mark.parametrize("path", LESSONS[1:10], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", FURTHER.values(), ids=lambda path: path.stem)
+def test_the_lesson_that_a_further_notebook_follows_links_to_it(path):
+    follows = re.search(r"This follows .*?lesson (\d+)", cells(path, "markdown")[0].source)[1]
+    assert f"(further/{path.name})" in NOTEBOOKS[follows.zfill(2)].read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", LECTURE, ids=lambda path: path.stem)
 def test_a_lesson_of_the_lecture_links_to_a_homework(path):
     prose = "\n".join(cell.source for cell in cells(path, "markdown"))
     assert re.search(r"\]\(homework/(hw\d)/\1\.ipynb\)", prose)
 
 
+@whole_course
 def test_every_explorer_is_in_a_lesson_and_its_still_is_of_this_version():
     shown = {text_of(output) for path in NOTEBOOKS.values() for output in outputs(path)}
     assert not [e.name for e in all_explorers() if f"<Explorer {e.name}: {e.alt}>" not in shown]
 
 
+@whole_course
 @pytest.mark.parametrize(
     "name",
     [

@@ -38,6 +38,8 @@ def test_it_keeps_stills_and_tags_drops_widgets_and_repeats_exactly(lesson):
     assert len({cell.id for cell in notebook.cells}) == 3
     assert "widgets" not in notebook.metadata
     assert Path("figures/03_toy_01.png").read_bytes() == b"still"
+    lesson.with_stem("04_dropped").write_text("not run")
+    Path("course.toml").write_text('version = 1\ntitle = "A toy"\nlessons.All.03_toy = "Why?"')
     assert main(["rebuild"]) == 0
     assert lesson.read_bytes() == first
 

@@ -183,6 +183,8 @@ def test_in_a_browser_at_phone_width(built):
         page.locator("nav a[href$='reading.html']:visible").click()
         page.wait_for_url("**/docs/reading.html")
         for word, lesson in ("unconfoundedness", "01"), ("SNIPS", "08"), ("winner's curse", "03"):
+            if lesson not in NOTEBOOKS:
+                continue
             page.goto(f"{address}/search.html?q={word}", wait_until="networkidle")
             first = page.locator("ul.search li:has(.context)").first
             assert first.locator("a").get_attribute("href").startswith(f"notebooks/{lesson}_")

@@ -15,6 +15,7 @@ import psutil
 import pytest
 import requests
 from jupyterlab_server.config import get_federated_extensions
+from lesson_code import OUTLINE
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -49,6 +50,7 @@ def test_the_wheel_holds_the_whole_course_and_no_solutions(wheel):
     for prefix, pattern in [
         ("course_tools/course/", "notebooks/**/*.ipynb"),
         ("course_tools/course/", "docs/**/*.*"),
+        ("course_tools/course/", "course.toml"),
         ("", "course_*/**/*.*"),
     ]:
         files = {path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)}
@@ -86,7 +88,7 @@ def test_lab_serves_the_lessons_on_loopback_behind_a_token(scripts, tmp_path):
                 assert server.poll() is None and time.monotonic() < deadline
                 time.sleep(0.2)
             about = json.loads(next(runtime.glob("jpserver-*.json")).read_text("utf-8"))
-            lesson = f"{about['url']}api/contents/notebooks/00_start_here.ipynb"
+            lesson = f"{about['url']}api/contents/{OUTLINE.lessons[0]}"
             with requests.Session() as session:
                 session.trust_env = False  # no proxy
                 for _ in range(300):
@@ -98,7 +100,7 @@ def test_lab_serves_the_lessons_on_loopback_behind_a_token(scripts, tmp_path):
                 answer = session.get(lesson, params={"token": about["token"]}, timeout=120)
                 assert answer.json()["type"] == "notebook"
                 first_page = session.get(about["url"], allow_redirects=False, timeout=120)
-                assert "notebooks/00_start_here.ipynb" in first_page.headers["Location"]
+                assert OUTLINE.lessons[0] in first_page.headers["Location"]
             assert Path(about["root_dir"]) == tmp_path.resolve() / "blbf-course"
         finally:
             server.terminate()

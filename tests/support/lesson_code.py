@@ -7,11 +7,42 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).parents[2] / "notebooks"
-LESSONS = {path.name[:2]: path for path in sorted(FOLDER.glob("[0-9][0-9]_*.ipynb"))}
-FURTHER = {path.stem: path for path in sorted(FOLDER.glob("further/*.ipynb"))}
-NOTEBOOKS = LESSONS | FURTHER  # wherever a lesson's number is asked for, such a name will do
+from course_tools.outline import read_outline, short_name
+
+ROOT = Path(__file__).parents[2]
+FOLDER = ROOT / "notebooks"
+OUTLINE = read_outline(ROOT)
+
+
+def notebook_of(test_file):
+    """The notebook that a file in tests/lessons is about."""
+    return f"notebooks/{test_file.stem.removeprefix('test_').replace('further_', 'further/')}.ipynb"
+
+
+# A notebook with a file in tests/lessons is held to the house rules. A lecturer's own need not be.
+TESTED = [notebook_of(path) for path in sorted(ROOT.glob("tests/lessons/test_*.py"))]
+DROPPED = {short_name(name) for name in TESTED if name not in OUTLINE.notebooks}
+
+
+class _Notebooks(dict):
+    """Paths by number or name. A test that asks for a dropped one is skipped."""
+
+    def __missing__(self, key):
+        if key in DROPPED:
+            pytest.skip(f"course.toml leaves out {key}", allow_module_level=True)
+        raise KeyError(key)
+
+
+LESSONS = {short_name(name): ROOT / name for name in OUTLINE.lessons if name in TESTED}
+FURTHER = {short_name(name): ROOT / name for name in OUTLINE.further if name in TESTED}
+NOTEBOOKS = _Notebooks(LESSONS | FURTHER)  # wherever a number is asked for, such a name will do
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS.values(), ids=lambda path: path.stem)
+whole_course = pytest.mark.skipif(bool(DROPPED), reason=f"course.toml leaves out {sorted(DROPPED)}")
+
+
+def in_course(lesson):
+    """Its path as JupyterLab has it."""
+    return NOTEBOOKS[lesson].relative_to(ROOT).as_posix()
 
 
 def sources(lesson, kind="code"):

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from lesson_code import NOTEBOOKS
+from lesson_code import DROPPED, NOTEBOOKS
 
 ROOT = Path(__file__).parents[2]
 NUMBER = r"(?:(?<![\w.)])[-−])?\d+(?:(?:,|\{,\})\d{3})*(?:\.\d+)?(?:\\?%)?"
@@ -78,7 +78,10 @@ def _text(page):
 @cache
 def _cells(page):
     """The text of each Markdown cell, or of the whole file."""
-    path = ROOT / {"deck": "notebooks/slides/lecture.ipynb", **NOTEBOOKS}.get(page, page)
+    if page in NOTEBOOKS or page in DROPPED:
+        path = NOTEBOOKS[page]
+    else:
+        path = ROOT / ("notebooks/slides/lecture.ipynb" if page == "deck" else page)
     if path.suffix != ".ipynb":
         return [path.read_text(encoding="utf-8")]
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]

@@ -1,0 +1,195 @@
+"""Deliver the course's files to a folder in which a student works.
+
+A *unit* is one file, or a handout's whole folder. It goes to its own place or, if that would
+overwrite an edit, to the first of NAME-new, NAME-new2 and so on where it would not.
+"""
+
+import itertools
+import os
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from .record import Files, Record, digest, whole_digest
+
+News = Iterator[tuple[str, str]]  # what was done, and to what
+_MOST_NAMED = 8  # more than these are only counted
+_MOST_BESIDE = 20  # no more versions than these are looked for, to be tidied away
+
+
+def deliver(files: Files, folder: Path, record: Record, record_path: Path) -> list[str]:
+    """Bring `folder` up to date, and return what there is to say about it."""
+    for name, content in files.items():
+        record.add(name, digest(name, content), whole_digest(content))
+    # Saved first, so that nothing written before an interruption can later pass for an edit.
+    _save(record, record_path)
+
+    names = defaultdict(list)
+    for name in record.versions:
+        handout = re.match(r"notebooks/homework/[^/]+(?=/)", name)
+        names[handout[0] if handout else name].append(name)
+    units = [_Unit(folder, record, files, *pair) for pair in sorted(names.items())]
+    # The dropped go first: on some systems a new name may be an old one in other capitals.
+    news = [item for unit in units if not unit.new for item in unit.withdraw()]
+    news += [item for unit in units if unit.new for item in unit.update()]
+    _save(record, record_path)
+    return _report(news)
+
+
+def _report(news: list[tuple[str, str]]) -> list[str]:
+    lines = []
+    for verb in "Added", "Updated", "Removed", "Kept":
+        things = [thing for done, thing in news if done == verb]
+        if verb != "Kept" and len(things) > _MOST_NAMED:
+            things = [f"{len(things)} files and handouts"]
+        lines += [f"{verb} {thing}" for thing in things]
+    if any(verb == "Updated" and thing.startswith("notebooks/") for verb, thing in news):
+        lines.append("If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk.")
+    return lines
+
+
+def write(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all. The package's `replacing` would import NumPy."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def found_digest(name: str, path: Path) -> str | None:
+    """None if nothing is there. A link or a folder is the student's, and matches no version."""
+    if path.is_symlink() or path.is_dir():
+        return "not a plain file"
+    return digest(name, path.read_bytes()) if path.exists() else None
+
+
+def _save(record: Record, path: Path) -> None:
+    if not path.exists() or path.read_bytes() != record.to_bytes():
+        write(path, record.to_bytes())
+
+
+@dataclass
+class _Unit:
+    folder: Path
+    record: Record
+    files: Files
+    home: str  # the unit's path in the course
+    names: list[str]  # its files, in any version
+
+    def __post_init__(self) -> None:
+        self.new = {name: digest(name, self.files[name]) for name in self.files.keys() & self.names}
+        self.is_handout = self.home not in self.names
+        self.lead = f"{self.home}/{Path(self.home).name}.ipynb" if self.is_handout else self.home
+
+    def update(self) -> News:
+        place = next(filter(self._can_take_it, self._places()))
+        was_there = os.path.lexists(self.folder / place)
+        if place != self.home and not was_there and self._last_given(place, self.names):
+            return  # she has had this version, and has thrown it away
+        if self._fill(place):
+            if place != self.home:
+                yield "Kept", f"{self.home}, which you edited. The new version is {place}"
+            else:
+                yield "Updated" if was_there else "Added", place
+        for other in self._present():
+            if other != place and not self._edits(other):
+                self._empty(other)
+
+    def withdraw(self) -> News:
+        for place in self._present():
+            is_news = self._forget(place)
+            if self._edits(place):
+                if is_news:
+                    yield "Kept", f"{place}, which you edited. It has left the course"
+            elif self._empty(place):
+                yield "Removed", place
+
+    def _places(self) -> Iterator[str]:
+        stem, suffix = (self.home, "") if self.is_handout else os.path.splitext(self.home)
+        yield self.home
+        for number in itertools.count(1):
+            yield f"{stem}-new{number if number > 1 else ''}{suffix}"
+
+    def _present(self) -> list[str]:
+        places = itertools.islice(self._places(), _MOST_BESIDE)
+        return [place for place in places if os.path.lexists(self.folder / place)]
+
+    def _at(self, place: str, name: str) -> str:
+        return place + name.removeprefix(self.home)
+
+    def _found(self, place: str, name: str) -> str | None:
+        return found_digest(name, self.folder / self._at(place, name))
+
+    def _edits(self, place: str) -> set[str]:
+        """The files that she has changed there. Any work in a handout counts for its notebook."""
+        found = {name: self._found(place, name) for name in self.names}
+        edits = {name for name, it in found.items() if it and not self.record.knows(name, it)}
+        notebooks = {f"{self.home}/{path.name}" for path in (self.folder / place).glob("*.ipynb")}
+        has_her_own = bool(notebooks - {*self.names})  # as after Save As
+        return edits | {self.lead} if edits or has_her_own else set()
+
+    def _last_given(self, place: str, names: list[str]) -> bool:
+        return all(self.record.placed.get(self._at(place, n)) == self.new.get(n) for n in names)
+
+    def _can_take_it(self, place: str) -> bool:
+        """Whether the course has left alone all that she has worked on there."""
+        for name in self._edits(place):
+            has_it = self._last_given(place, [name]) or self._found(place, name) == self.new.get(
+                name
+            )
+            if name not in self.new or not has_it:
+                return False
+        return True
+
+    def _fill(self, place: str) -> bool:
+        stale = [name for name in self.names if self._is_stale(place, name)]
+        # A handout's notebook goes first and comes last, so it never lies beside the wrong tests.
+        if self.is_handout and self.lead in stale:
+            self._remove(self._at(place, self.lead))
+        for name in sorted(stale, key=lambda name: (name == self.lead, name in self.new)):
+            if name in self.new:
+                write(self.folder / self._at(place, name), self.files[name])
+            else:
+                self._remove(self._at(place, name))
+        self._forget(place)
+        self.record.placed |= {self._at(place, name): new for name, new in self.new.items()}
+        return bool(stale)
+
+    def _is_stale(self, place: str, name: str) -> bool:
+        found = self._found(place, name)
+        if found is None:
+            return name in self.new
+        if found != self.new.get(name):
+            return self.record.knows(name, found)
+        # The cells are the same. New pictures replace the course's old ones, but not her own run's.
+        whole = whole_digest((self.folder / self._at(place, name)).read_bytes())
+        return whole != whole_digest(self.files[name]) and self.record.knows(name, whole)
+
+    def _empty(self, place: str) -> bool:
+        present = [name for name in self.names if self._found(place, name)]
+        for name in sorted(present, key=lambda name: name != self.lead):
+            self._remove(self._at(place, name))
+        self._forget(place)
+        return bool(present)
+
+    def _forget(self, place: str) -> bool:
+        return any([self.record.placed.pop(self._at(place, name), None) for name in self.names])
+
+    def _remove(self, name: str) -> None:
+        (self.folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # and its folders, for as long as they are empty
+            for parent in Path(name).parents[:-1]:
+                (self.folder / parent).rmdir()
