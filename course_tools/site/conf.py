@@ -1,5 +1,6 @@
 """Sphinx's settings for the reading site. The pages ask nothing of any other host."""
 
+import html
 import json
 import posixpath
 import re
@@ -37,6 +38,7 @@ autodoc_typehints = "none"
 
 html_theme = "sphinx_book_theme"
 html_theme_options = {
+    "logo": {"text": html.escape(project)},  # the theme takes it for HTML
     "navbar_persistent": [],  # the sidebar has the search box
     "use_download_button": False,
     "use_fullscreen_button": False,
@@ -59,6 +61,11 @@ def _unlink_what_is_not_published(app: Sphinx, doctree: Any) -> None:
             link.attributes.update(refdomain="doc", reftarget="index", reftargetid=anchor or None)
         elif path and (in_a_wheel or (course_folder() / target).exists()):
             link.replace_self(link[0].children)
+
+
+def _escape_title(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """The theme repeats each page's title for printing, and does not escape it."""
+    context["pagetitle"] = html.escape(context.get("pagetitle", ""))
 
 
 def _skip_borrowed(app: Sphinx, kind: str, name: str, member: Any, skip: bool, _: Any) -> bool:
@@ -110,4 +117,5 @@ def setup(app: Sphinx) -> None:
     app.connect("doctree-read", _unlink_what_is_not_published)
     app.connect("autodoc-skip-member", _skip_borrowed)
     app.connect("autodoc-process-docstring", _as_plain_text, priority=400)  # before napoleon
+    app.connect("html-page-context", _escape_title, priority=600)  # after the theme
     app.connect("build-finished", _add_files)

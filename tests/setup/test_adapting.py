@@ -140,6 +140,7 @@ def test_the_guides_steps_rename_the_course_drop_a_lesson_and_add_one(tmp_path):
     python("course_tools", "site", tmp_path / "site", "--strict", "--frames", "few")
     front = BeautifulSoup((tmp_path / "site/index.html").read_bytes(), "html.parser")
     assert front.article.h1.text.rstrip("#") == front.select_one(".logo__title").text == title
+    assert front.title.text.endswith(title) and not front.select("h1 b")
     assert "Week 9: ours" in [caption.text for caption in front.select("nav .caption-text")]
     pages = sorted(path.stem for path in tmp_path.glob("site/notebooks/*.html"))
     assert pages == ["00_start_here", "99_ranks"]
