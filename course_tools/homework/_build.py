@@ -178,7 +178,7 @@ def build(src: Source, package: Files) -> Built:
 
 def _package() -> Files:
     """The course's source, from which Gradescope installs it. Nothing of instructor/ is here."""
-    paths = [CHECKOUT / name for name in ("pyproject.toml", "README.md", "LICENSE")]
+    paths = [CHECKOUT / name for name in ("pyproject.toml", "course.toml", "README.md", "LICENSE")]
     paths += [*(CHECKOUT / "course_utils").rglob("*"), *(CHECKOUT / "course_tools").rglob("*")]
     return {
         f"course/{path.relative_to(CHECKOUT).as_posix()}": path.read_bytes()

@@ -147,10 +147,9 @@ class _Unit:
     def _can_take_it(self, place: str) -> bool:
         """Whether the course has left alone all that she has worked on there."""
         for name in self._edits(place):
-            has_it = self._last_given(place, [name]) or self._found(place, name) == self.new.get(
-                name
-            )
-            if name not in self.new or not has_it:
+            if name not in self.new:
+                return False
+            if not self._last_given(place, [name]) and self._found(place, name) != self.new[name]:
                 return False
         return True
 
