@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course_tools.homework.expect import NotAttempted
-
-from ._judges import JUDGES, SOLUTIONS, Function
+from ._judges import JUDGES, SOLUTIONS, Function, NotAttempted
 
 __all__ = ["check", "ready", "yours_or_solution"]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from course_tools.homework.expect import NotAttempted, expect_function
+from course_tools.homework._asking import try_case
+from course_tools.homework._judging import assess, function_test
 from course_utils.log import BanditLog
 
 Array = np.ndarray
@@ -21,6 +22,10 @@ _RANDOM = "random numbers, with other sizes and settings than the first example,
 # Losses, propensities, and the target's π(y|x).
 SIX_ROWS = [0, 1, 0, 0, 1, 0], [0.8, 0.5, 0.05, 0.25, 0.1, 0.4], [1.0, 0.65, 0.5, 0.0, 0.3, 1.0]
 PATIENTS = (np.arange(200)[:, None] + 0.5) / 200
+
+
+class NotAttempted(AssertionError):
+    """The function returns nothing."""
 
 
 def as_log(losses: Array, propensities: Array, *more: Any) -> tuple[Any, ...]:
@@ -83,7 +88,7 @@ def same_as(
             answer = right(*given)
             wrong = [(hint, _quietly(mistake, given)) for hint, mistake in mistakes.items()]
             case = {"args": arguments, "about": about, "right": answer, "mistakes": wrong}
-            expect_function({name: function}, name, [case], prepare)
+            _expect(name, function, case, prepare)
             if np.asarray(answer).dtype.kind == "i":
                 demand(
                     np.asarray(function(*given)).dtype.kind in "iu",
@@ -92,6 +97,15 @@ def same_as(
                 )
 
     return judge
+
+
+def _expect(name: str, function: Function, case: dict[str, Any], prepare: Function) -> None:
+    """Try one case, as the homework's checks do."""
+    reply = try_case(name, function, case["args"], prepare)
+    state, hint = assess(function_test(name, [case]), [reply])
+    if state == "not attempted":
+        raise NotAttempted(hint)
+    demand(state == "passed", hint)
 
 
 def _quietly(mistake: Function, arguments: Sequence[Any]) -> Any:
@@ -142,7 +156,7 @@ def result_of(name: str, function: Function, *arguments: Any) -> Any:
         results.append(function(*arguments))
         return results[0] if results[0] is None or results[0] is ... else 0
 
-    expect_function({name: record}, name, [{"args": [], "right": 0}])
+    _expect(name, record, {"args": [], "right": 0}, tuple)
     return results[0]
 
 

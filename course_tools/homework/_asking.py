@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+Function = Callable[..., Any]
 Reply = dict[str, Any]  # a "value", which is None while there is no answer; or a "problem"
 
 _ALLOWED = ("course_utils.log", "course_utils.worlds", "course_utils._")  # and their helpers
@@ -33,7 +34,10 @@ def ask(inputs: dict[str, Any], variables: dict[str, Any]) -> list[Reply] | None
         return [{"problem": f"{problem} Did another cell reuse the name?"}]
     if kind == "policy":
         return [_call(name, answer, [np.array(inputs["contexts"])])]
-    return [_case(inputs, answer, args) for args in inputs["cases"]]
+    setup: dict[str, Any] = {"prepare": lambda *args: args}
+    exec(inputs["setup"], setup)
+    how = setup["prepare"], inputs["sparing"]
+    return [try_case(name, answer, args, *how) for args in inputs["cases"]]
 
 
 def numbers(value: Any) -> np.ndarray | None:
@@ -48,13 +52,12 @@ def printable(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text[:500]).split())
 
 
-def _case(inputs: dict[str, Any], function: Callable[..., Any], args: Sequence[Any]) -> Reply:
+def try_case(
+    name: str, function: Function, args: Sequence[Any], prepare: Function, sparing: str = ""
+) -> Reply:
     """Call the function, and watch that it does its own work and leaves its arguments alone."""
-    name, sparing = inputs["name"], inputs["sparing"]
     arrays = [np.array(arg) if isinstance(arg, list) else arg for arg in args]
-    setup: dict[str, Any] = {"prepare": lambda *args: args}
-    exec(inputs["setup"], setup)
-    prepared = setup["prepare"](*arrays)
+    prepared = prepare(*arrays)
     calls: Counter[tuple[str, str]] = Counter()  # by module and function, under whatever alias
 
     def count(frame: FrameType, event: str, _: Any) -> None:
@@ -94,7 +97,7 @@ def _in_library(module: str) -> bool:
     return module.startswith("course_utils") and not module.startswith(_ALLOWED)
 
 
-def _call(name: str, function: Callable[..., Any], args: Sequence[Any]) -> Reply:
+def _call(name: str, function: Function, args: Sequence[Any]) -> Reply:
     try:
         with np.errstate(all="ignore"):
             return _value(name, function(*args))

@@ -14,7 +14,7 @@ from ._bundle import MANIFEST, MANIFEST_VERSION, Bundle, zipped
 from ._paths import BUILDS, CHECKOUT, PUBLISHED, sources_folder, write
 from ._sources import Source, read_source
 from ._test_files import dump_tests
-from ._written import source, text_digest
+from ._written import cells_digest, is_as_built, parse_notebook, text_digest
 from .checks import _INDEX_VERSION
 
 Files = dict[str, bytes]
@@ -83,16 +83,33 @@ def build_command(seed: int, out: Path | None, check: bool) -> int:
 
 
 def save(builds: list[Built], folder: Path) -> None:
-    for built in builds:
+    paths = [folder / "bundles" / f"{built.homework}.zip" for built in builds]
+    earlier = [Bundle.read(path) if zipfile.is_zipfile(path) else None for path in paths]
+    manifests = list(map(_manifest_after, builds, earlier))  # it may refuse, so nothing is written
+    for built, path, old, manifest in zip(builds, paths, earlier, manifests, strict=True):
         name = built.homework
-        inside = {f"{name}/{path}": content for path, content in built.handout.items()}
+        inside = {f"{name}/{file}": content for file, content in built.handout.items()}
         write(folder / "handouts" / f"{name}.zip", zipped(inside))
-        bundle = folder / "bundles" / f"{name}.zip"
-        old = Bundle.read(bundle).identity[1] if zipfile.is_zipfile(bundle) else None
-        if old and old != json.loads(built.bundle[MANIFEST])["edition"]:
-            bundle.replace(bundle.with_stem(f"{name}-{old}"))  # its handouts may still come in
-        write(bundle, zipped(built.bundle))
+        if old and old.identity[1] != manifest["edition"]:
+            path.replace(path.with_stem(f"{name}-{old.identity[1]}"))  # its handouts may come in
+        write(path, zipped(built.bundle | {MANIFEST: json.dumps(manifest, indent=1).encode()}))
         _save_folder(built.solution, folder / "solutions" / name)
+
+
+def _manifest_after(built: Built, old: Bundle | None) -> dict[str, Any]:
+    """A bundle that replaces one of the same edition must still fit that one's handouts."""
+    new: dict[str, Any] = json.loads(built.bundle[MANIFEST])
+    if not old or old.identity[1] != new["edition"]:
+        return new
+    asked = [{(q["name"], q["written"]) for q in m["questions"]} for m in (old.manifest, new)]
+    if asked[0] != asked[1]:
+        raise ValueError(
+            f"{built.homework} has other questions than when it was last built. If it has been "
+            f"handed out, raise `revision` in its key.py. If not, delete {old.path}."
+        )
+    reworded = set(old.manifest["cells"].values()) - set(new["cells"].values())
+    new["cells"] |= {f"earlier-{digest}": digest for digest in sorted(reworded)}
+    return new
 
 
 def stale_files(built: Built, published: Path) -> list[str]:
@@ -118,7 +135,7 @@ def _meaning(name: str, content: bytes) -> object:
 
 def _save_folder(files: Files, folder: Path) -> None:
     notebook = folder / f"{folder.name}.ipynb"
-    if notebook.exists() and _edited(notebook):
+    if notebook.exists() and not is_as_built(parse_notebook(notebook.read_bytes())):
         print(
             f"Kept {folder} as it is, because its notebook has been worked in. "
             "Rename the notebook and build again for a fresh one.",
@@ -132,22 +149,10 @@ def _save_folder(files: Files, folder: Path) -> None:
         write(folder / name, content)
 
 
-def _cells_digest(notebook: dict[str, Any]) -> str:
-    return text_digest(json.dumps([source(cell) for cell in notebook["cells"]]))
-
-
-def _edited(path: Path) -> bool:
-    try:
-        notebook = json.loads(path.read_bytes())
-        return bool(notebook["metadata"]["blbf"]["as_built"] != _cells_digest(notebook))
-    except (ValueError, KeyError, TypeError):
-        return True
-
-
 def build(src: Source, package: Files) -> Built:
     notebooks = [src.notebook(solved) for solved in (False, True)]
     for notebook in notebooks:
-        notebook.metadata.blbf = {"version": 1, "as_built": _cells_digest(notebook)}
+        notebook.metadata.blbf = {"version": 1, "as_built": cells_digest(notebook)}
     index = {
         "version": _INDEX_VERSION,
         "homework": src.homework,

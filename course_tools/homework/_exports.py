@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,7 +24,9 @@ _CANVAS = re.compile(
 # Jane Smith_<student>_assignsubmission_file, or the same with a group's name and number
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]*_?(?P<own>.*)")
 _DOWNLOAD = re.compile(r"(?i)(late|(re)?submissions|downloads?)[\W\d_]*")
-_EXTENSIONS = re.compile(r"(?i)(\.(ipynb|zip|pdf|html|docx|py|txt|json|png|jpe?g))+$")
+_EXTENSIONS = re.compile(
+    r"(?i)(\.(ipynb|zip|7z|rar|tar|t?gz|pdf|html|docx?|odt|py|md|txt|json|png|jpe?g|heic))+$"
+)
 
 
 @dataclass
@@ -34,6 +37,7 @@ class Student:
     files: list[File] = field(default_factory=list)
     aliases: set[str] = field(default_factory=set)  # the keys of submissions not named after her
     doubt: str = ""  # why it is not certain who this is, and the option that settles it
+    lookalike: str = ""  # a doubt that --accept settles
 
     @cached_property
     def row_key(self) -> str:
@@ -75,6 +79,7 @@ def read_students(path: Path, roster: Sequence[Person] = (), plain: bool = False
                 "These files may be one student's from Canvas, or several people's. Give Canvas's "
                 "gradebook with --roster, or --plain if they are not from Canvas."
             )
+    _mark_lookalikes(list(students.values()))
     return list(students.values())
 
 
@@ -111,6 +116,30 @@ def _may_be_several(student: Student, canvas: set[tuple[str, str]]) -> bool:
     return len(notebooks) > 1 and len({name for _, name in canvas}) == 1
 
 
+def _mark_lookalikes(students: list[Student]) -> None:
+    """One person may be here twice: as Cy.ipynb and cy (1).ipynb, or by Canvas and by e-mail."""
+
+    def words(name: str) -> str:
+        return " ".join(sorted(re.findall(r"[^\s,._-]+", re.sub(r"\(\d+\)", "", name.casefold()))))
+
+    by_name, exports = defaultdict(list), defaultdict(set)
+    for student in students:
+        by_name[words(student.name)].append(student)
+        for file in student.files:
+            exports[file.parts[0]].add(file.download)
+    for student in students:
+        inside = [_plain(file.parts[-1]).name for file in student.files if file.suffix == ".ipynb"]
+        for name in [] if student.ids else [student.name, *inside]:
+            for other in (other for other in by_name[words(name)] if other is not student):
+                student.lookalike = other.lookalike = (
+                    f"{student.files[0].path} and {other.files[0].path} may be one person's. If "
+                    "they are, keep only the one that counts."
+                )
+        own = {(file.parts[0], file.download) for file in student.files}
+        if "email" in student.ids and any((e, d) not in own for e, _ in own for d in exports[e]):
+            student.lookalike = "Gradescope's exports disagree about her group. Keep the latest."
+
+
 def _participants(student: Student, roster: Sequence[Person]) -> list[Student]:
     """Moodle names a group's files just like a student's, so only its worksheet tells whose."""
 
@@ -118,7 +147,9 @@ def _participants(student: Student, roster: Sequence[Person]) -> list[Student]:
         return re.sub(r"[\W_]", "", name)  # Moodle drops punctuation from a file's name
 
     name, people = letters(student.name), [p for p in roster if p.service == "moodle"]
-    if members := [p for p in people if p.group and letters(p.group) == name]:
+    groups = {p.group for p in people if p.group and letters(p.group) == name}
+    groups = groups & {student.name} or groups
+    if members := [p for p in people if {p.group} == groups]:
         return [
             Student(p.name, f"{p.name}_{p.id}", {"moodle": p.id}, student.files, {student.key})
             for p in members
@@ -175,9 +206,10 @@ def _gradescope(metadata: File, entries: dict[str, list[File]]) -> Iterator[Stud
             if not (people := about.get(":submitters")):
                 continue
             files = entries.pop(entry, [File((entry,), problem="The export lacks its files.")])
-            for file in files:
-                file.upload = int(re.sub(r"\D", "", entry) or 0)
             earlier = {f"submission_{old.get(':id')}" for old in about.get(":history") or []}
+            numbers = [int(re.sub(r"\D", "", name) or 0) for name in (entry, *earlier)]
+            for file in files:  # one that she made active again outranks those that followed it
+                file.upload = max(numbers) + (max(numbers) > numbers[0])
             for person in people:
                 ids = {name: person.get(f":{name}", "") for name in ("sid", "email")}
                 key = ids["email"].lower() or f"{person[':name']} {ids['sid']}".strip()

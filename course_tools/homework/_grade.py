@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 from pathlib import Path
@@ -15,7 +15,8 @@ from tqdm import tqdm
 
 from ._bundle import Bundle
 from ._exports import Student, read_students
-from ._marks import Marks, other_folders, read_marks, remember, write_marks
+from ._folders import other_folders, remember
+from ._marks import Marks, read_marks, write_marks
 from ._page import leaderboard, written_page
 from ._paths import BUILDS, check_version, write
 from ._process import Limits
@@ -47,7 +48,10 @@ def grade(
         raise ValueError(f"--accept: nobody is called {min(unknown)!r}. Copy it from grades.csv.")
     listed = {person.id for person in people}
     if unnamed := sum(s.ids["canvas"] not in listed for s in students if "canvas" in s.ids):
-        print(f"For the full names of {unnamed} from Canvas, give its gradebook with --roster.")
+        print(
+            f"For the full names of {unnamed} from Canvas, give its gradebook with --roster. "
+            "If these files are not from Canvas, give --plain."
+        )
     name = folder.stem if folder.is_file() else folder.name
     out = (out or folder.parent / f"{name}-grades").expanduser().resolve()
     if out.is_relative_to(folder) and not holds_grades(out):
@@ -66,22 +70,44 @@ def grade(
     outcomes = refused | _run_all(accepted, runs, jobs, rerun)
     answers = {s.file: written_answers(s.notebook, bundle.manifest) for s in accepted}
     marks = Marks(out, bundle, submissions, answers)
-    for other in other_folders(folder, bundle):
-        if other != out and (named or not marks.borrow(other)) and not (out / "marks.csv").exists():
-            print(f"No mark is taken from {other}. If it is this class's, give it as --out.")
+    others = {path: old for path, old in other_folders(folder, bundle).items() if path != out}
+    _borrow(marks, others, allowed=not named)
     reports = []
     for s in submissions:
         rows, doubts = marks.of(s)
-        if s.doubt and s.student.name not in accept:
-            doubts.append(f'{s.doubt} To count the one graded, give --accept "{s.student.name}".')
+        if s.student.name not in accept:
+            doubts.append(s.doubt)
+            doubts += [
+                f"A later notebook of hers was graded in {path}. Export from there, or give "
+                f'--accept "{s.student.name}".'
+                for path, superseded in others.items()
+                if s.versions and s.versions[0] in superseded
+            ]
         doubts = [doubt for doubt in [s.student.doubt, *doubts] if doubt and s.file not in refused]
         reports.append(Report(s, outcomes[s.file], answers.get(s.file, {}), rows, doubts))
     for other, count in (+marks.taken).items():
         print(f"Marks taken from {other / 'marks.csv'}: {count}")
     write_marks(out, [*(row for r in reports for row in r.marks.values()), *marks.unused])
+    runs.save(superseded=[version for s in accepted for version in s.versions[1:]])
     remember(out, bundle)
     _write_reports(reports, bundle, out)
     _summarise(reports, bundle, out, sorted({row.file for row in marks.unused}))
+
+
+def _borrow(marks: Marks, folders: Iterable[Path], allowed: bool) -> None:
+    """Take this class's marks from other folders. A new folder is told of any that are left."""
+    is_new = not (marks.out / "marks.csv").exists()
+    for folder in folders:
+        try:
+            if not (allowed and marks.borrow(folder)) and is_new:
+                if (folder / "marks.csv").exists():
+                    print(
+                        f"No mark is taken from {folder}. If it is this class's, give it as --out."
+                    )
+                else:
+                    print(f"The marks that were in {folder} are gone. If they moved, give --out.")
+        except (ValueError, OSError) as error:  # another class's slip must not stop this one
+            print(f"No mark is taken from {folder} until this is mended. {error}")
 
 
 def _write_reports(reports: list[Report], bundle: Bundle, out: Path) -> None:
@@ -91,7 +117,7 @@ def _write_reports(reports: list[Report], bundle: Bundle, out: Path) -> None:
     texts = {out / "written.html": written_page(reports, bundle)}
     if any(report.outcome.challenge_risk is not None for report in reports):
         texts[out / "leaderboard.html"] = leaderboard(reports, bundle)
-    names = [re.sub(r'[\\/:*?"<>|]', "_", r.submission.student.name) for r in reports]
+    names = [re.sub(r'[\\/:*?"<>|]', "_", r.submission.student.name[:50]) for r in reports]
     repeats = Counter(name.casefold() for name in names)
     for number, (name, report) in enumerate(zip(names, reports, strict=True), 2):
         name += f" (row {number})" * (repeats[name.casefold()] > 1)  # of grades.csv
@@ -138,6 +164,10 @@ class _Runs:
     def put(self, submission: Submission, outcome: Outcome) -> None:
         inputs = self._inputs(submission, outcome.status)
         self.record["runs"][submission.file] = {"inputs": inputs, "outcome": asdict(outcome)}
+        self.save()
+
+    def save(self, **more: Any) -> None:
+        self.record |= more
         write(self.path, json.dumps(self.record).encode())
 
 

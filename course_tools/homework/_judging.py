@@ -54,7 +54,7 @@ def judge(tests: list[Test], replies: list[Any], points: float) -> tuple[Verdict
     share = (points - sum(fixed)) / max(1, len(tests) - len(fixed))
     score, risk, states, visible, hidden = 0.0, None, set(), [], []
     for test, reply in zip(tests, replies, strict=True):
-        state, hint = _assess(test, reply)
+        state, hint = assess(test, reply)
         if state == "passed":
             score += share if test.points is None else test.points
         elif test.hidden:
@@ -84,7 +84,7 @@ def same(a: Any, b: Any) -> bool:
     return np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-5, atol=1e-7)
 
 
-def _assess(test: Test, replies: Any) -> tuple[str, str]:
+def assess(test: Test, replies: Any) -> tuple[str, str]:
     """A test's state, and a hint unless it passed."""
     kind, name, empty = test.inputs["kind"], test.inputs["name"], []
     if not isinstance(replies, list):

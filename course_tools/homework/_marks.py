@@ -1,7 +1,5 @@
 """The marker's marks.csv, and whose each of its rows is, in this folder of grades or another."""
 
-import json
-import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,14 +8,15 @@ from pathlib import Path
 
 from ._bundle import Bundle
 from ._exports import identify
-from ._paths import check_version, write
+from ._paths import check_version
 from ._submissions import Submission
 from ._tables import read_table, write_table
 from ._written import Answer, text_digest
 
-_VERSION, _FOLDERS_VERSION = 2, 1
+_VERSION = 2
 _COLUMNS = ["question", "file", "out_of", "mark", "comment", "answer_id", "version"]
-_ADDED = ["key", "revision"]  # in version 2
+_ESSAY = 200  # letters
+_ADDED = ["key", "history"]  # in version 2
 
 Answers = dict[str, dict[str, Answer]]  # by file, then by question
 
@@ -33,12 +32,12 @@ class Mark:
     comment: str = ""
     answer_id: str = ""  # the digest of the answer that the mark is for
     key: str = ""  # the student's
-    revision: int = 0  # how often it was edited, so that a correction outranks its old copies
+    history: str = ""  # the `seal` of each edit. A correction's begins with that of its old copies.
     folder: Path = field(default=Path(), compare=False)
 
     @property
     def seal(self) -> str:
-        """Stored with the revision, to show the next edit."""
+        """Changes with the mark or the comment."""
         return text_digest(f"{self.mark} {self.comment}")[:4]
 
 
@@ -56,39 +55,20 @@ def read_marks(folder: Path, bundle: Bundle) -> list[Mark]:
             raise ValueError(f"{where}: {question!r} is not one of {', '.join(points)}.")
         number = _number(row["mark"], points[question], where)
         mark = Mark(question, file, points[question], number, row["comment"], row["answer_id"], key)
-        mark.folder, mark.revision = folder, int(number is not None or bool(mark.comment))
-        if stored := re.fullmatch(r"r(\d+)-(\w+)", row.get("revision", "")):
-            mark.revision = int(stored[1]) + (stored[2] != mark.seal)
-        marks.append(mark)
-    return [mark for mark in marks if mark.revision]
+        mark.folder, mark.history = folder, row.get("history", "").removeprefix("h")
+        if mark.history or number is not None or mark.comment:
+            mark.history = mark.history.removesuffix(mark.seal) + mark.seal
+            marks.append(mark)
+    return marks
 
 
 def write_marks(folder: Path, marks: list[Mark]) -> None:
     rows = [
         [m.question, m.file, m.out_of, m.mark, m.comment, m.answer_id, _VERSION]
-        + [m.key, f"r{m.revision}-{m.seal}"]
+        + [m.key, f"h{m.history}"]  # the letter keeps it text
         for m in sorted(marks, key=lambda m: (int(m.question[1:]), m.file, m.key))
     ]
     write_table(folder / "marks.csv", [_COLUMNS + _ADDED, *rows])
-
-
-def other_folders(submissions: Path, bundle: Bundle) -> list[Path]:
-    """The grades of this edition: all that the bundle remembers, and those by the submissions."""
-    near = [*submissions.glob("*-grades"), *submissions.parent.glob("*-grades")]
-    found = []
-    for folder in sorted({*near, *map(Path, _remembered(bundle))}):
-        with suppress(OSError, ValueError, KeyError, TypeError):  # it is gone, or is something else
-            if json.loads((folder / "runs.json").read_bytes())["homework"] == list(bundle.identity):
-                found.append(folder)
-    return found
-
-
-def remember(folder: Path, bundle: Bundle) -> None:
-    record = {"version": _FOLDERS_VERSION, "folders": sorted({*_remembered(bundle), str(folder)})}
-    try:
-        write(bundle.path.with_name("graded.json"), json.dumps(record, indent=1).encode())
-    except OSError:
-        print(f"The bundle's folder is read-only. To find these marks again, give --out {folder}")
 
 
 class Marks:
@@ -103,10 +83,11 @@ class Marks:
         self.taken = Counter[Path]()
 
     def borrow(self, folder: Path) -> bool:
-        """Names recur in another class or term. The same name with the same answer does not."""
+        """Names recur in another class, and so do stock answers. A name with an essay does not."""
         claims = [(s, row) for row in read_marks(folder, self.bundle) for s in self._owners(row)]
         same = [self.answers[s.file][row.question] for s, row in claims if self._is_for(row, s)]
-        if not any(answer.cells for answer in same):
+        letters = sum(len(cell["source"]) for answer in same for cell in answer.cells)
+        if letters < _ESSAY and not (letters and len(same) == len(claims)):
             return False
         for s, row in claims:  # an emptied answer_id accepts the answer there, not the one here
             self.claims.append((s, replace(row, answer_id=row.answer_id or "unknown")))
@@ -133,9 +114,11 @@ class Marks:
 
     def _latest(self, rows: list[Mark], s: Submission) -> tuple[Mark, str]:
         current = [row for row in rows if self._is_for(row, s) or not row.answer_id] or rows
-        best, doubt = max(current, key=lambda row: row.revision), ""
-        for other in current:
-            if other.revision == best.revision and other.mark != best.mark:
+        # The rows that no other corrects, with this folder's first.
+        heads = [a for a in current if not any(_corrects(b, a) for b in current)]
+        best, doubt = heads[0], ""
+        for other in heads:
+            if other.mark != best.mark:
                 doubt = (
                     f"The mark for {best.question} differs in {best.folder} and in {other.folder}. "
                     "Make the rows of marks.csv agree, or name the folder that is right with --out."
@@ -148,7 +131,7 @@ class Marks:
                 print(f"{s.student.name}, {old.question}: a later mark replaces {old.mark:g}.")
         self.unused = [row for row in self.unused if row not in rows]
         self.taken[best.folder] += not doubt
-        return replace(best, mark=None) if doubt else best, doubt
+        return best, doubt
 
     def _owners(self, row: Mark) -> list[Submission]:
         """Several, if it was a group's. A row of version 1 has only its file's name to go by."""
@@ -157,7 +140,9 @@ class Marks:
         names = {row.file, identify(row.file).key}
         named = [s for s in self.everyone if names & {s.file, s.student.key, *s.student.aliases}]
         if row.key:  # --plain and --roster can give a file another student
-            return [s for s in named if self._is_for(row, s)]
+            number = identify(row.file).ids  # which stays when Moodle reveals who is who
+            named += [s for s in self.everyone if number and s.student.ids == number]
+            return [s for s in self.everyone if s in named and self._is_for(row, s)]
         alike = [s for s in self.everyone if _as_excel_saves(s.file) == _as_excel_saves(row.file)]
         alike = [s for s in alike if self._is_for(row, s)]
         return alike if len(alike) == 1 else named
@@ -167,22 +152,16 @@ class Marks:
         return answer is not None and row.answer_id in (answer.digest, answer.former_digest)
 
 
+def _corrects(new: Mark, old: Mark) -> bool:
+    return new.history != old.history and new.history.startswith(old.history)
+
+
 @cache
 def _as_excel_saves(name: str) -> str:
     """It drops a number's leading zeros or last digits, and may put ? for a letter."""
     with suppress(ValueError):
         return f"{float(name):.2e}"
     return name.encode("ascii", errors="replace").decode()
-
-
-def _remembered(bundle: Bundle) -> list[str]:
-    path = bundle.path.with_name("graded.json")
-    try:
-        record = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return []
-    check_version(record, _FOLDERS_VERSION, path)
-    return list(record["folders"])
 
 
 def _number(text: str, out_of: int, where: str) -> float | None:

@@ -12,10 +12,11 @@ from ._bundle import Bundle
 from ._exports import Student, own_name, unnumbered
 from ._running import Outcome
 from ._unpacking import File
-from ._written import IMAGES, is_given, linked_files, source
+from ._written import IMAGES, is_as_built, is_given, linked_files, source
 
 _IDENTITY = re.compile(r"""Grader\(\s*["'](\w+)["'],\s*edition\s*=\s*["'](\w+)["']""")
 _DOCUMENTS = (".pdf", ".html", ".docx", ".heic")
+_AT_ONCE = 600  # seconds. Times this close may be those of copying, and tell nothing of the order.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Submission:
     problem: str = ""
     others: list[File] = field(default_factory=list)  # documents and pictures that came with it
     doubt: str = ""  # for the marker: why it may not be the one that should count
+    # Of the notebook that was chosen, and then of the student's earlier ones.
+    versions: list[str] = field(default_factory=list)
 
     @property
     def code(self) -> list[str]:
@@ -63,7 +66,8 @@ def choose(student: Student, bundle: Bundle) -> Submission:
         return sum(len(source(cell)) for cell in own) if _fits(notebook, bundle) else -1
 
     def merit(found: tuple[File, dict[str, Any]]) -> tuple[float, ...]:
-        return min(work(found[1]), 1), found[0].upload, found[0].modified, work(found[1])
+        file, amount = found[0], work(found[1])
+        return min(amount, 1), file.upload, _is_late(file), file.received, file.modified, amount
 
     if not (notebooks := student.notebooks):
         file = max(student.files, key=lambda f: f.upload, default=File(("",)))
@@ -72,11 +76,15 @@ def choose(student: Student, bundle: Bundle) -> Submission:
     rivals = {f.content for f, other in notebooks if work(other) > 0}
     read = [f.content for f, _ in notebooks]
     rivals |= {f.content for f in student.files if f.suffix == ".ipynb" and f.content not in read}
-    problem = f"Of {len(rivals)} notebooks, this one was graded: {'/'.join(file.parts)}."
-    doubt = _doubt(student, file, [f for f, other in notebooks if work(other) > 0], bundle)
+    problem = f"Of {len(rivals)} notebooks, this one was graded: {file.path}."
+    worked = [f for f, other in notebooks if work(other) > 0]
+    if doubt := student.lookalike or _doubt(student, file, worked, bundle):
+        doubt += f' To count {file.path} as it is, give --accept "{student.name}".'
+    contents = dict.fromkeys(f.content for f in [file, *worked])
+    versions = [hashlib.sha256(student.row_key.encode() + c).hexdigest()[:16] for c in contents]
     others = _attach(notebook, student.files)
-    label = _label(student, file)
-    return Submission(student, label, notebook, problem * (len(rivals) > 1), others, doubt)
+    label, problem = _label(student, file), problem * (len(rivals) > 1)
+    return Submission(student, label, notebook, problem, others, doubt, versions)
 
 
 def picture(file: File) -> dict[str, str]:
@@ -104,28 +112,51 @@ def _attach(notebook: dict[str, Any], files: list[File]) -> list[File]:
 
 def _doubt(student: Student, chosen: File, worked: list[File], bundle: Bundle) -> str:
     """Why the chosen notebook may not be the one to grade, if there is a reason."""
-    copies = [file for file in student.files if file.content == chosen.content]
-    named = [(f, found) for f, notebook in student.notebooks if (found := _identity(notebook))]
     homework, edition = bundle.identity
-    editions = [f for f, found in named if found[0] == homework and found[1] != edition]
+    named = [(f, _identity(book)) for f, book in student.notebooks if not is_as_built(book)]
+    editions = [f for f, found in named if found and found[0] == homework and found[1] != edition]
+    copies = [file for file in student.files if file.content == chosen.content]
     for file in student.files:
+        numbered = len({0, file.upload, chosen.upload}) == 3  # the service has put them in order
+        elsewhere = _batch(file) != _batch(chosen)
+        # A folder called "late" outranks the times, unless they clearly contradict it.
+        grace = 0 if not elsewhere else _AT_ONCE * (1 if _is_late(file) >= _is_late(chosen) else -1)
+        later = (
+            file.upload > chosen.upload if numbered else file.received + grace >= chosen.received
+        )
+        if not later or file in copies:
+            continue
+        if file in worked and elsewhere:
+            return f"The times do not show which is later. If {file.path} is, remove the other."
         is_work = file.problem or file.suffix in (*_DOCUMENTS, ".ipynb", ".py")
-        numbered = file.upload and chosen.upload and file.upload != chosen.upload
-        later = file.upload > chosen.upload if numbered else file.received >= chosen.received
+        is_work = is_work or elsewhere or (numbered and not picture(file))
         apart = not any(_together(file, copy) for copy in copies)
-        if later and (file in editions or (is_work and apart and file not in worked)):
-            return f"{'/'.join(file.parts)} seems to be a later submission, and cannot be graded."
+        if file in editions or (is_work and apart and file not in worked):
+            return (
+                f"{file.path} seems to be a later submission, and cannot be graded with these. "
+                "To count it, get it as a notebook of this edition."
+            )
     if not student.ids and len({f.parts[1:] for f in worked if f.parts[0] == chosen.parts[0]}) > 1:
-        return f"{chosen.parts[0]} may hold several people's notebooks. If it does, unpack it."
+        return (
+            f"{chosen.parts[0]} holds several notebooks that were worked in. If they are several "
+            "people's, move them up beside it."
+        )
     return ""
 
 
+def _is_late(file: File) -> bool:
+    return any(part.lower().startswith(("late", "resub")) for part in file.download)
+
+
+def _batch(file: File) -> tuple[object, ...]:
+    """Loose files of Canvas's may be from several downloads."""
+    return file.download, "_LATE_" in file.parts[0]
+
+
 def _together(a: File, b: File) -> bool:
-    """Whether two files were handed in at once. Loose ones may be from several downloads."""
-    if (a.download, "_LATE_" in a.parts[0]) != (b.download, "_LATE_" in b.parts[0]):
-        return False
-    close = abs(a.upload - b.upload) <= 10 and abs(a.received - b.received) <= 600
-    return close or min(a.zips, b.zips) > 0
+    """Whether two files were handed in at once."""
+    close = abs(a.upload - b.upload) <= 10 and abs(a.received - b.received) <= _AT_ONCE
+    return _batch(a) == _batch(b) and (close or min(a.zips, b.zips) > 0)
 
 
 def _label(student: Student, file: File) -> str:

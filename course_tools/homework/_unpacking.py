@@ -36,6 +36,10 @@ class File:
         return PurePosixPath(self.parts[-1]).suffix.lower()
 
     @property
+    def path(self) -> str:
+        return "/".join(self.download + self.parts)
+
+    @property
     def is_zip(self) -> bool:
         return self.suffix == ".zip" and self.zips < 4 and not self.problem
 

@@ -63,6 +63,17 @@ def text_digest(text: str) -> str:
     return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:8]
 
 
+def cells_digest(notebook: dict[str, Any]) -> str:
+    return text_digest(json.dumps([source(cell) for cell in notebook["cells"]]))
+
+
+def is_as_built(notebook: Any) -> bool:
+    """Whether nobody has worked in a notebook of any edition."""
+    with suppress(KeyError, TypeError):
+        return bool(notebook["metadata"]["blbf"]["as_built"] == cells_digest(notebook))
+    return False
+
+
 def is_given(cell: Cell, index: dict[str, Any]) -> bool:
     """Whether the cell is as it was handed out. Ids cannot tell: some editors replace them."""
     return text_digest(source(cell)) in index["cells"].values()

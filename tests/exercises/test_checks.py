@@ -85,13 +85,13 @@ def test_a_setting_that_is_renamed_is_asked_for(name):
 @pytest.mark.parametrize("name", LESSON_OF)
 def test_every_hint_is_earned_by_its_own_mistake_alone(name, monkeypatch):
     """On the first case that a mistake fails, no earlier mistake gives the same answer."""
-    cases, expect = [], _judges.expect_function
+    cases, expect = [], _judges._expect
 
-    def spy(env, name, given, *more):
-        cases.extend(given)
-        expect(env, name, given, *more)
+    def spy(name, function, case, prepare):
+        cases.append(case)
+        expect(name, function, case, prepare)
 
-    monkeypatch.setattr(_judges, "expect_function", spy)
+    monkeypatch.setattr(_judges, "_expect", spy)
     assert ready(solved(LESSON_OF[name], name))
     hints, earned = set(), set()
     for case in cases:

@@ -262,6 +262,28 @@ def test_the_guides_new_question_builds_and_the_total_follows(tmp_path, run_cell
             _build.build(read_source(folder, 0), {})
 
 
+def test_building_again_cannot_spoil_an_edition_that_was_handed_out(tmp_path):
+    from course_tools.homework import _build, _written
+    from course_tools.homework._sources import read_source
+
+    def build(old="", new=""):
+        (folder / "source.md").write_text(source.replace(old, new), "utf-8")
+        _build.save([_build.build(read_source(folder, 0), {})], tmp_path / "out")
+        return Bundle.read(tmp_path / "out/bundles/hw1.zip")
+
+    shutil.copytree(SOURCES / "shared", tmp_path / "shared")
+    folder = shutil.copytree(SOURCES / "hw1", tmp_path / "hw1")
+    source = (folder / "source.md").read_text("utf-8")
+    first = build()
+    handout = _written.parse_notebook((ROOT / "notebooks/homework/hw1/hw1.ipynb").read_bytes())
+    with pytest.raises(ValueError, match="raise `revision`"):
+        build("Question 4:", "Question 14:")
+    assert Bundle.read(first.path).manifest == first.manifest
+    for word in " one ", " two ":  # the old wording must not pass for the student's own text
+        answers = _written.written_answers(handout, build(" the ", word).manifest)
+        assert [answer.cells for answer in answers.values()] == [[], [], []]
+
+
 def test_no_line_of_a_solution_beyond_a_warm_up_is_in_a_lesson():
     def lines(code):
         return {

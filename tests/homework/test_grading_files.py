@@ -4,6 +4,7 @@ import csv
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -114,7 +115,8 @@ def test_a_roster_is_read_from_canvass_gradebook(tmp_path, text):
 
 @pytest.mark.parametrize("name", ["=1+1", "+a", "-a", "@a", "'t Hart", "Zoë, A", 'a "b"', " =a"])
 def test_names_and_comments_stay_text_and_come_back_unchanged(tmp_path, name):
-    marks = [Mark("q1", name, 10, 7.5, name, "v1", "k1", revision=3)]
+    marks = [Mark("q1", name, 10, 7.5, name, "v1", "k1")]
+    marks[0].history = f"0012{marks[0].seal}"
     write_marks(tmp_path, marks)
     assert read_marks(tmp_path, BUNDLE) == marks
     with (tmp_path / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -129,14 +131,14 @@ def test_a_table_tells_excel_that_it_is_utf8(tmp_path):
 def test_marks_saved_by_a_european_excel_are_read(tmp_path):
     text = HEADER.replace(",", ";") + "q1;Zoë.ipynb;10;7,5;Très bien, merci;v1;1\r\n;;;;;;\r\n"
     (tmp_path / "marks.csv").write_bytes(text.encode("cp1252"))
-    expected = [Mark("q1", "Zoë.ipynb", 10, 7.5, "Très bien, merci", "v1", revision=1)]
+    expected = [Mark("q1", "Zoë.ipynb", 10, 7.5, "Très bien, merci", "v1", history=ANY)]
     assert read_marks(tmp_path, BUNDLE) == expected
 
 
 def test_marks_are_read_whatever_the_case_and_spacing(tmp_path):
     text = HEADER.strip().title().replace(",", ", ") + ",\n  \nq1, a.ipynb, 10, 7, Good, v1, 1,\n"
     (tmp_path / "marks.csv").write_text(text, encoding="utf-8")
-    assert read_marks(tmp_path, BUNDLE) == [Mark("q1", "a.ipynb", 10, 7, "Good", "v1", revision=1)]
+    assert read_marks(tmp_path, BUNDLE) == [Mark("q1", "a.ipynb", 10, 7, "Good", "v1", history=ANY)]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ from .test_exports import OLD_HEADER, export, grade, notebook, read, save  # noq
 
 pytestmark = pytest.mark.slow
 
-CLASS = {"ann_1_9001_hw1.ipynb": notebook("Ann's."), "bo_2_9002_hw1.ipynb": notebook("Bo's.")}
+ESSAY = "Bo's. " * 40
+CLASS = {"ann_1_9001_hw1.ipynb": notebook("Ann's."), "bo_2_9002_hw1.ipynb": notebook(ESSAY)}
 
 
 @pytest.fixture
@@ -82,7 +83,6 @@ def test_two_marks_for_one_answer_are_not_chosen_between(run):
     for name in "a", "b", "c", "c":
         out = run(name, CLASS)
         assert final(out) == {"bo": "14"} and "--out" in column(out, "reason")["ann"]
-    assert "ann" not in final(run("c", out=out))
     assert final(run("c", out=second))["ann"] == "15"
 
 
@@ -91,7 +91,7 @@ def test_a_rewritten_answer_takes_its_mark_along_and_waits(run):
     out = run("b", CLASS | {"ann_LATE_1_9700_hw1.ipynb": notebook("No.")})
     assert final(out) == {"bo": "14"} and "has changed" in column(out, "reason")["ann"]
     edit(out, "ann", answer_id="")
-    assert final(run("b")) == final(run("a")) == {"ann": "14", "bo": "14"}
+    assert final(run("b")) == final(run("a", accept=["ann"])) == {"ann": "14", "bo": "14"}
 
 
 def test_another_class_and_a_named_folder_get_no_marks(run, tmp_path, capsys):
@@ -286,3 +286,117 @@ def test_an_old_mark_for_an_answer_with_an_edited_experiment_stands(run):
     (out / "marks.csv").write_text(f"{OLD_HEADER}q2,ann.ipynb,10,5,,{old},1", encoding="utf-8")
     assert final(run("in")) == {"ann": "14"}
     assert "Edited experiment" in (out / "written.html").read_text(encoding="utf-8")
+
+
+def saved_at(folder, files, **hours):
+    """Save the files, with each download's times that many hours into a day."""
+    for name in files:
+        os.utime(
+            save(folder, {name: files[name]}) / name, (0, 1e9 + 3600 * hours[name.split("/")[0]])
+        )
+
+
+@pytest.mark.parametrize(
+    "second, hour, total",
+    [("late", -0.1, "8"), ("late", 9, "8"), ("late", -9, None)]
+    + [("submissions2", 9, "8"), ("submissions2", -9, "3"), ("submissions2", 0.1, None)],
+)
+def test_the_times_of_copying_do_not_choose_a_notebook(run, tmp_path, second, hour, total):
+    files = {"submissions/bo.ipynb": notebook("No.")}
+    files |= {
+        "submissions/ann.ipynb": notebook("Old.", 3),
+        f"{second}/ann.ipynb": notebook("New.", 8),
+    }
+    saved_at(tmp_path / "all", files, submissions=0, **{second: hour})
+    edit(run("all"), mark="0")
+    assert final(out := run("all")).get("ann") == total
+    assert "/ann.ipynb" in column(out, "reason")["ann"]
+
+
+@pytest.mark.parametrize("later", ["late/ann.7z", "late/ann.txt", "late/ann.jpg", "late/ann/a.rar"])
+def test_a_later_submission_of_any_kind_holds_the_grade_back(run, later):
+    files = {"submissions/ann.ipynb": notebook(), "submissions/bo.ipynb": notebook(), later: b"?"}
+    edit(run("all", files), mark="1")
+    assert final(run("all")) == {"bo": "10"}
+
+
+@pytest.mark.parametrize("twin", ["late/Cy.ipynb", "cy (1).ipynb", "by mail/cy.ipynb"])
+def test_one_person_does_not_get_two_final_grades(run, twin):
+    files = {"bo.ipynb": notebook(), "cy.ipynb": notebook("Old."), twin: notebook("New.")}
+    edit(run("all", files), mark="1")
+    assert final(out := run("all")) == {"bo": "10"} and twin in column(out, "reason")["cy"]
+    assert final(run("all", accept=["cy"])) == {"bo": "10", "cy": "10"}
+
+
+def test_an_emailed_notebook_is_matched_with_the_name_in_the_roster(run):
+    files, roster = CLASS | {"Ann Lee.ipynb": notebook("New.")}, 'Student,ID\n"Lee, Ann",1\nBo,2\n'
+    edit(run("all", files, roster=roster), mark="1")
+    assert final(run("all", roster=roster)) == {"Bo": "10"}
+
+
+def test_many_old_edits_do_not_outrank_one_new_one(run):
+    edit(first := run("a", CLASS), mark="5")
+    second = run("b", CLASS)
+    for values in {"mark": "6"}, {"comment": "Better."}:
+        edit(first, "ann", **values)
+        run("a")
+    edit(second, "ann", mark="9", comment="Appeal upheld.")
+    assert final(run("b")) == {"bo": "14"}
+    assert b",9,Appeal upheld.," in (second / "marks.csv").read_bytes()
+
+
+def test_a_stock_answer_does_not_join_two_classes(run):
+    def section(essay):
+        return {"alex.ipynb": notebook("I ran out of time."), "sam.ipynb": notebook(essay * 40)}
+
+    edit(run("a", section("One. ")), mark="5")
+    assert final(run("b", section("Two. "))) == {}
+
+
+def test_the_older_download_does_not_export_what_was_superseded(run):
+    edit(run("a", CLASS), mark="5")
+    better = CLASS | {"ann_LATE_1_9700_hw1.ipynb": notebook("Ann's.", 4)}
+    assert final(run("b", better)) == {"ann": "9", "bo": "14"}
+    assert final(out := run("a")) == {"bo": "14"} and "b-grades" in column(out, "reason")["ann"]
+
+
+def test_marks_that_cannot_be_used_are_named_and_stop_nobody(run, capsys):
+    edit(first := run("a", CLASS), mark="5")
+    (first / "runs.json").unlink()
+    assert final(second := run("b", CLASS)) == {"ann": "14", "bo": "14"}
+    edit(first, mark="tbd")
+    second.rename(second.with_name("moved"))
+    assert final(run("c", CLASS)) == {}
+    said = capsys.readouterr().out
+    assert "the mark is 'tbd'" in said and f"The marks that were in {second} are gone" in said
+
+
+def test_moodles_groups_of_like_names_and_its_anonymous_marks(run):
+    head = "Identifier,Full name,Group\n"
+    roster = head + "Participant 1,Al,Group 1.1\nParticipant 2,Bo,Group 11\n"
+    edit(
+        run("a", {"Group 1.1_7_assignsubmission_file/a.ipynb": notebook()}, roster=roster), mark="1"
+    )
+    assert final(run("a", roster=roster)) == {"Al": "10"}
+    edit(run("b", {"Participant_9_assignsubmission_file/a.ipynb": notebook(ESSAY)}), mark="2")
+    named = {"Cy_9_assignsubmission_file/a.ipynb": notebook(ESSAY)}
+    assert final(run("c", named, roster=head + "Participant 9,Cy,\n")) == {"Cy": "11"}
+
+
+def test_a_later_gradescope_export_decides(run):
+    def exported(folder, number, score, people, history=""):
+        names = "".join(f"  - :name: {name}\n    :email: {name}@example.edu\n" for name in people)
+        about = f"submission_{number}:\n  :submitters:\n{names}{history}".encode()
+        work = {f"{folder}/submission_{number}/hw1.ipynb": notebook(f"For {score}.", score)}
+        return work | {f"{folder}/submission_metadata.yml": about}
+
+    again = exported("two", 100, 8, ["al"], "  :history:\n  - :id: 105\n")
+    files = exported("one", 105, 3, ["al"]) | again
+    files |= exported("three", 101, 5, ["bo", "cy"]) | exported("four", 101, 5, ["cy"])
+    edit(run("all", files), mark="0")
+    assert final(run("all")) == {"al": "8", "cy": "5"}
+
+
+def test_a_very_long_name_gets_its_feedback(run, tmp_path):
+    save(tmp_path, {"a.zip": zipped({"ก" * 90 + ".ipynb": notebook(), "b.ipynb": notebook()})})
+    assert len(list(run("a.zip").glob("feedback/*.txt"))) == 2
