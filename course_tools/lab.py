@@ -50,13 +50,18 @@ def copy_course(folder: Path) -> list[str]:
 
     news = update_copy(files, folder, metadata.version("blbf-course"))
     _link_code(folder / "course_utils")
+    if (folder / "course_tools").is_dir():  # an unzipped download
+        news.append(
+            "This folder still has its old code, which the new lessons cannot use. Delete "
+            "start.py, course_tools and course_utils from it, and run this again."
+        )
     return news
 
 
 def _link_code(link: Path) -> None:
     """The lessons link to ../course_utils. A copy would go stale, and might be imported."""
     with suppress(OSError):  # Windows allows links only in Developer Mode
-        if link.is_symlink() and not link.exists():  # its environment has gone
+        if link.is_symlink():  # it may lead to an earlier installation
             link.unlink()
         link.symlink_to(_PACKAGE.parent / "course_utils", target_is_directory=True)
 

@@ -10,5 +10,7 @@ try:
 except (ValueError, OSError) as error:
     print(f"update: {error}", file=sys.stderr)
     sys.exit(2)
+except KeyboardInterrupt:
+    sys.exit(130)
 encoding = sys.stdout.encoding  # redirected output on Windows may lack a letter of a file's name
 print(news.encode(encoding, "backslashreplace").decode(encoding))

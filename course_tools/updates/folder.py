@@ -4,18 +4,17 @@ A *unit* is one file, or a handout's whole folder. It goes to its own place or, 
 overwrite an edit, to the first of NAME-new, NAME-new2 and so on where it would not.
 """
 
-import itertools
 import os
 import re
 import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
-from .record import Files, Record, digest, whole_digest
+from .record import Files, Record, built_as, digest, whole_digest
 
 News = Iterator[tuple[str, str]]  # what was done, and to what
 _MOST_NAMED = 8  # more than these are only counted
@@ -56,9 +55,9 @@ def _report(news: list[tuple[str, str]]) -> list[str]:
 def write(path: Path, content: bytes) -> None:
     """Write a file whole or not at all. The package's `replacing` would import NumPy."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid4().hex}.part")
+    draft = path.with_name(f".{path.name}.part")  # a killed run's is reused by the next
     try:
-        with draft.open("xb") as file:
+        with draft.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -93,39 +92,40 @@ class _Unit:
         self.new = {name: digest(name, self.files[name]) for name in self.files.keys() & self.names}
         self.is_handout = self.home not in self.names
         self.lead = f"{self.home}/{Path(self.home).name}.ipynb" if self.is_handout else self.home
+        self.index = f"{self.home}/tests/index.json"  # has the edition and a digest of each cell
 
     def update(self) -> News:
         place = next(filter(self._can_take_it, self._places()))
         was_there = os.path.lexists(self.folder / place)
-        if place != self.home and not was_there and self._last_given(place, self.names):
+        is_spare = place != self.home and not self.is_handout
+        if is_spare and not was_there and self._last_given(place, self.home):
             return  # she has had this version, and has thrown it away
         if self._fill(place):
-            if place != self.home:
-                yield "Kept", f"{self.home}, which you edited. The new version is {place}"
-            else:
-                yield "Updated" if was_there else "Added", place
-        for other in self._present():
-            if other != place and not self._edits(other):
-                self._empty(other)
+            yield "Updated" if was_there else "Added", place
+        for other in (other for other in self._present() if other != place):
+            self._forget(other)
+            if self._edits(other):  # said at every run, so that no interruption can lose it
+                yield "Kept", f"{other}, which you edited. The current version is {place}"
+            elif self._empty(other):
+                yield "Removed", other
 
     def withdraw(self) -> News:
+        is_news = any([self._forget(place) for place in self._places(_MOST_BESIDE)])
         for place in self._present():
-            is_news = self._forget(place)
             if self._edits(place):
                 if is_news:
                     yield "Kept", f"{place}, which you edited. It has left the course"
             elif self._empty(place):
                 yield "Removed", place
 
-    def _places(self) -> Iterator[str]:
+    def _places(self, most: int = sys.maxsize) -> Iterator[str]:
         stem, suffix = (self.home, "") if self.is_handout else os.path.splitext(self.home)
         yield self.home
-        for number in itertools.count(1):
+        for number in range(1, most):
             yield f"{stem}-new{number if number > 1 else ''}{suffix}"
 
     def _present(self) -> list[str]:
-        places = itertools.islice(self._places(), _MOST_BESIDE)
-        return [place for place in places if os.path.lexists(self.folder / place)]
+        return [at for at in self._places(_MOST_BESIDE) if os.path.lexists(self.folder / at)]
 
     def _at(self, place: str, name: str) -> str:
         return place + name.removeprefix(self.home)
@@ -139,26 +139,35 @@ class _Unit:
         edits = {name for name, it in found.items() if it and not self.record.knows(name, it)}
         notebooks = {f"{self.home}/{path.name}" for path in (self.folder / place).glob("*.ipynb")}
         has_her_own = bool(notebooks - {*self.names})  # as after Save As
-        return edits | {self.lead} if edits or has_her_own else set()
+        is_away = found.get(self.index) and not found.get(self.lead)  # and may be moved back
+        return edits | {self.lead} if edits or has_her_own or is_away else set()
 
-    def _last_given(self, place: str, names: list[str]) -> bool:
-        return all(self.record.placed.get(self._at(place, n)) == self.new.get(n) for n in names)
+    def _last_given(self, place: str, name: str) -> bool:
+        return self.record.placed.get(self._at(place, name)) == self.new[name]
 
     def _can_take_it(self, place: str) -> bool:
         """Whether the course has left alone all that she has worked on there."""
-        for name in self._edits(place):
-            if name not in self.new:
-                return False
-            if not self._last_given(place, [name]) and self._found(place, name) != self.new[name]:
-                return False
-        return True
+        return all(
+            name in self.new and self._is_current(place, name) for name in self._edits(place)
+        )
+
+    def _is_current(self, place: str, name: str) -> bool:
+        if not self.is_handout or name != self.lead:
+            return self._last_given(place, name) or self._found(place, name) == self.new[name]
+        # Handouts get renamed, moved and restored, so only what is in the folder can be trusted.
+        notebooks = filter(Path.is_file, (self.folder / place).glob("*.ipynb"))
+        builds = {built_as(path.read_bytes()) for path in notebooks} - {None}
+        if len(builds) == 1:
+            return builds == {built_as(self.files[name])}
+        return self._found(place, self.index) == self.new.get(self.index)
 
     def _fill(self, place: str) -> bool:
         stale = [name for name in self.names if self._is_stale(place, name)]
-        # A handout's notebook goes first and comes last, so it never lies beside the wrong tests.
-        if self.is_handout and self.lead in stale:
+        # No check runs without the index, so it goes first and comes last when a notebook changes.
+        if self.lead in stale and self.index in stale:
+            self._remove(self._at(place, self.index))
             self._remove(self._at(place, self.lead))
-        for name in sorted(stale, key=lambda name: (name == self.lead, name in self.new)):
+        for name in sorted(stale, key=lambda n: (n == self.index, n == self.lead, n in self.new)):
             if name in self.new:
                 write(self.folder / self._at(place, name), self.files[name])
             else:
@@ -179,9 +188,8 @@ class _Unit:
 
     def _empty(self, place: str) -> bool:
         present = [name for name in self.names if self._found(place, name)]
-        for name in sorted(present, key=lambda name: name != self.lead):
+        for name in sorted(present, key=lambda name: (name != self.index, name != self.lead)):
             self._remove(self._at(place, name))
-        self._forget(place)
         return bool(present)
 
     def _forget(self, place: str) -> bool:

@@ -25,6 +25,13 @@ def whole_digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
+def built_as(content: bytes) -> str | None:
+    """Which version of a handout a notebook began as. Some editors drop this."""
+    with suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(content)["metadata"]["blbf"]["as_built"])
+    return None
+
+
 def _as_written(cell: dict[str, Any]) -> list[object] | None:
     source = "".join(cell["source"]).replace("\r\n", "\n").rstrip()
     attachments, metadata = cell.get("attachments") or {}, cell.get("metadata", {})
@@ -40,7 +47,7 @@ class Record:
     release: str = ""  # of the package that last updated a copy
     # By its path in the course, the digests of every version of a file that was ever delivered.
     versions: dict[str, list[str]] = field(default_factory=dict)
-    # By its path in the folder, the digest of the version that was last put there.
+    # By its path in the folder, the digest of each file's latest version.
     placed: dict[str, str] = field(default_factory=dict)
 
     @classmethod

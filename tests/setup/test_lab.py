@@ -41,7 +41,8 @@ def test_a_checkout_and_another_clone_are_left_alone(tmp_path):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows may refuse links")
 def test_a_copys_links_to_the_code_work_and_a_folder_of_that_name_is_kept(tmp_path):
-    (tmp_path / "course_utils").symlink_to(tmp_path / "an environment that has gone")
+    (tmp_path / "an old checkout").mkdir()
+    (tmp_path / "course_utils").symlink_to(tmp_path / "an old checkout")
     assert hand_out(tmp_path) == 0
     assert "def train_poem" in (tmp_path / "course_utils/learners/poem.py").read_text("utf-8")
 
@@ -71,6 +72,13 @@ def test_it_opens_the_first_lesson_that_is_listed(toy, tmp_path, monkeypatch):
     monkeypatch.setattr(lab, "launch", lambda folder, name, args: opened.append(folder / name))
     assert main(["lab", str(tmp_path / "copy")]) == 0
     assert [path.name for path in opened if path.is_file()] == ["01_a.ipynb"]
+
+
+def test_an_unzipped_download_is_told_of_its_old_code(toy, tmp_path):
+    (tmp_path / "old/course_tools").mkdir(parents=True)
+    assert "Delete start.py" in lab.copy_course(tmp_path / "old")[-1]
+    (tmp_path / "old/course_tools").rmdir()
+    assert lab.copy_course(tmp_path / "old") == []
 
 
 def test_the_course_is_not_copied_into_itself(toy):

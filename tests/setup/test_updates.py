@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -14,16 +15,19 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from course_tools.updates.clone import update_clone
 from course_tools.updates.copy import RECORD, update_copy
+from course_tools.updates.record import built_as
 
 ROOT = Path(__file__).parents[2]
 A, B, PAGE = "notebooks/01_a.ipynb", "notebooks/02_b.ipynb", "docs/page.md"
 HW = "notebooks/homework/hw1"
 HANDOUT = f"{HW}/hw1.ipynb"
+RELOAD = "If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk."
 
 
 def notebook(text, **metadata):
     cell = new_code_cell(text, id="cell", metadata=metadata)
-    return nbformat.writes(new_notebook(cells=[cell])).encode()
+    built = {"blbf": {"as_built": text}} if text.startswith(HANDOUT) else {}
+    return nbformat.writes(new_notebook(cells=[cell], metadata=built)).encode()
 
 
 def course(n):
@@ -62,9 +66,10 @@ def edit(path):
 
 
 def update(folder, files, release="0.2.0"):
-    """What is said. A second run must say nothing and change nothing."""
+    """What is said. A second run must change nothing, and only repeat what was kept."""
     said, after = update_copy(files, folder, release), held(folder)
-    assert update_copy(files, folder, release) == [] and held(folder) == after
+    again = [line for line in said if "The current version is" in line]
+    assert update_copy(files, folder, release) == again and held(folder) == after
     return "\n".join(said)
 
 
@@ -106,7 +111,7 @@ def test_an_edit_is_kept_and_the_new_version_comes_beside_it(copy, mine):
     (copy / A).write_bytes(mine)
     assert update(copy, course(1)) == ""
     said = update(copy, course(2))
-    assert f"Kept {A}, which you edited. The new version is notebooks/01_a-new.ipynb" in said
+    assert f"Kept {A}, which you edited. The current version is notebooks/01_a-new.ipynb" in said
     assert held(copy) == course(2) | {A: mine, "notebooks/01_a-new.ipynb": course(2)[A]}
 
 
@@ -116,12 +121,12 @@ def test_later_updates_replace_the_version_beside_until_she_edits_that_too(copy)
     update(copy, course(2)), update(copy, course(3))
     assert held(copy) == course(3) | {A: mine, new: course(3)[A]}
     mine_too = edit(copy / new)
-    assert update(copy, course(3)) == ""
+    assert newer not in update(copy, course(3))
     assert newer in update(copy, course(4))
     assert held(copy) == course(4) | {A: mine, new: mine_too, newer: course(4)[A]}
 
     (copy / A).unlink()  # she starts afresh, and the spare version goes
-    update(copy, course(4))
+    assert f"Removed {newer}" in update(copy, course(4))
     assert held(copy) == course(4) | {new: mine_too}
 
 
@@ -146,7 +151,7 @@ def test_a_lesson_that_jupyter_saves_over_the_update_is_updated_again(copy):
 def test_a_handout_with_work_in_it_keeps_its_tests_and_the_new_one_comes_whole(copy, work):
     (copy / HW / work).write_bytes(notebook("my answer"))
     before = beside(held(copy), place=HW)
-    assert f"The new version is {HW}-new" in update(copy, course(2))
+    assert f"The current version is {HW}-new" in update(copy, course(2))
     assert beside(held(copy), f"{HW}/", f"{HW}/") == before
     assert beside(held(copy), f"{HW}-new", HW) == beside(course(2), place=HW)
 
@@ -161,6 +166,63 @@ def test_corrected_tests_reach_the_notebook_that_they_are_for_and_no_other(copy)
     update(copy, course(4) | {HANDOUT: course(3)[HANDOUT]})
     expected = beside(kept, place=HW) | beside(course(4) | {HANDOUT: mine_too})
     assert beside(held(copy), place=HW) == expected
+
+
+def test_the_real_handouts_say_which_version_they_are():
+    builds = [built_as(path.read_bytes()) for path in ROOT.glob("notebooks/homework/*/*.ipynb")]
+    assert builds and None not in builds
+
+
+@pytest.mark.parametrize("keeps_metadata", [True, False])
+def test_a_renamed_handout_gets_its_own_corrections_and_no_others(copy, keeps_metadata):
+    edit(copy / HANDOUT)
+    update(copy, course(2))
+    shutil.rmtree(copy / HW)
+    (copy / f"{HW}-new").rename(copy / HW)
+    mine = edit(copy / HANDOUT) if keeps_metadata else notebook("my answer")
+    (copy / HANDOUT).write_bytes(mine)
+    update(copy, corrected := course(2) | {f"{HW}/tests/q2.py": b"corrected"})
+    assert held(copy) == corrected | {HANDOUT: mine}
+    update(copy, course(1))
+    assert beside(held(copy), place=HW) == beside(corrected | {HANDOUT: mine}, place=HW) | beside(
+        course(1)
+    )
+
+
+def test_a_notebook_copied_from_the_other_version_changes_nothing(copy):
+    edit(copy / HANDOUT)
+    update(copy, course(2))
+    shutil.copy(copy / HANDOUT, copy / f"{HW}-new/other.ipynb")
+    shutil.copy(copy / f"{HW}-new/hw1.ipynb", copy / HW / "other.ipynb")
+    before = held(copy)
+    update(copy, course(2))
+    assert held(copy) == before
+
+
+def test_a_handout_whose_notebook_is_away_keeps_its_tests(copy):
+    (copy / HANDOUT).unlink()
+    assert update(copy, course(1)) == f"Updated {HW}\n{RELOAD}" and held(copy) == course(1)
+    (copy / HANDOUT).unlink()
+    for _ in range(2):  # and the current handout is put back
+        update(copy, course(2))
+        assert held(copy / HW / "tests") == beside(course(1), f"{HW}/tests/", "")
+        assert held(copy / f"{HW}-new") == beside(course(2), f"{HW}/", "")
+        shutil.rmtree(copy / f"{HW}-new")
+
+
+def test_a_correction_that_is_taken_back_is_announced(copy):
+    edit(copy / A), edit(copy / HANDOUT)
+    update(copy, course(2))
+    edit(copy / "notebooks/01_a-new.ipynb"), edit(copy / f"{HW}-new/hw1.ipynb")
+    said = update(copy, course(1)).splitlines()
+    assert f"Kept {HW}-new, which you edited. The current version is {HW}" in said
+    assert "Added notebooks/01_a-new2.ipynb" in said
+
+
+def test_what_a_killed_run_left_is_cleared(copy):
+    (copy / "docs/.page.md.part").write_bytes(b"Half of a much longer page")
+    update(copy, course(2))
+    assert held(copy) == course(2)
 
 
 def test_what_is_dropped_goes_unless_it_was_edited(copy):
@@ -225,9 +287,11 @@ def test_an_interruption_at_any_write_loses_nothing(copy, tmp_path, monkeypatch,
                 pass
         assert (folder / edited).read_bytes() == mine
         for path in folder.glob("notebooks/homework/*/hw1.ipynb"):
+            if not (path.parent / "tests/index.json").exists():
+                continue  # no check runs
             n = 2 if path.read_bytes() == course(2)[HANDOUT] else 1
             assert held(path.parent / "tests") == beside(course(n), f"{HW}/tests/", "")
-        update(folder, version(then))
+        assert "which you edited" in update(folder, version(then))
         assert held(folder) == held(tmp_path / "whole") and not list(folder.rglob("*.part"))
     assert step >= 9
 
@@ -267,7 +331,7 @@ def test_a_copy_from_before_the_record_is_updated(released):
 def test_an_edit_in_such_a_copy_is_kept_and_only_a_real_change_comes_beside_it(released):
     home, files = "notebooks/homework/hw2", held(released)
     work = {name: edit(released / name) for name in files if name.endswith(".ipynb")}
-    changed = files | {f"{home}/hw2.ipynb": notebook("new"), f"{home}/tests/q1.py": b"new"}
+    changed = files | {f"{home}/hw2.ipynb": notebook("new"), f"{home}/tests/index.json": b"new"}
     update(released, changed)
     assert held(released) == files | work | beside(changed, home, f"{home}-new")
 
@@ -287,13 +351,13 @@ def publish(tmp_path, monkeypatch):
     origin, clone = tmp_path / "origin", tmp_path / "a clone"
     git(tmp_path, "init", "-q", "origin")
 
-    def publish(files):
+    def publish(files, *options):
         git(origin, "rm", "-rq", "--ignore-unmatch", ".")
         for name, content in files.items():
             (origin / name).parent.mkdir(parents=True, exist_ok=True)
             (origin / name).write_bytes(content)
         git(origin, "add", ".")
-        git(origin, "commit", "-qm", "A change")
+        git(origin, "commit", "-qm", "A change", *options)
         if not clone.exists():
             git(tmp_path, "clone", "-q", origin, clone)
         return clone
@@ -316,9 +380,70 @@ def test_a_clone_gets_every_correction_and_keeps_every_edit(publish, commits):
         update_clone(clone)
         new = {"notebooks/01_a-new.ipynb": files[A], B: files[B], PAGE: files[PAGE]}
         assert held(clone) == old_handout | mine | new | beside(files)
-        assert git(clone, "diff", "--cached", "@{upstream}") == git(clone, "log", "..@{u}") == ""
+        assert git(clone, "diff", "--cached") == git(clone, "log", "..@{u}") == ""
+        for name in mine:  # what a push would hand in
+            assert ("my answer" in git(clone, "show", f"HEAD:{name}")) == commits
     assert ("My work" in git(clone, "log")) == commits
-    assert update_clone(clone) == ["The course is up to date."]
+    head = git(clone, "rev-parse", "HEAD")
+    assert update_clone(clone)[-1] == "The course is up to date."
+    assert git(clone, "rev-parse", "HEAD") == head
+
+
+def test_a_clone_is_repaired_when_the_course_has_not_changed(publish):
+    clone = publish(course(1))
+    edit(clone / HANDOUT)
+    publish(course(2))
+    update_clone(clone)
+    git(clone, "restore", HANDOUT)
+    (clone / B).unlink()
+    update_clone(clone)
+    assert held(clone) == course(2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("commits", [False, True], ids=["saved", "committed"])
+def test_a_clone_follows_a_rewritten_history(publish, tmp_path, monkeypatch, commits):
+    clone = publish(course(1))
+    mine = {"notes.txt": b"mine"}
+    (clone / "notes.txt").write_bytes(b"mine")
+    if commits:
+        git(clone, "add", "."), git(clone, "commit", "-qm", "My work")
+    (tmp_path / "anonymous").write_text("[user]\nuseConfigOnly = true\n")
+
+    def check(files):
+        with monkeypatch.context() as patch:
+            patch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "anonymous"))
+            git(clone, "fetch", "-q")  # as an editor does by itself
+            assert "Kept" not in "".join(update_clone(clone))
+        assert held(clone) == files | mine and git(clone, "diff", "HEAD") == ""
+        assert bool(git(clone, "log", "@{u}..")) == commits
+
+    for n in 2, 3:  # each is a history with nothing in common with the last
+        publish(course(n), "--amend")
+        check(course(n))
+    publish(course(4))
+    check(course(4))
+    git(tmp_path / "origin", "reset", "-q", "--hard", "HEAD~")
+    check(course(3))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no executable bit")
+def test_a_new_script_can_be_run(publish, tmp_path):
+    clone = publish(course(1))
+    publish(course(1) | {"run": b"#!/bin/sh\n"})
+    (tmp_path / "origin/run").chmod(0o755)
+    git(tmp_path / "origin", "commit", "-qam", "Make it executable")
+    update_clone(clone)
+    assert os.access(clone / "run", os.X_OK) and git(clone, "status", "--short") == ""
+
+
+def test_ctrl_c_ends_an_update_with_no_traceback(monkeypatch):
+    def interrupted(root):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("course_tools.updates.clone.update_clone", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        runpy.run_module("course_tools.updates")
 
 
 def test_an_interrupted_update_of_a_clone_carries_on(publish, monkeypatch):
@@ -365,6 +490,20 @@ def test_a_clone_that_cannot_be_updated_is_told_why(publish, tmp_path):
     with pytest.raises(ValueError, match="not a Git clone"):
         update_clone(tmp_path)
     clone = publish(course(1))
+    for elsewhere in "--create=mine", "--detach":
+        git(clone, "switch", "-q", elsewhere)
+        with pytest.raises(ValueError, match="not on the course's branch"):
+            update_clone(clone)
+
+    (clone / PAGE).write_text("stashed")
+    git(clone, "stash", "-q")
+    (clone / PAGE).write_text("committed")
+    git(clone, "commit", "-qam", "Mine")
+    subprocess.run(["git", "stash", "pop"], cwd=clone, capture_output=True)
+    with pytest.raises(ValueError, match="conflict unfinished"):
+        update_clone(clone)
+    git(clone, "reset", "-q", "--hard", "HEAD~")
+
     (tmp_path / "origin").rename(tmp_path / "gone")
     with pytest.raises(ValueError, match="`git fetch --quiet` failed"):
         update_clone(clone)
