@@ -33,7 +33,6 @@ def test_every_formula_of_the_deck_is_drawn(browser, tmp_path):
 
 
 def test_a_students_tex_is_drawn_and_stays_in_its_place(browser, tmp_path):
-    pytest.importorskip("otter")
     if not (release := ROOT / "tests/released/09f138e.zip").exists():
         pytest.skip("a copy for students has no solutions to mark")
     shutil.unpack_archive(release, tmp_path)
