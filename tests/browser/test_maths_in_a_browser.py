@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from sandbox import GRADE
 
 from course_tools import rebuild, slides
 from course_tools.cli import main
@@ -41,7 +42,7 @@ def test_a_students_tex_is_drawn_and_stays_in_its_place(browser, tmp_path):
     text = notebook.read_text(encoding="utf-8").replace("By symmetry.", json.dumps(answer)[1:-1])
     notebook.write_text(text, encoding="utf-8")
     bundle = str(tmp_path / "bundle.zip")
-    assert main(["homework", "grade", str(notebook.parent), "--bundle", bundle]) == 0
+    assert main([*GRADE, str(notebook.parent), "--bundle", bundle]) == 0
     with new_page(browser) as page:
         opened(page, tmp_path / "class-grades/written.html")
         assert page.locator("p", has_text="costs 5").locator("[data-mml-node=mfrac]").count() == 3
