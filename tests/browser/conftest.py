@@ -1,9 +1,15 @@
-"""A browser, and JupyterLab started by `blbf lab`. Without a browser these tests skip."""
+"""A browser, JupyterLab and the built site. Without a browser these tests skip."""
 
 import os
+import threading
 from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from course_tools import site
+from course_tools.cli import main
 
 from .driver import Lab, NoBrowserError, chromium, new_page, serve
 
@@ -38,3 +44,32 @@ def lab(browser, course, tmp_path_factory):
 def page(browser):
     with new_page(browser) as page:
         yield page
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """The folder of a site with few frames, which the first of pytest's processes builds."""
+    for package in site._NEEDS:
+        pytest.importorskip(package, reason="the site extra is not installed")
+    filelock = pytest.importorskip("filelock", reason="the browser extra is not installed")
+    shared = tmp_path_factory.getbasetemp().resolve()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    options = ["--strict", "--frames", "few", "--repository", "https://github.com/owner/course.git"]
+    with filelock.FileLock(shared / "site.lock"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLBF_CACHE", str(shared / "site-cache"))
+        if not (shared / "site").exists():
+            assert main(["site", str(shared / "site"), *options]) == 0
+    return shared / "site"
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def address(built):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=built)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

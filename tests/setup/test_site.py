@@ -1,25 +1,11 @@
-"""`blbf site`: every link leads somewhere, and the pages read well on a phone, offline."""
+"""`blbf site`: what it refuses, and what it leaves alone."""
 
 import json
-import runpy
-import threading
-import zipfile
-from contextlib import ExitStack
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
-import nbformat
 import pytest
-from bs4 import BeautifulSoup
-from lesson_code import NOTEBOOKS
 
 from course_tools import site
 from course_tools.cli import main
-
-ROOT = Path(__file__).parents[2]
-LESSONS = list(NOTEBOOKS.values())
 
 
 def test_without_the_extra_it_gives_the_command(monkeypatch, tmp_path, capsys):
@@ -57,138 +43,7 @@ def test_a_rebuild_removes_only_its_own_stale_pages(tmp_path):
     assert names == ["new.html", "notes on new.html", "notes on old.html"]
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    for package in site._NEEDS:
-        pytest.importorskip(package, reason="the site extra is not installed")
-    folder = tmp_path_factory.mktemp("site").resolve()
-    options = ["--strict", "--frames", "few", "--repository", "https://github.com/owner/course.git"]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BLBF_CACHE", str(tmp_path_factory.mktemp("cache")))
-        assert main(["site", str(folder), *options]) == 0
-    return folder
-
-
-@pytest.fixture(scope="module")
-def pages(built):
-    return {
-        path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-        for path in built.rglob("*.html")
-        if "_static" not in path.parts
-    }
-
-
-@pytest.mark.slow
-def test_no_link_is_broken(pages):
-    anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
-    broken = []
-    for path, page in pages.items():
-        for tag in page.select("[href], [src]"):
-            link = urlsplit(tag.get("href") or tag["src"])
-            if link.scheme:
-                continue
-            target = (path.parent / unquote(link.path)).resolve() if link.path else path
-            if not target.is_file() or (link.fragment and link.fragment not in anchors[target]):
-                broken.append(f"{path.name}: {link.geturl()}")
-    assert broken == []
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
-def test_each_lesson_keeps_its_pictures_and_folded_answers(built, pages, lesson):
-    cells = nbformat.read(lesson, as_version=4).cells
-    outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    alts = [
-        out.metadata["image/png"]["alt"] for out in outputs if "image/png" in out.get("data", {})
-    ]
-    page = built / lesson.relative_to(ROOT).with_suffix(".html")
-    article = pages[page].article
-    shown = [image["alt"] for image in article.select(".blbf-picture img")]
-    assert shown == alts
-    explorers = lesson.read_text(encoding="utf-8").count('"<Explorer ')
-    assert len(article.select(".blbf-frames .blbf-note a")) == explorers
-    for table in article.select(".blbf-frames script"):
-        files = json.loads(table.string)["files"][1:]
-        assert files and all((page.parent / file).is_file() for file in files)
-    download, binder, colab = (link["href"] for link in article.select(".take-away a"))
-    assert (page.parent / download).read_bytes() == lesson.read_bytes()
-    assert binder.startswith("https://mybinder.org/v2/gh/owner/course/")
-    assert colab.endswith(f"/github/owner/course/blob/HEAD/{lesson.relative_to(ROOT).as_posix()}")
-    folded = sum(cell.source.count("<details") for cell in cells)
-    assert len(article.select("details > summary")) == folded
-    assert not [
-        text for text in article.strings if "$" in text and not text.find_parent(["pre", "script"])
-    ]
-
-
-@pytest.mark.slow
-def test_the_reference_and_the_handouts_are_there_and_the_solutions_are_not(built, pages):
-    learners = pages[built / "reference/learners.html"]
-    assert learners.find(id="course_utils.learners.POEM.fit")
-    for name in "hw1", "hw2", "hw3", "hw4", "project":
-        page = built / f"notebooks/homework/{name}/{name}.html"
-        with zipfile.ZipFile(
-            page.parent / pages[page].select_one(".take-away a")["href"]
-        ) as handout:
-            assert {f"{name}/{name}.ipynb", f"{name}/tests/index.json"} <= set(handout.namelist())
-        assert "Rubric" not in [h.text.rstrip("#") for h in pages[page].select("h3, h4")]
-    assert not [path for path in built.rglob("*") if path.name in ("key.py", "source.md")]
-
-
 def test_an_address_that_is_not_on_github_is_refused(capsys):
     with pytest.raises(SystemExit):
         main(["site", "--repository", "https://example.org/owner/course"])
     assert "https://github.com/OWNER/NAME" in capsys.readouterr().err
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.mark.slow
-def test_in_a_browser_at_phone_width(built):
-    driver = runpy.run_path(str(ROOT / "tests/browser/driver.py"))
-    with ExitStack() as stack:
-        try:
-            browser = stack.enter_context(driver["chromium"]())
-        except driver["NoBrowserError"] as error:
-            pytest.skip(str(error))
-        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=built))
-        threading.Thread(target=stack.enter_context(server).serve_forever, daemon=True).start()
-        stack.callback(server.shutdown)
-        page = stack.enter_context(driver["new_page"](browser))  # fails on any outside request
-        page.set_viewport_size({"width": 375, "height": 700})
-        address = f"http://127.0.0.1:{server.server_port}"
-
-        names = ["index", "docs/notation", "reference/learners", "notebooks/homework/hw3/hw3"]
-        for name in names + [path.relative_to(ROOT).with_suffix("").as_posix() for path in LESSONS]:
-            page.goto(f"{address}/{name}.html")
-            page.evaluate("async () => { await window.MathJax?.startup?.promise }")
-            page.evaluate(
-                "document.querySelectorAll('article details').forEach(d => d.open = true)"
-            )
-            formulas = page.locator("article .math").count()
-            assert page.locator("article .math > mjx-container").count() == formulas, name
-            assert page.locator("mjx-merror, mjx-container [style*=red]").count() == 0, name
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
-
-        page.goto(f"{address}/notebooks/{LESSONS[1].stem}.html")
-        picture = page.locator(".blbf-picture img").first
-        picture.click()
-        assert picture.bounding_box()["width"] == 900
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-        page.locator(".primary-toggle:visible").click()
-        page.locator("nav a[href$='reading.html']:visible").click()
-        page.wait_for_url("**/docs/reading.html")
-        for word, lesson in ("unconfoundedness", "01"), ("SNIPS", "08"), ("winner's curse", "03"):
-            if lesson not in NOTEBOOKS:
-                continue
-            page.goto(f"{address}/search.html?q={word}", wait_until="networkidle")
-            first = page.locator("ul.search li:has(.context)").first
-            assert first.locator("a").get_attribute("href").startswith(f"notebooks/{lesson}_")
-            excerpts = " ".join(page.locator("ul.search .context").all_inner_texts())
-            assert word.lower()[:6] in first.locator(".context").inner_text().lower()
-            assert "\\" not in excerpts and '"state"' not in excerpts
-            assert page.evaluate("document.documentElement.scrollWidth") <= 375
