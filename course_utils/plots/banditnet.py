@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from course_utils.plots.plane import EstimateBars, PolicyMap
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots.style import COLOURS, NARROW, still
 
 
 class ErrorBars:
@@ -90,7 +90,7 @@ class OutcomePlot:
 @still(
     "Test error of each method, with a dot for each log and a bar at the mean. The methods' dots "
     "hardly overlap, and the last method's are the lowest.",
-    size=(9.6, 3.0),
+    size=(NARROW, 3.0),
 )
 def plot_errors(figure: Figure, errors: Mapping[str, ArrayLike], title: str) -> None:
     """`errors` maps the greedy logger's name, a rival's and BanditNet's to an error a log."""
@@ -101,6 +101,6 @@ def plot_errors(figure: Figure, errors: Mapping[str, ArrayLike], title: str) -> 
         axes.plot(values, row + np.linspace(-0.2, 0.2, len(values)), "wo", mec="black", ms=6)
         names.append(f"{name}: {values.mean():.0%}")
     axes.set_yticks(range(3), names)
-    axes.set(title=title, xlabel="test error (a dot is one log, and the bar is their mean)")
+    axes.set(title=title, xlabel="test error (dots: the logs; bar: their mean)")
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.invert_yaxis()

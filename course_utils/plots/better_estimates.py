@@ -66,28 +66,30 @@ _WINNERS = {"model": "model", "CRM": "crm", "POEM": "poem", "DR": "doubly_robust
 )
 def plot_winners(figure: Figure, contests: Mapping[tuple[str, str], _Contest], title: str) -> None:
     """`contests` maps (a loss model, a logger) to each method's risks on the same logs."""
-    axes = figure.subplots()
     models, loggers = (list(dict.fromkeys(names)) for names in zip(*contests, strict=True))
+    columns = figure.subplots(1, len(loggers), sharey=True, squeeze=False)[0]
     for (model, logger), contest in contests.items():
-        _cell(axes, loggers.index(logger), models.index(model), contest)
-    axes.set_xticks(range(len(loggers)), loggers)
-    axes.set_yticks(range(len(models)), models)
-    axes.set(xlim=(-0.5, len(loggers) - 0.5), ylim=(-0.5, len(models) - 0.5), title=title)
-    axes.set(xlabel="the logger", ylabel="the loss model")
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0)
+        _cell(columns[loggers.index(logger)], models.index(model), contest)
+    for axes, logger in zip(columns, loggers, strict=True):
+        axes.set_xticks([0], [f"the logger:\n{logger}"])
+        axes.set(xlim=(-0.48, 0.48), ylim=(-0.5, len(models) - 0.5))
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    columns[0].set_yticks(range(len(models)), models)
+    columns[0].set_ylabel("the loss model")
+    figure.suptitle(title)
 
 
-def _cell(axes: Axes, x: int, y: int, contest: _Contest) -> None:
+def _cell(axes: Axes, y: int, contest: _Contest) -> None:
     """The methods from best to worst. The cell is pale if the lead is under two standard errors."""
     risks = {name: np.asarray(values) for name, values in contest.items()}
     first, second, *_ = order = sorted(risks, key=lambda name: risks[name].mean())
     lead = risks[second] - risks[first]
     clear = lead.mean() > 2 * lead.std(ddof=1) / np.sqrt(len(lead))
     colour = COLOURS[_WINNERS.get(first, "own")]
-    corner = x - 0.48, y - 0.48
+    corner = -0.48, y - 0.48
     axes.add_patch(Rectangle(corner, 0.96, 0.96, color=colour, alpha=0.5 if clear else 0.1, lw=0))
     for place, name in enumerate(order):
         text, height = f"{name} {risks[name].mean():.3f}", y + 0.25 * (1 - place)
         weight = "normal" if place else "bold"
-        axes.text(x, height, text, ha="center", va="center", size=12, weight=weight)
+        axes.text(0, height, text, ha="center", va="center", size=12, weight=weight)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
 from course_utils.plots._marks import empty, jitter, log_ticks
-from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
+from course_utils.plots.style import ACTION_COLOURS, COLOURS, NARROW, still
 from course_utils.worlds import World
 from course_utils.worlds.clinic import ACTIONS, Clinic, ThresholdRule
 
@@ -31,7 +31,7 @@ def label_lines(axes: Axes) -> None:
     scale = axes.xaxis.get_transform()
     curves = [line for line in axes.lines if line.get_transform() == axes.transData]
     across = scale.transform(np.asarray(curves[0].get_xdata(), float))  # they share their x
-    places = np.interp(np.linspace(0.15, 0.85, 36), [0, 1], across[[0, -1]])
+    places = np.interp(np.linspace(0.15, 0.75, 31), [0, 1], across[[0, -1]])
     heights = np.array([np.interp(places, across, np.asarray(c.get_ydata())) for c in curves])
     for i, line in enumerate(curves):
         gaps = np.abs(np.delete(heights, i, axis=0) - heights[i])
@@ -80,7 +80,8 @@ def plot_clinic(figure: Figure, clinic: World) -> None:
 
 @still(
     "Curves of risk against the size of the log, averaged over many logs, with level lines for "
-    "the doctor's risk and the best possible risk. The text below says how the curves compare."
+    "the doctor's risk and the best possible risk. The text below says how the curves compare.",
+    size=(NARROW, 3.7),
 )
 def plot_learning_curves(
     figure: Figure,

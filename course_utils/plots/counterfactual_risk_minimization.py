@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.plots._marks import add_legend, empty, leave_room_for_minus, log_ticks, round_out
 from course_utils.plots.clinic import SEVERITIES, LogLanes, draw_dots, label_lines
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots.style import COLOURS, NARROW, still
 
 
 class ChoicePlot:
@@ -84,7 +84,7 @@ class ChoicePlot:
 @still(
     "Two rows of dots, one dot a log. The true risks of ERM's picks spread far to the right of "
     "the greedy doctor's. Those of CRM's picks are bunched to the left of it.",
-    size=(9.6, 3.2),
+    size=(NARROW, 3.2),
 )
 def plot_pairs(figure: Figure, erm: ArrayLike, crm: ArrayLike, greedy_risk: float) -> None:
     """The true risks of the picks of ERM and of CRM, on the same logs."""

@@ -9,21 +9,21 @@ from numpy.typing import ArrayLike
 
 from course_utils.plots._marks import add_legend, empty, log_ticks
 from course_utils.plots.clinic import risk_limits
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots.style import COLOURS, NARROW, still
 
 
 @still(
     "Each dot is a rule. The standard deviation of its IPS estimate rises steeply with "
     "the share of patients for whom it picks a treatment that the doctor seldom gives.",
-    size=(9.6, 3.5),
+    size=(NARROW, 3.5),
 )
 def plot_noise(figure: Figure, departures: ArrayLike, spreads: ArrayLike) -> None:
     """For each rule: how often it takes a rare action, and its estimate's standard deviation."""
     axes = figure.subplots()
     axes.plot(100 * np.asarray(departures), spreads, "o", color=COLOURS["ips"], ms=4, alpha=0.4)
-    axes.set(xlabel="patients given a treatment that the doctor rarely gives them (%)")
+    axes.set(xlabel="patients for whom it picks a rare treatment (%)")
     axes.set(ylabel="σ of the estimate", ylim=(0, None))
-    axes.set_title("A rule that uses rare treatments has a noisy estimate (each dot is a rule)")
+    axes.set_title("A rule that uses rare treatments has a noisy estimate\n(each dot is a rule)")
 
 
 @still(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.plots._marks import add_legend, empty
 from course_utils.plots.clinic import LogLanes
-from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
+from course_utils.plots.style import ACTION_COLOURS, COLOURS, NARROW, still
 from course_utils.worlds.clinic import ACTIONS
 
 PATIENTS = 8
@@ -43,7 +43,7 @@ class OutcomesPlot:
     """The full table, the doctor's probabilities, and what is left of the table in the log."""
 
     def __init__(self, figure: Figure) -> None:
-        panels = figure.subplots(1, 3)
+        panels = figure.subplots(1, 3, sharey=True)
         self._first, doctor, last = panels
         self._full, self._seen = _Table(self._first), _Table(last)
         self._bars = [
@@ -54,7 +54,7 @@ class OutcomesPlot:
         self._chosen.set_label("treatment given")
         titles = ["What would happen", "What the doctor does", "What the log shows"]
         for axes, title in zip(panels, titles, strict=True):
-            axes.set(title=title, ylim=(PATIENTS - 0.5, -0.5), yticks=[])
+            axes.set(title=title, ylim=(PATIENTS - 0.5, -0.5))
             axes.spines[:].set_visible(False)
             axes.tick_params(length=0)
         doctor.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="probability π0(y | x)")
@@ -131,7 +131,7 @@ class EstimatesPlot:
 @still(
     "Histograms of two estimates over many logs, with a line at the true risk. The plain averages "
     "form a narrow peak far from the line. The IPS estimates form a wide hump centred on it.",
-    size=(9.6, 3.4),
+    size=(NARROW, 3.4),
 )
 def plot_sampling_spread(figure: Figure, risk: float, averages: ArrayLike, ips: ArrayLike) -> None:
     """How the plain average and IPS vary from log to log."""
@@ -141,8 +141,10 @@ def plot_sampling_spread(figure: Figure, risk: float, averages: ArrayLike, ips: 
     counts = np.asarray(axes.hist(ips, bins, color=COLOURS["ips"], alpha=0.8)[0])
     axes.axvline(risk, color=COLOURS["truth"])
     top = 0.85 * axes.get_ylim()[1]
-    axes.text(np.quantile(np.asarray(averages), 0.02) - 0.025, top, "plain average", ha="right")
+    axes.text(
+        np.quantile(np.asarray(averages), 0.02) - 0.025, top, "plain\naverage", ha="right", va="top"
+    )
     axes.text(risk + 0.01, top, "true risk")
     axes.text(np.quantile(np.asarray(ips), 0.85), counts.max(), "IPS")
     axes.set(xlabel="estimated risk", ylabel="number of logs")
-    axes.set_title("IPS is centred on the true risk, and the plain average is not")
+    figure.suptitle("IPS is centred on the true risk, and the plain average is not")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.plots._marks import add_legend, empty, leave_room_for_minus, log_ticks, round_out
 from course_utils.plots.clinic import LogLanes, label_lines, mark_level, risk_limits
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots.style import COLOURS, NARROW, still
 from course_utils.worlds.clinic import Clinic
 
 
@@ -60,7 +60,8 @@ class ContestPlot:
 
 @still(
     "The mean true risk of ERM's pick against the clip. With a shift of 1, a clip near 5 brings "
-    "it close to the best possible. With no shift, every clip makes it worse."
+    "it close to the best possible. With no shift, every clip makes it worse.",
+    size=(NARROW, 3.7),
 )
 def plot_clipping(
     figure: Figure, clinic: Clinic, clips: Sequence[float], learned: Mapping[str, ArrayLike]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.plots._marks import action_keys
 from course_utils.plots.clinic import SEVERITIES, draw_dots
-from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
+from course_utils.plots.style import ACTION_COLOURS, COLOURS, NARROW, still
 from course_utils.worlds import World
 from course_utils.worlds.clinic import ACTIONS, Clinic
 
@@ -85,11 +85,11 @@ class FitPlot:
 @still(
     "One row of dots for each estimator, one dot a log, with a line at the true risk. The direct "
     "method's dots cluster away from the line. Those of IPS are centred on it.",
-    size=(9.6, 3.2),
+    size=(NARROW, 3.2),
 )
 def plot_estimators(figure: Figure, risk: float, estimates: Mapping[str, ArrayLike]) -> None:
     """`estimates` maps each estimator's name to its values over many logs."""
     axes = figure.subplots()
     draw_dots(axes, estimates, risk, "true risk")
     axes.set_xlabel("estimated risk (each dot is one log)")
-    axes.set_title("The model rates its own rule too well, and IPS does not")
+    figure.suptitle("The model rates its own rule too well, and IPS does not")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from course_utils.log import BanditLog
 from course_utils.plots.plane import EstimateBars, PolicyMap, RiskBars, landmarks, map_legend
-from course_utils.plots.style import ACTION_COLOURS, COLOURS, still
+from course_utils.plots.style import ACTION_COLOURS, COLOURS, NARROW, still
 from course_utils.worlds.plane import Plane
 
 _GRID = Plane.grid()
@@ -101,7 +101,8 @@ def plot_plane(figure: Figure, plane: Plane, log: BanditLog) -> None:
 @still(
     "True risk against the variance penalty, one dot a log. With no penalty the dots spread from "
     "near the best risk to worse than the logger's. A moderate one gathers them low, and a large "
-    "one lifts them towards the logger."
+    "one lifts them towards the logger.",
+    size=(NARROW, 4.2),
 )
 def plot_penalties(figure: Figure, plane: Plane, risks: Mapping[float, ArrayLike]) -> None:
     """`risks` goes from each λ1 to the true risks on many logs."""
@@ -114,7 +115,7 @@ def plot_penalties(figure: Figure, plane: Plane, risks: Mapping[float, ArrayLike
     axes.set_xticks(steps, [f"{penalty:g}" if penalty else "0 (IPS alone)" for penalty in risks])
     axes.set(xlabel="variance penalty λ1 (uneven steps)", ylabel="true risk")
     axes.set_title("A moderate λ1 removes the bad fits")
-    figure.legend(loc="outside right center")
+    figure.legend(loc="outside lower center", ncols=3)
 
 
 @still(

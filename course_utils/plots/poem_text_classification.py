@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from course_utils.log import BanditLog
-from course_utils.plots.style import COLOURS, still
+from course_utils.plots.style import COLOURS, NARROW, still
 
 
 class ScoresPlot:
@@ -40,7 +40,7 @@ class ScoresPlot:
 @still(
     "Six handwritten digits. Under each are the four labels that the logger drew, the number of "
     "them that were wrong, and the probability of that draw. The true labels are not shown.",
-    size=(9.6, 3.3),
+    size=(NARROW, 3.3),
 )
 def plot_logged_digits(figure: Figure, log: BanditLog, labels: Sequence[str]) -> None:
     """The first six rows of a log of label vectors."""
@@ -53,7 +53,7 @@ def plot_logged_digits(figure: Figure, log: BanditLog, labels: Sequence[str]) ->
 @still(
     "Six handwritten digits for which the logger tried an unlikely wrong answer, and was told that "
     "it was right. IPS alone repeats most of those wrong answers. POEM gives the true digits.",
-    size=(9.6, 3.2),
+    size=(NARROW, 3.2),
 )
 def plot_lucky_rows(figure: Figure, log: BanditLog, truth: Any, fits: Mapping[str, Any]) -> None:
     """The six lucky rows with the lowest propensities. `truth` is each row's true digit."""

@@ -19,6 +19,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image, ImageChops
 
+from course_utils.plots._stacking import stacking
+
 # Okabe and Ito's colour-blind-safe palette, with Paul Tol's wine and indigo.
 _BLUE, _ORANGE, _GREEN, _VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 _SKY, _PINK, _WINE, _INDIGO = "#56B4E9", "#CC79A7", "#882255", "#332288"
@@ -48,6 +50,8 @@ ACTION_COLOURS = ("#44AA99", "#DDB844", "#332288", "#CC6677", "#88CCEE", "#11773
 
 #: Width and height in inches: with its controls, an explorer this size fits a 1280 x 720 screen.
 SIZE = (9.6, 3.7)
+#: The width for a single panel, which a phone cannot cut up and stack.
+NARROW = 6.4
 
 _SCREEN_DPI = 96
 _STYLE: dict[Any, Any] = {
@@ -102,6 +106,7 @@ class Still:
         with styled():
             canvas = FigureCanvasAgg(figure)
             canvas.draw()
+            self._stack = stacking(figure)
         self.png = _compact_png(np.asarray(canvas.buffer_rgba()))
 
     def __repr__(self) -> str:
@@ -110,7 +115,7 @@ class Still:
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         data = {"image/png": base64.b64encode(self.png).decode(), "text/plain": repr(self)}
         width = round(self.figure.get_figwidth() * _SCREEN_DPI)
-        return data, {"image/png": {"alt": self.alt, "width": width}}
+        return data, {"image/png": {"alt": self.alt, "width": width, "stack": self._stack}}
 
 
 def _compact_png(pixels: np.ndarray) -> bytes:
