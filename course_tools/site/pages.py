@@ -1,6 +1,7 @@
-"""Lay out the site's source: the README, the lessons, the handouts, the docs and the modules."""
+"""Lay out the site's source: the front page, the README, lessons, handouts, docs and modules."""
 
 import json
+import re
 import shutil
 from importlib.metadata import metadata
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ from pathlib import Path
 import course_utils
 from course_tools.outline import Outline
 from course_tools.relink import course_files, relinked_text
+from course_tools.site.front import front_page
 from course_tools.site.lessons import Pages
 from course_tools.updates.folder import write
 
@@ -59,21 +61,23 @@ def gather(outline: Outline, source: Path, few_frames: bool, repository: str | N
     folders = sorted(path.parent for path in course.glob("notebooks/homework/*/tests"))
     for folder in folders:
         pages.handout(folder / f"{folder.name}.ipynb")
-    front_page = relinked_text(outline, "README.md", _readme(outline.folder))
+    readme = relinked_text(outline, "README.md", _readme(outline.folder))
     for part in "notebooks/further", "notebooks/homework":  # the README links to the folder
         write(source / part / "README.md", (course / part / "README.md").read_bytes())
-        front_page = front_page.replace(f"({part})", f"({part}/README.md)")
+        readme = readme.replace(f"({part})", f"({part}/README.md)")
+    write(source / "README.md", re.sub(r"\A(# .*)?", "# About the course\n", readme).encode())
     side_paths = ["README", *(Path(name).stem for name in outline.further)]
     handouts = ["README", *(f"{folder.name}/{folder.name}" for folder in folders)]
 
-    manual = {page.stem for page in course.glob("docs/*.md")} - {*_FOR_THE_READER, "api"}
+    manual = {page.stem for page in course.glob("docs/*.md")} - {*_FOR_THE_READER, "api", "install"}
+    index = front_page(outline)
     for group, lessons in outline.groups.items():
-        front_page += _toctree(group, [name.removesuffix(".ipynb") for name in lessons])
-    front_page += (
+        index += _toctree(group, [name.removesuffix(".ipynb") for name in lessons])
+    index += (
         _toctree("Side paths", [f"notebooks/further/{page}" for page in side_paths])
         + _toctree("Homework", [f"notebooks/homework/{page}" for page in handouts])
         + _toctree("Keep at hand", [f"docs/{page}" for page in _FOR_THE_READER])
-        + _toctree("Manual", ["docs/install", *(f"docs/{p}" for p in sorted(manual - {"install"}))])
+        + _toctree("Manual", ["README", "docs/install", *(f"docs/{p}" for p in sorted(manual))])
         + _toctree("API reference", ["docs/api", *_write_reference(source)])
     )
-    (source / "index.md").write_text(front_page, encoding="utf-8")
+    (source / "index.md").write_text(index, encoding="utf-8")
