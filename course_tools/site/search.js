@@ -45,7 +45,8 @@ function plain(tex) {
   return group();
 }
 
-addEventListener("DOMContentLoaded", () => {
+// On the document, and not the window, so that this runs before the search starts.
+document.addEventListener("DOMContentLoaded", () => {
   if (typeof Search === "undefined") return;
   const { performTermsSearch, makeSearchSummary } = Search;
   const stems = splitQuery(QUERY).map((word) => [...new Set([word, ...spellings(word)].map(stem))]);

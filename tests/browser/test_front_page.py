@@ -129,7 +129,7 @@ def test_on_a_phone_a_finger_drags_her_and_elsewhere_scrolls(front):
         device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     for figure in front.locator("figure.front").all():  # each fits, with its controls and caption
-        assert figure.bounding_box()["height"] < PHONE["height"] - 100
+        assert figure.bounding_box()["height"] < PHONE["height"] - 50  # the site's header
     figure = show(front, 2)
     plot, top = figure.locator(".front-plot"), front.evaluate("scrollY")
     slider = figure.get_by_role("slider", name="Penalty")

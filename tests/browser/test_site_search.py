@@ -24,8 +24,8 @@ def test_a_term_leads_to_its_lesson(page, address):
     ("word", "notebook", "quoted"),
     [
         ("majorizer", "poem_at_scale", "majoris"),
-        ("generalisation bound", "04", "bound"),
-        ("randomized", "01", "randomised"),
+        ("generalisation bound", "04", "generalization bound"),
+        ("self-normalized", "08", "self-normalised"),
     ],
 )
 def test_either_spelling_finds_a_word(page, address, word, notebook, quoted):

@@ -4,11 +4,13 @@
 /** Every rule's IPS estimate of the risk, and its standard error. */
 function judgeRules(rules, patients) {
   const n = patients.length;
+  const rows = patients.map(({ severity, action, loss, propensity }) => ({
+    band: Math.min(Math.floor(severity * 20), 19), action: String(action), term: (loss - 1) / propensity,
+  }));
   return rules.map((rule, index) => {
     let sum = 0, squares = 0;
-    for (const { severity, action, loss, propensity } of patients) {
-      const agrees = +rule[Math.min(Math.floor(severity * 20), 19)] === action;
-      const term = agrees ? (loss - 1) / propensity : 0;
+    for (const { band, action, term } of rows) {
+      if (rule[band] !== action) continue; // her weight is 0
       sum += term;
       squares += term ** 2;
     }

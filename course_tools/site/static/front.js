@@ -33,7 +33,7 @@
     <div class="front-plot">
       <div class="front-lanes" aria-hidden="true">${ACTIONS.map((name) => `<span>${name}</span>`).join("")}</div>
       <svg role="img" aria-label="Patients by severity and treatment. Most mild cases rested, and most severe ones had surgery.">
-        <svg viewBox="0 0 20 3" preserveAspectRatio="none">
+        <svg viewBox="0 0 20 3" preserveAspectRatio="none" aria-hidden="true">
           <path class="front-shade ${learners.at(-1)}"/><path class="front-grid" d="M0 1H20M0 2H20"/>
           ${learners.map((name) => `<path class="front-rule ${name}"/>`).join("")}</svg>
         ${dots.join("")}<circle class="front-her"/></svg>
