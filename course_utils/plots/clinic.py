@@ -31,7 +31,7 @@ def label_lines(axes: Axes) -> None:
     scale = axes.xaxis.get_transform()
     curves = [line for line in axes.lines if line.get_transform() == axes.transData]
     across = scale.transform(np.asarray(curves[0].get_xdata(), float))  # they share their x
-    places = np.interp(np.linspace(0.15, 0.75, 31), [0, 1], across[[0, -1]])
+    places = np.interp(np.linspace(0.15, 0.8, 33), [0, 1], across[[0, -1]])
     heights = np.array([np.interp(places, across, np.asarray(c.get_ydata())) for c in curves])
     for i, line in enumerate(curves):
         gaps = np.abs(np.delete(heights, i, axis=0) - heights[i])

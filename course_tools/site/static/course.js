@@ -1,19 +1,19 @@
-// On a phone a figure's lettering is tiny: a tap enlarges it, and it then scrolls sideways.
+// On a phone, a wide picture is redrawn with its panels stacked, as plots/_stacking.py has planned.
 addEventListener("DOMContentLoaded", () => {
-  for (const frame of document.querySelectorAll(".blbf-picture")) {
-    const button = Object.assign(document.createElement("button"), { className: "blbf-enlarge" });
-    const set = (large) => {
-      frame.classList.toggle("blbf-large", large);
-      button.textContent = large ? "Shrink the picture" : "Enlarge the picture";
+  const phone = matchMedia("(max-width: 600px)");
+  for (const image of document.querySelectorAll(".blbf-picture img[data-stack]")) {
+    const canvas = Object.assign(document.createElement("canvas"), { ariaHidden: "true" });
+    const draw = () => {
+      if (!phone.matches) return;
+      const [size, ...pieces] = image.dataset.stack.split(",").map((p) => p.split(" ").map(Number));
+      [canvas.width, canvas.height] = size;
+      if (image.naturalWidth)
+        for (const [x, y, w, h, left, top] of pieces)
+          canvas.getContext("2d").drawImage(image, x, y, w, h, left, top, w, h);
     };
-    button.onclick = () => set(!frame.classList.contains("blbf-large"));
-    frame.onclick = ({ offsetX }) => {
-      if (!button.offsetParent) return; // the screen is wide enough
-      const place = offsetX / frame.firstChild.clientWidth;
-      button.onclick();
-      frame.scrollLeft = place * frame.scrollWidth - frame.clientWidth / 2;
-    };
-    frame.after(button);
-    set(false);
+    image.after(canvas);
+    image.addEventListener("load", draw);
+    phone.addEventListener("change", draw);
+    draw();
   }
 });
