@@ -25,7 +25,7 @@ LOADED = """() => [...performance.getEntriesByType("navigation"),
     ...performance.getEntriesByType("resource")].reduce((sum, e) => sum + e.decodedBodySize, 0)"""
 # Milliseconds from a slider's move to the first screen refresh after its picture is in place.
 MOVE = """(root) => new Promise((resolve) => {
-    const [input, image] = ["input:enabled", "img"].map((part) => root.querySelector(part));
+    const [input, image] = ["input", "img"].map((part) => root.querySelector(part));
     const began = performance.now();
     new MutationObserver(() => requestAnimationFrame(() => resolve(performance.now() - began)))
         .observe(image, { attributeFilter: ["src"] });
@@ -69,7 +69,7 @@ def main() -> None:
                 address = f"http://127.0.0.1:{server.server_port}/notebooks/{lesson.name}"
                 page.goto(address, wait_until="networkidle")
                 loads.append(page.evaluate(LOADED) / 1e6)
-                for explorer in page.locator(".blbf-frames:has(input:enabled)").all():
+                for explorer in page.locator(".blbf-frames:has(input)").all():
                     explorer.hover()
                     page.wait_for_timeout(500)
                     moves.append(explorer.evaluate(MOVE))

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
+from math import ceil
 from pathlib import Path
 
 import joblib
@@ -21,7 +22,7 @@ from course_utils.plots._live import LiveFigure
 
 _PACKAGE = Path(course_utils.__file__).parent
 _DRAWING = re.compile(r"^from course_utils\.(explorers|plots)(?:\.| import )(\w+)", re.MULTILINE)
-_BATCH = 16  # frames for one figure, which takes as long to build as several take to draw
+_BATCH = 16  # the most frames for one figure, which is as slow to build as several are to draw
 _MOST_KEPT = "200M"  # the site needs about 50 MB; the frames that were used longest ago go first
 
 
@@ -38,8 +39,10 @@ def draw(explorer: Explorer, plan: Sequence[Settings], own_code: str = "") -> li
     memory = joblib.Memory(cache_folder() / "frames" if code else None, verbose=0)
     frame = memory.cache(_frame, ignore=["make"])
     missing = sum(not frame.check_call_in_cache(code, settings, None) for settings in plan)
-    batches = [plan[start : start + _BATCH] for start in range(0, len(plan), _BATCH)]
-    pool = joblib.Parallel(-1 if missing > _BATCH else 1, return_as="generator")
+    cores = joblib.cpu_count() if missing > _BATCH / 2 else 1
+    size = ceil(len(plan) / cores / ceil(len(plan) / cores / _BATCH))  # an equal share for each
+    batches = [plan[start : start + size] for start in range(0, len(plan), size)]
+    pool = joblib.Parallel(cores, return_as="generator")
     jobs = (joblib.delayed(_draw)(partial(frame, code), explorer, plan[0], b) for b in batches)
     drawn = (each for batch in pool(jobs) for each in batch)
     frames = list(tqdm(drawn, explorer.name, len(plan), unit="frame", disable=not missing or None))

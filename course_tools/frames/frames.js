@@ -1,13 +1,15 @@
-// Drives the explorers of page.py. Whatever the controls say is always a frame that was drawn.
+// Drives the explorers of page.py. Every combination of the controls was drawn, on every log.
 function drive(root) {
-  const { labels, stops, files, frames } = JSON.parse(root.querySelector("script").textContent);
+  const { labels, stops, logs, files, frames } = JSON.parse(root.querySelector("script").textContent);
   const inputs = [...root.querySelectorAll("input, select")];
-  const [image, status] = [root.querySelector("img"), root.querySelector("[role=status]")];
-  const [newLog, play] = ["new-log", "play"].map((name) => root.querySelector(`[data-${name}]`));
-  const LOG = inputs.length; // where a state has the log's number
-  const [opening, loaded] = [image.alt, new Map()];
+  const [image, counter, problem, play] = ["img", "[role=status]", "[role=alert]", "[data-play]"]
+    .map((part) => root.querySelector(part));
+  const read = () => inputs.map((input) => input.selectedIndex ?? Number(input.value));
+  const [opening, description, loaded] = [read(), image.alt, new Map()];
+  let [log, playing] = [0, null];
+  const frameAt = (places) => frames[places.reduce((at, place, i) => at * stops[i].length + place, log)];
+  const first = frameAt(opening);
   files[0] = image.src;
-  let [wanted, shown, playing] = [frames[0], frames[0], null];
 
   function load({ file }) {
     if (!loaded.has(file)) {
@@ -18,62 +20,37 @@ function drive(root) {
     return loaded.get(file);
   }
 
-  const differences = (a, b) => [...a.state.keys()].filter((i) => a.state[i] !== b.state[i]);
-
-  // The frame with control i at this stop that disturbs least: the log, before another control.
-  function nearest(i, stop) {
-    const cost = (frame) =>
-      differences(frame, wanted).reduce(
-        (sum, j) => sum + (j === LOG ? 10 : 100) + Math.abs(frame.state[j] - wanted.state[j]), 0);
-    const candidates = frames.filter((frame) => frame.state[i] === stop);
-    return candidates.reduce((best, frame) => (cost(frame) < cost(best) ? frame : best));
-  }
-
-  const otherLogs = () =>
-    frames.filter((frame) => differences(frame, wanted).join() === `${LOG}`)
-      .sort((a, b) => a.state[LOG] - b.state[LOG]);
-
-  function setControls(frame, message) {
-    wanted = frame;
-    status.textContent = message;
-    inputs.forEach((input, i) => {
-      const text = stops[i][frame.state[i]];
-      if (input.type !== "range") return (input.selectedIndex = frame.state[i]);
-      input.value = frame.state[i];
-      input.nextElementSibling.textContent = input.ariaValueText = text;
+  function preload() {
+    read().forEach((place, i, places) => {
+      for (const next of [place - 1, place + 1]) if (next in stops[i]) load(frameAt(places.with(i, next)));
     });
   }
 
-  async function show(frame, message = "") {
-    setControls(frame, message);
+  function label() {
+    return read().map((place, i) => {
+      const [input, text] = [inputs[i], stops[i][place]];
+      if (input.type === "range") input.nextElementSibling.textContent = input.ariaValueText = text;
+      return `${labels[i]} = ${text}`;
+    });
+  }
+
+  async function show() {
+    const [frame, values] = [frameAt(read()), label()];
     root.classList.add("blbf-loading");
-    try {
-      const picture = await load(frame); // the old picture stays until the new one is ready
-      if (wanted !== frame) return;
-      [shown, image.src] = [frame, picture.src];
-      const values = labels.map((label, i) => `${label} = ${stops[i][frame.state[i]]}`);
-      image.alt = frame === frames[0] ? opening : `${frame.titles}. With ${values.join(", ")}.`;
-    } catch {
-      if (wanted !== frame) return;
-      setControls(shown, "That picture could not be loaded. Check your connection, and try again.");
-    }
+    const picture = await load(frame).catch(() => null); // the old picture stays until then
+    if (frame !== frameAt(read())) return;
+    problem.textContent = picture ? "" : "That picture could not be loaded. Check your connection, and try again.";
+    if (!picture) return; // and the old one stays faded
+    image.src = picture.src;
+    image.alt = frame === first ? description : `${frame.titles}. With ${values.join(", ")}.`;
     root.classList.remove("blbf-loading");
-    loadNeighbours();
+    preload();
   }
 
-  function loadNeighbours() {
-    inputs.forEach((_, i) => {
-      for (const stop of [wanted.state[i] - 1, wanted.state[i] + 1])
-        if (stop in stops[i]) load(nearest(i, stop));
-    });
-  }
-
-  function move(i, stop) {
-    const frame = nearest(i, stop);
-    const others = differences(frame, wanted).filter((j) => j !== i);
-    const words = others.map((j) =>
-      j === LOG ? "the log changed" : `${labels[j]} went to ${stops[j][frame.state[j]]}`);
-    show(frame, words.length ? `That combination was not drawn, so ${words.join(" and ")}.` : "");
+  function set(places, number = log) {
+    if (number !== log) counter.textContent = `Log ${(log = number) + 1} of ${logs}`;
+    inputs.forEach((input, i) => (input[input.type === "range" ? "value" : "selectedIndex"] = places[i]));
+    show();
   }
 
   function stopPlaying() {
@@ -82,36 +59,25 @@ function drive(root) {
     if (play) play.textContent = "▶ Play";
   }
 
-  inputs.forEach((input, i) => {
-    input.disabled = stops[i].length === 1;
-    input.addEventListener("input", () => {
+  function startPlaying(i, place = 0) {
+    const step = () => (place in stops[i] ? set(read().with(i, place++)) : stopPlaying());
+    [play.textContent, playing] = ["Stop", setInterval(step, 500)];
+    step();
+  }
+
+  for (const input of inputs) input.addEventListener("input", () => (stopPlaying(), show()));
+  for (const button of root.querySelectorAll("button"))
+    button.onclick = () => {
+      const { dataset } = button;
+      if (button === play && !playing) return startPlaying(Number(dataset.play));
       stopPlaying();
-      move(i, input.selectedIndex ?? Number(input.value));
-    });
-  });
-  for (const button of root.querySelectorAll("button")) button.disabled = false;
-  for (const button of root.querySelectorAll("[data-frame]"))
-    button.onclick = () => (stopPlaying(), show(frames[button.dataset.frame]));
-  if (newLog)
-    newLog.onclick = () => {
-      const logs = otherLogs();
-      const next = logs.find((frame) => frame.state[LOG] > wanted.state[LOG]) ?? logs[0];
-      if (next) show(next, `Log ${next.state[LOG] + 1} of the ${logs.length + 1} drawn here.`);
-      else status.textContent = "Only one log was drawn for these settings. Try a preset.";
+      if ("preset" in dataset) set(JSON.parse(dataset.preset));
+      else if ("log" in dataset) set(read(), (log + 1) % logs);
+      else if ("reset" in dataset) set(opening, 0);
     };
-  if (play)
-    play.onclick = () => {
-      if (playing) return stopPlaying();
-      const i = Number(play.dataset.play);
-      const film = frames.filter((frame) => differences(frame, wanted).every((j) => j === i));
-      film.sort((a, b) => a.state[i] - b.state[i]);
-      const step = () => (film.length ? show(film.shift()) : stopPlaying());
-      [play.textContent, playing] = ["Stop", setInterval(step, 500)];
-      step();
-    };
-  for (const event of ["pointerenter", "focusin"])
-    root.addEventListener(event, loadNeighbours, { once: true });
-  setControls(frames[0], "");
+  for (const control of root.querySelectorAll(":disabled")) control.disabled = false;
+  for (const event of ["pointerenter", "focusin"]) root.addEventListener(event, preload, { once: true });
+  label();
 }
 
 addEventListener("DOMContentLoaded", () => document.querySelectorAll(".blbf-frames").forEach(drive));

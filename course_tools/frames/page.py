@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 from course_tools.frames.draw import Frame
+from course_tools.frames.plan import Settings
 from course_utils.explorers.controls import Control, text
 from course_utils.explorers.shell import Explorer
 
@@ -25,44 +26,51 @@ def explorer_html(
 ) -> str:
     """`address` stores a picture and says where it is. `live` is HTML: how to get the real thing.
 
-    A frame's `state` gives each control's position among its stops, and then the log's number.
+    The table lists the frames log by log, with the last control's stops changing fastest.
     """
-    drawn, (controls, presets) = [frame.settings for frame in frames], explorer._offered(shown)
-    used = [{settings[control.name] for settings in drawn} for control in controls]
-    stops = [[v for v in c.stops(u) if v in u] for c, u in zip(controls, used, strict=True)]
+    opening, (offered, presets) = frames[0].settings, explorer._offered(shown)
+    used = {name: {frame.settings[name] for frame in frames} for name in opening}
+    controls = [control for control in offered if len(used[control.name]) > 1]
+    stops = {c.name: [v for v in c.stops(used[c.name]) if v in used[c.name]] for c in controls}
+    logs = len(used.get("seed", [0]))
 
-    def state(settings: dict[str, Any]) -> list[int]:
-        places = [each.index(settings[c.name]) for c, each in zip(controls, stops, strict=True)]
-        return [*places, settings.get("seed", 0) - drawn[0].get("seed", 0)]
+    def places(settings: Settings) -> list[int]:
+        return [each.index(settings[name]) for name, each in stops.items()]
 
-    addresses = [address(frame.webp) for frame in frames]
-    files = list(dict.fromkeys(addresses))  # a move may change nothing
+    addresses = {frame.webp: address(frame.webp) for frame in frames}  # a move may change nothing
+    numbers = {webp: number for number, webp in enumerate(addresses)}
+    first, *others = addresses.values()
     table = {
         "labels": [control.label for control in controls],
-        "stops": [list(map(text, each)) for each in stops],
-        "files": [None, *files[1:]],  # the first is the <img>'s own
+        "stops": [list(map(text, each)) for each in stops.values()],
+        "logs": logs,
+        "files": [None, *others],  # the first is the <img>'s own
         "frames": [
-            {"state": state(frame.settings), "file": files.index(file), "titles": frame.titles}
-            for frame, file in zip(frames, addresses, strict=True)
+            {"file": numbers[frame.webp], "titles": frame.titles}
+            for frame in sorted(frames, key=lambda f: (f.settings.get("seed"), places(f.settings)))
         ],
     }
+    first_log = [frame.settings for frame in frames[: len(frames) // logs]]
     buttons = [
-        _button(name, f'data-frame="{drawn.index(explorer.settings(name))}" class="blbf-preset"')
+        _button(name, f'data-preset="{places(settings)}" class="blbf-preset"')
         for name in presets
+        if (settings := explorer.settings(name)) in first_log  # or it would set a hidden control
     ]
     buttons += [_button("▶ Play", f'data-play="{i}"') for i, c in enumerate(controls) if c.plays]
-    buttons += [_button("New log", "data-new-log")] * any(state(each)[-1] for each in drawn)
-    inputs = map(_input, controls, stops, state(drawn[0]))
-    note = "A greyed control is fixed here. " if any(len(each) == 1 for each in stops) else ""
+    if logs > 1:
+        buttons += [f'<span role="status">Log 1 of {logs}</span>', _button("New log", "data-log")]
+    inputs = map(_input, controls, stops.values(), places(opening))
+    fixed = ", ".join(f"{c.label} = {text(opening[c.name])}" for c in offered if c not in controls)
+    note = f"The notebook has more controls. Here, {html.escape(fixed)}. " if fixed else ""
     width, height = Image.open(io.BytesIO(frames[0].webp)).size
     data = json.dumps(table, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return (
         f'<div class="blbf-frames" role="group" aria-label="Explorer: {explorer.name}">'
         f'<div class="blbf-inputs">{"".join(inputs)}</div><div class="blbf-actions">'
-        f"{''.join(buttons)}{_button('Reset', 'data-frame=0')}</div>"
-        f'<div class="blbf-picture"><img src="{files[0]}" width="{width}" height="{height}" '
+        f"{''.join(buttons)}{_button('Reset', 'data-reset')}</div>"
+        f'<div class="blbf-picture"><img src="{first}" width="{width}" height="{height}" '
         f'loading="lazy" alt="{html.escape(explorer.alt)}"></div>'
-        f'<p class="blbf-note"><span role="status"></span> <span>{note}{live}</span></p>'
+        f'<p class="blbf-note"><b role="alert"></b> {note}{live}</p>'
         f'<script type="application/json">{data}</script></div>'
     )
 

@@ -1,6 +1,7 @@
 // Each click reveals the next part: a slide, or an answer.
 const parts = [...document.querySelectorAll(".slide, .step")];
 const slides = [...document.querySelectorAll(".slide")];
+const curtain = document.querySelector("#blbf-curtain");
 let position = 0;
 
 function go(to) {
@@ -19,7 +20,11 @@ const followAddress = () => go(parts.indexOf(slides[Number(location.hash.slice(1
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
   const { key } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || key === "Shift") return;
+  if (!curtain.hidden || [".", "b", "B"].includes(key)) {
+    curtain.hidden = !curtain.hidden;
+    return event.preventDefault(); // or a focused control would take the key too
+  }
   // A focused control keeps its own keys. A clicker's, and Esc, get past it.
   const control = event.target.closest?.(".blbf-frames :is(input, select, button)");
   if (control && !key.startsWith("Page")) {

@@ -95,6 +95,7 @@ def _slides_page(slides: list[Slide]) -> str:
     footer = (
         '<nav id="blbf-footer"><button title="Back" onclick="go(position - 1)">‹</button>'
         '<span></span><button title="Forward" onclick="go(position + 1)">›</button></nav>'
+        '<div id="blbf-curtain" onclick="this.hidden = true" hidden></div>'
     )
     script = f"<script>{asset('../frames/frames.js', 'export.js')}</script>"
     return _page(slides[0].title, "\n".join([*sections, footer, script]))

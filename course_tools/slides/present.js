@@ -56,7 +56,7 @@ function onKey(event) {
   if (!presenting() || event.ctrlKey || event.metaKey || event.altKey) return;
   const { key, target } = event;
   if (key === "Tab") byMouse = false;
-  if (key === "Tab" || /^F([1-46-9]|1\d)$/.test(key) || target.closest(".jp-Dialog")) return;
+  if (/^(Tab|Shift|F[1-46-9]|F1\d)$/.test(key) || target.closest(".jp-Dialog")) return;
   const needs = target.closest(".jupyter-button, .blbf-controls input, #blbf-footer")
     ? /^(Enter| )$/
     : target.closest(".blbf-controls") && /^(Arrow.*|Home|End|Enter| )$/;

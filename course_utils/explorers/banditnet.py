@@ -68,10 +68,13 @@ explore_translation = Explorer(
     plot=TranslationPlot,
     controls=[*DIGIT_LOGGER, *DIGIT_TRAINING],
     presets={"Too much translation": {"translation": 2.0}, "Very poor logger": {"n_examples": 10}},
-    frames=[
-        {"n_examples": (10, 40), "translation": (0.8, 2), "variance_penalty": (0, 10)},
-        {"translation": (0, 0.3, 0.5, 1, 1.5), "l2_penalty": (1e-4, 0.01)},
-    ],
+    frames={
+        "n_examples": (10, 40),
+        "temperature": (0.5, 1, 2, 5),
+        "variance_penalty": (0, 10),
+        "translation": (0.8, 2),
+        "l2_penalty": (1e-4, 0.01),
+    },
     alt="Left: test errors of the greedy logger, of a network with no translation, and of "
     "BanditNet, whose error is far the lowest at a good b. Right: their mean weights. With no "
     "translation it is well below 1, and at a good b it is near 1.",
@@ -133,14 +136,12 @@ explore_banditnet = Explorer(
         "Copy the log": {"translation": 2.0},
         "Self-normalise": {"estimator": "SNIPS", "translation": 2.0},
     },
-    frames=[
-        {
-            "preference": ("sensible", "uniform"),
-            "translation": (0, 0.6, 2),
-            "variance_penalty": (0, 5),
-        },
-        {"estimator": ("IPS", "SNIPS")},
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "variance_penalty": (0, 5),
+        "estimator": ("IPS", "SNIPS"),
+        "translation": (0, 0.6, 2),
+    },
     alt="Left: the network's three regions, with the best policy's rings dashed. Middle: its mean "
     "weight beside the logger's, each split into rows with a loss of 0 and of 1. Right: its "
     "estimated and true risks, beside the logger's and the greedy logger's.",

@@ -78,10 +78,12 @@ explore_digits = Explorer(
         "Too much translation": {"translation": 2.0},
         "Very poor logger": {"n_examples": 10},
     },
-    frames=[
-        {"n_examples": (10, 40), "n": (300, 3000), "variance_penalty": (0, 50)},
-        {"n": (100, 1000, 10_000), "temperature": (0.1, 0.5, 1, 5)},
-    ],
+    frames={
+        "n_examples": (10, 40),
+        "temperature": (0.1, 1),
+        "variance_penalty": (0, 50),
+        "n": (100, 300, 1000, 3000, 10_000),
+    },
     alt="Left: test errors of the greedy logger, of BanditNet and of the supervised network. "
     "BanditNet's is close to the supervised network's. Right: a table of true digits against "
     "BanditNet's answers, with nearly everything on the diagonal.",

@@ -91,14 +91,13 @@ explore_errors = Explorer(
         "Too much cure": {"preference": "misguided", "clip": 2.0, "smoothing": 0.3, "degree": 0},
         "Randomised trial": {"preference": "uniform"},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided", "uniform"),
-            "n": (100, 500, 5000),
-            "clip": (2, 20),
-        },
-        {"smoothing": (0.003, 0.01, 0.03, 0.3), "degree": (0, 1, 3), "shrinkage": (1, 10, 1e4)},
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "clip": (2, 20),
+        "smoothing": (0.01, 0.3),
+        "degree": (0, 3),
+        "n": (100, 500, 5000),
+    },
     alt="Left: for each of six estimators, its errors on 100 logs. Right: its mean squared error, "
     "split into bias² and variance. IPS has only variance. Clipping, smoothing and shrinkage "
     "swap some of it for bias.",

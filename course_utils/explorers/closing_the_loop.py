@@ -74,14 +74,13 @@ explore_loop = Explorer(
         "A small floor": {},
         "Endless trial": {"deploy_floor": 0.33},
     },
-    frames=[
-        {
-            "deploy_floor": (0, 0.05, 0.33),
-            "preference": ("misguided", "sensible"),
-            "variance_penalty": (0, 2),
-        },
-        {"deploy_floor": (0.01, 0.1, 0.2), "rounds": (4, 8, 16)},
-    ],
+    frames={
+        "deploy_floor": (0, 0.05, 0.33),
+        "preference": ("misguided", "sensible"),
+        "variance_penalty": (0, 2),
+        "rows": (100, 250),
+        "rounds": (8, 12),
+    },
     alt="Left: the learned rule's risk and the patients' risk, round by round. With a floor both "
     "fall towards the best possible, and with none they stay flat. Right: the median run's rules, "
     "as strips of treatment by severity, under the best rule.",

@@ -64,19 +64,13 @@ explore_crm = Explorer(
         "Timid": {"variance_penalty": 50.0},
         "Simple rules only": {"capacity_penalty": 10.0},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided"),
-            "n": (200, 1000),
-            "variance_penalty": (0, 1, 2, 5, 50),
-        },
-        {
-            "preference": ("uniform",),
-            "temperature": (0.03, 0.3),
-            "n": (5000,),
-            "capacity_penalty": (0, 1, 4, 10),
-        },
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "temperature": (0.1, 0.5),
+        "variance_penalty": (0, 1, 2, 5, 50),
+        "capacity_penalty": (0, 10),
+        "n": (200, 1000),
+    },
     alt="Left: every rule's estimate against its standard error. With no capacity penalty, ERM "
     "picks the lowest point. CRM picks the point that a tilted line touches first, which has a "
     "smaller error. Middle: both rules drawn as paths through the logged patients. Right: bars "

@@ -89,15 +89,12 @@ explore_bound = Explorer(
         "Huge log, clipped": {"n": 50_000, "clip": 10.0},
         "A tight case": {"n": 50_000, "clip": 3.0, "preference": "uniform", "bound": "Bernstein"},
     },
-    frames=[
-        {
-            "preference": ("sensible", "uniform"),
-            "n": (1000, 50_000),
-            "clip": (10, 100),
-            "bound": (*_BOUNDS, "logarithmic"),
-        },
-        {"n": (5000,), "clip": (1, 2, 3, 5, 20), "eta": (0.01, 0.5), "n_policies": (3, 117)},
-    ],
+    frames={
+        "preference": ("sensible", "uniform"),
+        "clip": (1, 2, 3, 5, 10, 100),
+        "bound": (*_BOUNDS, "logarithmic"),
+        "n": (1000, 5000, 50_000),
+    },
     alt="Left: upper limits for every rule against its true risk. One-rule limits lie close to "
     "the truth, and some may fall below it; the bound lies above it. Right: the bound's variance "
     "and capacity terms fall with n along straight lines, the capacity term twice as steeply.",

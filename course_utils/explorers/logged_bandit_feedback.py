@@ -51,13 +51,11 @@ explore_outcomes = Explorer(
         "Randomised trial": {"preference": "uniform"},
         "Never explores": {"temperature": 0.0, "floor": 0.0},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided", "uniform"),
-            "temperature": (0, 0.1, 0.5),
-            "floor": (0, 0.01, 0.1),
-        },
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "temperature": (0, 0.1, 0.5),
+        "floor": (0, 0.01, 0.1),
+    },
     alt="Eight patients, one a row. A full table gives each one's loss under all three "
     "treatments. Bars give the doctor's probabilities. In the logged table only the treatment "
     "given has a loss, and the other two entries of each row are question marks.",
@@ -75,14 +73,12 @@ explore_ips = Explorer(
         "Randomised trial": {"preference": "uniform"},
         "No overlap": {"temperature": 0.0, "floor": 0.0, "n": 50_000},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided", "uniform"),
-            "temperature": (0, 0.1, 0.5),
-            "n": (200, 1000, 50_000),
-        },
-        {"floor": (0, 0.01, 0.05, 0.1, 0.2), "n": (5000,)},
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "temperature": (0, 0.1, 1),
+        "floor": (0, 0.01, 0.1),
+        "n": (200, 1000, 50_000),
+    },
     alt="Left: logged patients by severity and treatment, with rare choices drawn as large dots. "
     "Right: for each treatment, its true risk, the plain average and IPS with an interval. "
     "Under the usual doctor, the plain average for rest is far below the truth.",

@@ -56,14 +56,13 @@ explore_erm = Explorer(
         "Chasing luck": {},
         "Huge log": {"n": 50_000},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided"),
-            "n": (200, 1000, 50_000),
-            "translation": (0, 0.5, 1),
-        },
-        {"clip": (2, 5, 20), "temperature": (0.03, 0.3)},
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "temperature": (0.1, 0.5),
+        "n": (200, 1000, 50_000),
+        "translation": (0, 1),
+        "clip": (2, 10, None),
+    },
     alt="Left: the estimates of 1,143 rules scatter around their true risks, and ERM picks the "
     "lowest point. Right: the picked rule drawn as a path through the logged patients, in which "
     "a few rare treatments carry large weights.",

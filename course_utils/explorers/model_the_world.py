@@ -66,10 +66,13 @@ explore_model = Explorer(
         "Cubics, huge log": {"n": 50_000, "degree": 3},
         "Flexible, small log": {"n": 200, "degree": 7},
     },
-    frames=[
-        {"preference": ("sensible", "misguided"), "n": (200, 5000, 50_000), "degree": (1, 3, 7)},
-        {"preference": ("uniform",), "temperature": (0.03, 0.3, 1), "degree": (0, 2, 5, 9)},
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "temperature": (0, 0.1),
+        "floor": (0, 0.01),
+        "n": (200, 5000, 50_000),
+        "degree": (1, 3, 7),
+    },
     alt="Left: a fitted curve for each treatment follows the logged averages where the doctor "
     "uses it, and strays from the true curve elsewhere. Right: strips show which treatment each "
     "severity gets under the learned policy, under its limit, and under the best policy.",

@@ -96,15 +96,13 @@ explore_poem = Explorer(
         "Timid": {"variance_penalty": 20.0},
         "Small weights": {"l2_penalty": 0.1},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided"),
-            "variance_penalty": (0, 2, 20),
-            "l2_penalty": (1e-5, 0.1),
-        },
-        {"temperature": (0.5,), "n": (50, 10_000), "l2_penalty": (1e-3, 1)},
-        {"variance_penalty": (1, 5)},
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "temperature": (0.07, 0.5),
+        "variance_penalty": (0, 2, 20),
+        "n": (100, 500, 10_000),
+        "l2_penalty": (1e-5, 0.1, 1),
+    },
     alt="Left and middle: the maps that IPS alone and POEM learn from one log, with the best "
     "borders dashed and a star on each lucky patient. Right: their true risks beside the logger's. "
     "With a sensible logger, IPS alone bends its map towards the stars and has the higher risk.",
@@ -129,10 +127,7 @@ explore_features = Explorer(
         "Too many": {"features": "degree 6"},
         "The wrong ones": {"shape": "wedges"},
     },
-    frames=[
-        {"shape": SHAPES, "features": tuple(_FEATURES), "variance_penalty": (2, 10)},
-        {"n": (100, 200), "variance_penalty": (0, 5, 20)},
-    ],
+    frames={"shape": SHAPES, "features": tuple(_FEATURES), "variance_penalty": (2, 10)},
     alt="Left: logged patients in the world of rings. Middle: the map that POEM learns from the "
     "chosen features, with the best borders dashed. Right: its estimated and true risks, beside "
     "the logger's and the greedy logger's.",

@@ -68,15 +68,12 @@ explore_labels = Explorer(
         "Weak logger, long log": {"n_examples": 10, "n": 20_000},
         "Good logger, short log": {"n_examples": 300, "n": 300},
     },
-    frames=[
-        {"noise": (0, 0.1, 0.25), "variance_penalty": (2, 5), "n_examples": (10, 50)},
-        {
-            "noise": (0.05, 0.4),
-            "variance_penalty": (0, 10, 20, 50),
-            "l2_penalty": (1e-6, 1e-3, 0.1),
-        },
-        {"n_examples": (300,), "temperature": (0.2, 2), "n": (300, 20_000)},
-    ],
+    frames={
+        "n_examples": (10, 50, 300),
+        "variance_penalty": (2, 5),
+        "n": (300, 2694, 20_000),
+        "noise": (0, 0.1, 0.25),
+    },
     alt="Left: the test errors of the greedy logger, IPS alone and POEM, beside the supervised "
     "model's. Right: the share of each policy's weight that is on lucky rows. With noisy feedback "
     "that share is large for IPS alone and small for POEM, whose error is then the lower.",

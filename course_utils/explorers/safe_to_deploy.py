@@ -45,10 +45,12 @@ explore_deployment = Explorer(
         "Restrained": _RESTRAINED,
         "More rows, bolder": _RESTRAINED | {"n": 10_000, "l2_penalty": 1e-5},
     },
-    frames=[
-        {"clip": (10, None), "variance_penalty": (0, 1), "l2_penalty": (0, 1e-3, 1)},
-        {"n": (10_000,)},
-    ],
+    frames={
+        "variance_penalty": (0, 1),
+        "l2_penalty": (0, 1e-5, 1e-3),
+        "clip": (10, None),
+        "n": (2000, 10_000),
+    },
     alt="Left: a learned policy's risk is estimated too low on its training rows, and about right "
     "on held-out rows. Right: the cautious interval for its difference from the logger, with the "
     "verdict.",

@@ -9,7 +9,7 @@ its numbers and its picture without any widget. `start_here.py` is the smallest 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -44,9 +44,8 @@ class Explorer:
         size: The figure's width and height in inches.
         rival_plot: The plot for a method of the user's beside the course's. It is made with the
             figure and that method's name.
-        frames: What is drawn for the site and the exported deck: grids, each a control's name ->
-            its stops. The full panel has every combination of the first, on three logs. The
-            others add stops, for the values that a lesson names.
+        frames: A control's name -> its stops on the site and in the exported deck, where every
+            combination is drawn. A full panel there takes the controls in this order, as they fit.
     """
 
     name: str
@@ -59,12 +58,14 @@ class Explorer:
     trains: bool = False
     size: tuple[float, float] = SIZE
     rival_plot: Callable[[Figure, str], Plot] | None = None
-    frames: Sequence[Mapping[str, Any]] = ()
+    frames: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     _own: OwnCode | None = None  # once the user's code has been put in
 
     def __post_init__(self) -> None:
         for preset in self.presets:
             self.settings(preset)
+        if not isinstance(self.frames, Mapping):
+            raise ValueError('frames must be one dict of stops, such as {"n": (200, 1000)}.')
 
     def __repr__(self) -> str:
         return f"<Explorer: call {self.name}() to show it>"

@@ -27,7 +27,7 @@ explore_averages = Explorer(
     plot=AveragesPlot,
     controls=[controls.log_size(25, _SIZES)],
     presets={"Small log": {"n": 25}, "4 times the rows": {"n": 100}, "64 times": {"n": 1600}},
-    frames=[{"n": _SIZES}],
+    frames={"n": _SIZES},
     alt="The average losses of 100 logs scatter around the true risk of 0.3. "
     "Nearly all lie within two standard errors, a band that narrows as the logs grow.",
 )

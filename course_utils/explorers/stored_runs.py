@@ -38,7 +38,7 @@ explore_stored_runs = Explorer(
         "Too much translation": {"dataset": "digits", "translation": 1.1},
         "Expected error": {"error": "expected"},
     },
-    frames=[{"dataset": tuple(_RUNS), "error": tuple(_ERRORS), "translation": _TRANSLATIONS}],
+    frames={"dataset": tuple(_RUNS), "error": tuple(_ERRORS), "translation": _TRANSLATIONS},
     alt="Three panels from stored runs: test error and mean weight against the translation, and "
     "test error against log size. The error is worst with no translation, and least a little below "
     "1. The mean weight rises with the translation. The error falls as the log grows.",

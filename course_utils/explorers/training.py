@@ -107,13 +107,11 @@ explore_poem_steps = Explorer(
         "IPS alone, at the end": {"step": 60},
         "λ1 = 2, at the end": {"step": 60, "variance_penalty": 2.0},
     },
-    frames=[
-        {
-            "preference": ("sensible", "misguided"),
-            "variance_penalty": (0, 2),
-            "step": (0, 1, 2, 4, 10, 60),
-        },
-    ],
+    frames={
+        "preference": ("sensible", "misguided", "uniform"),
+        "variance_penalty": (0, 2),
+        "step": (0, 1, 2, 4, 6, 10, 22, 60),
+    },
     alt="Left: after one step from the uniform policy, the map is still pale. Middle: the estimate "
     "and the true risk both fall, but the estimate falls much further."
     " Right: the mean weight climbs above 1 as they part.",
@@ -138,14 +136,12 @@ explore_banditnet_steps = Explorer(
         "b = 0.6": {"step": 60, "translation": 0.6},
         "b = 2": {"step": 60, "translation": 2.0},
     },
-    frames=[
-        {
-            "preference": ("sensible", "uniform"),
-            "translation": (0, 0.6, 2),
-            "variance_penalty": (0, 5),
-            "step": (0, 4, 15, 60),
-        },
-    ],
+    frames={
+        "preference": ("sensible", "uniform"),
+        "variance_penalty": (0, 5),
+        "translation": (0, 0.6, 2),
+        "step": (0, 2, 4, 8, 15, 60),
+    },
     alt="Left: the network starts as a copy of the logger, with rings that are off centre. Middle: "
     "with b = 0 its estimate falls at every step, while its true risk falls and then rises again. "
     "Right: its mean weight drains from 1 to well below.",

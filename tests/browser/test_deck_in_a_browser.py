@@ -145,6 +145,23 @@ def test_an_exported_sum_sign_touches_neither_neighbour(page, tmp_path):
     assert all(b["x"] - a["x"] - a["width"] >= 3 for a, b in pairwise(boxes))
 
 
+def test_b_blanks_the_exported_deck_until_the_next_key(page, tmp_path):
+    menu = '<p class="blbf-frames"><select><option>lecture<option>Bernstein</select></p>'
+    cells = [v4.new_markdown_cell(f"# One\n\n{menu}"), v4.new_markdown_cell("# Two")]
+    cells[1].metadata.slideshow = {"slide_type": "slide"}
+    text = _slides_page(split(v4.new_notebook(cells=cells)))
+    (tmp_path / "slides.html").write_text(text, encoding="utf-8")
+    page.goto((tmp_path / "slides.html").as_uri())
+    curtain = page.locator("#blbf-curtain")
+    page.focus("select")
+    for blank, back in ("b", "b"), (".", "PageDown"), ("Shift+B", "Shift+B"):
+        page.keyboard.press(blank)
+        assert curtain.bounding_box() == {"x": 0, "y": 0, "width": 1280, "height": 720}
+        page.keyboard.press(back)
+        assert curtain.is_hidden() and page.inner_text("#blbf-footer span") == "1 / 2"
+    assert page.input_value("select") == "lecture"
+
+
 def test_the_exported_deck_has_working_explorers_and_prints_a_slide_a_page(page, tmp_path, no_data):
     assert main(["slides", str(DECK), "--export", str(tmp_path), "--frames", "few"]) == 0
     page.goto((tmp_path / "slides.html").as_uri())

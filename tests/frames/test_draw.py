@@ -94,6 +94,6 @@ def test_a_users_logger_gets_frames_for_its_slider_and_a_fault_is_named(no_data)
 
     panel = explore_crm(logger=doctor)
     frames = plan(panel._explorer, panel.settings)
-    warm = [frame for frame in frames if frame["temperature"] == 0.3]
-    with pytest.raises(ValueError, match="explore_crm fails at .*'temperature': 0.3.*adding up"):
-        draw(panel._explorer, [panel.settings, *warm])
+    warm = next(frame for frame in frames if frame["temperature"] == 0.5)
+    with pytest.raises(ValueError, match="explore_crm fails at .*'temperature': 0.5.*adding up"):
+        draw(panel._explorer, [panel.settings, warm])

@@ -10,7 +10,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from course_tools import _maths, rebuild, slides
 from course_tools.cli import main
 from course_tools.slides import export
-from course_utils.explorers.start_here import explore_averages
 
 DECK = rebuild.read(Path(__file__).parents[2] / slides.DECK)
 SLIDES = export.split(DECK)
@@ -53,8 +52,8 @@ def test_export_writes_self_contained_slides_and_timed_notes(tmp_path, no_data):
         for name in ("slides.html", "notes.html")
     )
     assert page.count("<section") == 2
-    assert re.findall('class="blbf-preset" disabled>(.*?)<', page) == list(explore_averages.presets)
-    assert page.count("data:image/webp") == 5 and 'type="range"' in page
+    assert re.findall('class="blbf-preset" disabled>(.*?)<', page) == ["Small log"]
+    assert page.count("data:image/webp") == 2 and 'type="range"' in page
     assert r"\(a_1 | b_2\)" in page and "<code>$5</code>" in page
     assert not re.search(r'secret|backstage|import |(src|href)="(?!data:)', page)
     assert "2 slides, 3.5 minutes" in notes and "<td>1:30</td>" in notes and "A secret." in notes
