@@ -66,6 +66,7 @@ function drive(root) {
   }
 
   for (const input of inputs) input.addEventListener("input", () => (stopPlaying(), show()));
+  root.querySelectorAll("input").forEach(followFinger);
   for (const button of root.querySelectorAll("button"))
     button.onclick = () => {
       const { dataset } = button;
@@ -78,6 +79,24 @@ function drive(root) {
   for (const control of root.querySelectorAll(":disabled")) control.disabled = false;
   for (const event of ["pointerenter", "focusin"]) root.addEventListener(event, preload, { once: true });
   label();
+}
+
+// A finger on the thumb keeps it. A browser would let go, and scroll, if the finger slipped down.
+function followFinger(input) {
+  let held = false;
+  function follow(event) {
+    const { left, width } = input.getBoundingClientRect();
+    const [x, gap] = [event.changedTouches[0].clientX - left - 8, (width - 16) / input.max]; // a thumb is 16 px
+    if (event.type === "touchstart") held = Math.abs(x - input.value * gap) < 24;
+    if (!held) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type !== "touchmove") return;
+    input.value = Math.round(x / gap);
+    input.dispatchEvent(new Event("input"));
+  }
+  for (const type of ["touchstart", "touchmove", "touchend"])
+    input.addEventListener(type, follow, { capture: true, passive: false });
 }
 
 addEventListener("DOMContentLoaded", () => document.querySelectorAll(".blbf-frames").forEach(drive));

@@ -125,9 +125,9 @@ def drag(hand, root, label, *values):
     box, place, stops = root.evaluate(
         """(root, label) => {
             const { labels, stops } = JSON.parse(root.querySelector("script").textContent);
-            const input = root.querySelectorAll("input, select")[labels.indexOf(label)];
+            const i = labels.indexOf(label), input = root.querySelectorAll("input, select")[i];
             input.scrollIntoView({ block: "center" });
-            return [input.getBoundingClientRect(), Number(input.value), stops[labels.indexOf(label)]];
+            return [input.getBoundingClientRect(), Number(input.value), stops[i]];
         }""",
         label,
     )
