@@ -19,6 +19,8 @@ from course_tools.frames.plan import Settings
 from course_utils.datasets._catalogue import cache_folder
 from course_utils.explorers.shell import Explorer
 from course_utils.plots._live import LiveFigure
+from course_utils.plots._stacking import stacking
+from course_utils.plots.style import styled
 
 _PACKAGE = Path(course_utils.__file__).parent
 _DRAWING = re.compile(r"^from course_utils\.(explorers|plots)(?:\.| import )(\w+)", re.MULTILINE)
@@ -31,6 +33,7 @@ class Frame:
     settings: Settings
     webp: bytes
     titles: str  # what the picture says in words
+    stack: str = ""  # how a phone rearranges its panels
 
 
 def draw(explorer: Explorer, plan: Sequence[Settings], own_code: str = "") -> list[Frame]:
@@ -70,7 +73,9 @@ def _draw(
             raise ValueError(f"{explorer.name} fails at {settings}: {error}") from error
         picture.save(webp, "webp", quality=45, method=3)
         titles = [live.figure.get_suptitle(), *(axes.get_title() for axes in live.figure.axes)]
-        return Frame(settings, webp.getvalue(), " ".join(". ".join(filter(None, titles)).split()))
+        words = " ".join(". ".join(filter(None, titles)).split())
+        with styled():
+            return Frame(settings, webp.getvalue(), words, stacking(live.figure))
 
     with warnings.catch_warnings(action="ignore"):
         return [frame(settings, make) for settings in batch]

@@ -1,6 +1,6 @@
 // Drives the explorers of page.py. Every combination of the controls was drawn, on every log.
 function drive(root) {
-  const { labels, stops, logs, files, frames } = JSON.parse(root.querySelector("script").textContent);
+  const { labels, stops, logs, files, stacks, frames } = JSON.parse(root.querySelector("script").textContent);
   const inputs = [...root.querySelectorAll("input, select")];
   const [image, counter, problem, play] = ["img", "[role=status]", "[role=alert]", "[data-play]"]
     .map((part) => root.querySelector(part));
@@ -41,6 +41,7 @@ function drive(root) {
     if (frame !== frameAt(read())) return;
     problem.textContent = picture ? "" : "That picture could not be loaded. Check your connection, and try again.";
     if (!picture) return; // and the old one stays faded
+    if (image.dataset.stack) image.dataset.stack = stacks[frame.stack];
     image.src = picture.src;
     image.alt = frame === first ? description : `${frame.titles}. With ${values.join(", ")}.`;
     root.classList.remove("blbf-loading");

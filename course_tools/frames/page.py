@@ -40,14 +40,16 @@ def explorer_html(
     addresses = {frame.webp: address(frame.webp) for frame in frames}  # a move may change nothing
     numbers = {webp: number for number, webp in enumerate(addresses)}
     first, *others = addresses.values()
+    stacks = list(dict.fromkeys(frame.stack for frame in frames))
     table = {
         "labels": [control.label for control in controls],
         "stops": [list(map(text, each)) for each in stops.values()],
         "logs": logs,
         "files": [None, *others],  # the first is the <img>'s own
+        "stacks": stacks,
         "frames": [
-            {"file": numbers[frame.webp], "titles": frame.titles}
-            for frame in sorted(frames, key=lambda f: (f.settings.get("seed"), places(f.settings)))
+            {"file": numbers[each.webp], "stack": stacks.index(each.stack), "titles": each.titles}
+            for each in sorted(frames, key=lambda f: (f.settings.get("seed"), places(f.settings)))
         ],
     }
     first_log = [frame.settings for frame in frames[: len(frames) // logs]]
@@ -62,16 +64,23 @@ def explorer_html(
     inputs = map(_input, controls, stops.values(), places(opening))
     fixed = ", ".join(f"{c.label} = {text(opening[c.name])}" for c in offered if c not in controls)
     note = f"The notebook has more controls. Here, {html.escape(fixed)}. " if fixed else ""
-    width, height = Image.open(io.BytesIO(frames[0].webp)).size
     data = json.dumps(table, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return (
         f'<div class="blbf-frames" role="group" aria-label="Explorer: {explorer.name}">'
         f'<div class="blbf-inputs">{"".join(inputs)}</div><div class="blbf-actions">'
         f"{''.join(buttons)}{_button('Reset', 'data-reset')}</div>"
-        f'<div class="blbf-picture"><img src="{first}" width="{width}" height="{height}" '
-        f'loading="lazy" alt="{html.escape(explorer.alt)}"></div>'
+        f"{picture_html(frames[0].webp, first, explorer.alt, frames[0].stack)}"
         f'<p class="blbf-note"><b role="alert"></b> {note}{live}</p>'
         f'<script type="application/json">{data}</script></div>'
+    )
+
+
+def picture_html(webp: bytes, address: str, alt: str, stack: str) -> str:
+    width, height = Image.open(io.BytesIO(webp)).size
+    stacked = f' data-stack="{html.escape(stack)}"' if stack else ""
+    return (
+        f'<div class="blbf-picture"><img src="{address}" width="{width}" height="{height}" '
+        f'loading="lazy" alt="{html.escape(alt)}"{stacked}></div>'
     )
 
 

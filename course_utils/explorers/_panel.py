@@ -12,7 +12,7 @@ import ipywidgets as widgets
 from course_utils.explorers import _code, controls
 from course_utils.explorers._own_function import OwnCodeError
 from course_utils.plots._live import LiveFigure
-from course_utils.plots.style import Still
+from course_utils.plots.style import SIZE, Still
 
 if TYPE_CHECKING:
     from course_utils.explorers.shell import Explorer
@@ -46,7 +46,7 @@ class Panel:
         self._live = LiveFigure(explorer.plot, explorer.size)
         self._syncing = self._showing_code = False
         self._stand_in: Still | None = None
-        self._image = widgets.Image()
+        self._image = widgets.Image(layout={"max_width": f"{explorer.size[0] / SIZE[0]:.0%}"})
         self._message = _classed(widgets.HTML(layout={"display": "none"}), "blbf-message")
         self._listing = _classed(widgets.HTML(layout={"display": "none"}), "blbf-message")
 

@@ -8,6 +8,7 @@ from scipy.stats import binom
 from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.plots.start_here import AveragesPlot
+from course_utils.plots.style import NARROW
 
 _RISK = 0.3
 _LOGS = 100
@@ -28,6 +29,7 @@ explore_averages = Explorer(
     controls=[controls.log_size(25, _SIZES)],
     presets={"Small log": {"n": 25}, "4 times the rows": {"n": 100}, "64 times": {"n": 1600}},
     frames={"n": _SIZES},
+    size=(NARROW, 3.7),
     alt="The average losses of 100 logs scatter around the true risk of 0.3. "
     "Nearly all lie within two standard errors, a band that narrows as the logs grow.",
 )

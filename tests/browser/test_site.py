@@ -78,6 +78,26 @@ def test_the_reference_and_the_handouts_are_there_and_the_solutions_are_not(buil
     assert not [path for path in built.rglob("*") if path.name in ("key.py", "source.md")]
 
 
+def test_on_a_phone_panels_stack_and_follow_their_slider(page, address):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(f"{address}/notebooks/{LESSONS[1].stem}.html")
+    explorer = page.locator(".blbf-frames:has(input)").first
+    canvas = explorer.locator("canvas")
+    canvas.scroll_into_view_if_needed()
+    inked = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(x => x)"
+    page.wait_for_function(inked, arg=canvas.element_handle())
+    box, before = canvas.bounding_box(), canvas.evaluate("c => c.toDataURL()")
+    assert box["height"] > box["width"] > 350
+    explorer.locator("input").press("Home")
+    if explorer.locator("input").evaluate("input => input.value == input.defaultValue"):
+        explorer.locator("input").press("End")
+    page.wait_for_function(
+        "([c, before]) => c.toDataURL() != before", arg=[canvas.element_handle(), before]
+    )
+    page.set_viewport_size({"width": 1280, "height": 700})
+    assert not canvas.is_visible() and explorer.locator("img").bounding_box()["width"] > 600
+
+
 def test_at_phone_width(page, address):
     page.set_viewport_size({"width": 375, "height": 700})
 
@@ -90,12 +110,6 @@ def test_at_phone_width(page, address):
         assert page.locator("article .math > mjx-container").count() == formulas, name
         assert page.locator("mjx-merror, mjx-container [style*=red]").count() == 0, name
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
-
-    page.goto(f"{address}/notebooks/{LESSONS[1].stem}.html")
-    picture = page.locator(".blbf-picture img").first
-    picture.click()
-    assert picture.bounding_box()["width"] == 900
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
     page.locator(".primary-toggle:visible").click()
     page.locator("nav a[href$='reading.html']:visible").click()
