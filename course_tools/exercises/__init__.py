@@ -12,18 +12,20 @@ from ._judges import JUDGES, SOLUTIONS, Function, NotAttempted
 __all__ = ["check", "ready", "yours_or_solution"]
 
 for _module in iter_modules(__path__):  # a lesson's file adds its exercises as it is imported
-    import_module(f"{__name__}.{_module.name}")
+    if not _module.name.startswith("_"):
+        import_module(f"{__name__}.{_module.name}")
 
 
 def check(function: Function) -> None:
     """Say whether an exercise's function is right and, if not, what is probably wrong."""
+    print(_verdict(function, again="run both cells again"))
+
+
+def _verdict(function: Function, again: str) -> str:
     fault, name = _fault(function), function.__name__
-    if fault is None:
-        print(f"{name}: right.")
-    elif isinstance(fault, NotAttempted):
-        print(f"{name}: not attempted. Put your code in place of `...`, and run both cells again.")
-    else:
-        print(f"{name}: not right yet.\n  {fault}")
+    if isinstance(fault, NotAttempted):
+        return f"{name}: not attempted. Put your code in place of `...`, and {again}."
+    return f"{name}: not right yet.\n  {fault}" if fault else f"{name}: right."
 
 
 def yours_or_solution(function: Function) -> Function:

@@ -48,7 +48,7 @@ def exercise(solution: Function, judge: Judge, named: Sequence[str] = ()) -> Non
             judge(name, function)
         except NotAttempted:
             # Only the function as it is handed out has a `...` in it.
-            handed_out = any(each is ... for each in function.__code__.co_consts)
+            handed_out = any(each is ... for each in inspect.unwrap(function).__code__.co_consts)
             demand(handed_out, f"`{name}` returns nothing. End it with a `return` of the result.")
             raise
         given = list(inspect.signature(function).parameters.values())

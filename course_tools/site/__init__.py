@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a new folder, or one that holds an earlier build (default: ./site)",
     )
     parser.add_argument(
-        "--strict", action="store_true", help="fail on any warning, such as a broken link"
+        "--strict",
+        action="store_true",
+        help="fail on any warning, such as a broken link, or no Python for the exercises",
     )
     parser.add_argument(
         "--repository",
@@ -82,12 +84,16 @@ def run(args: argparse.Namespace) -> None:
         )
     folder = args.folder.expanduser().resolve()
     earlier, outline = _earlier_files(folder), read_outline(course_folder())
-    from course_tools.site.pages import gather  # slow to import, and not needed for --help
+    from course_tools.site import exercises  # these are slow to import, and not needed for --help
+    from course_tools.site.pages import gather
 
+    archives = exercises.runtime_for(outline, args.strict)
     print("Drawing the explorers' frames, and then the pages...", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         source, html = Path(scratch, "course").resolve(), Path(scratch, "html")
         gather(outline, source, args.frames == "few", args.repository)
+        if archives:
+            exercises.add_editors(outline, source, archives)
         sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--no-color"]
         sphinx += ["--conf-dir", str(Path(__file__).parent), "--doctree-dir", f"{scratch}/trees"]
         sphinx += ["--fail-on-warning"] if args.strict else []
@@ -98,3 +104,5 @@ def run(args: argparse.Namespace) -> None:
             raise ValueError(f"Sphinx reported the problems above, so {folder} was left as it was.")
         _publish(html, folder, earlier)
     print(f"Open {(folder / 'index.html').as_uri()}\nThe folder can be served as it is.")
+    if archives:
+        print(f'The exercises run only when it is served: python -m http.server -d "{folder}"')

@@ -113,7 +113,16 @@ def _taught(source: Path) -> dict[str, str]:
     return {match[1].lower(): match[2] for match in found if match}
 
 
+def _add_exercises(app: Sphinx) -> None:
+    """Every page gets the list of exercises, since its contents show which are done."""
+    if (listed := Path(app.srcdir, "exercises.json")).exists():
+        app.add_js_file(None, body=f"const EXERCISES = {listed.read_text(encoding='utf-8')};")
+        app.add_js_file("exercises.js", loading_method="defer")
+        app.add_css_file("exercises.css")
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", _add_exercises)
     app.connect("doctree-read", _unlink_what_is_not_published)
     app.connect("autodoc-skip-member", _skip_borrowed)
     app.connect("autodoc-process-docstring", _as_plain_text, priority=400)  # before napoleon

@@ -10,6 +10,7 @@ import pytest
 
 from course_tools import site
 from course_tools.cli import main
+from course_tools.site import runtime
 
 from .driver import Lab, NoBrowserError, chromium, new_page, serve
 
@@ -58,6 +59,12 @@ def built(tmp_path_factory):
     with filelock.FileLock(shared / "site.lock"), pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLBF_CACHE", str(shared / "site-cache"))
         if not (shared / "site").exists():
+            try:
+                runtime.fetch()
+            except runtime.UnavailableError as error:
+                if os.environ.get("BLBF_REQUIRE_BROWSER"):
+                    raise
+                pytest.skip(f"the site's exercises need Pyodide, but {error}")
             assert main(["site", str(shared / "site"), *options]) == 0
     return shared / "site"
 

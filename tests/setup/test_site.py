@@ -1,11 +1,15 @@
 """`blbf site`: what it refuses, and what it leaves alone."""
 
+import hashlib
 import json
+import sys
 
 import pytest
+from lesson_code import OUTLINE
 
 from course_tools import site
 from course_tools.cli import main
+from course_tools.site import exercises, pages, runtime
 
 
 def test_without_the_extra_it_gives_the_command(monkeypatch, tmp_path, capsys):
@@ -47,3 +51,46 @@ def test_an_address_that_is_not_on_github_is_refused(capsys):
     with pytest.raises(SystemExit):
         main(["site", "--repository", "https://example.org/owner/course"])
     assert "https://github.com/OWNER/NAME" in capsys.readouterr().err
+
+
+@pytest.fixture
+def client(monkeypatch, tmp_path):
+    """`client(code)` stands in for npm with a Python script. The cache is empty."""
+    monkeypatch.setenv("BLBF_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(site, "_NEEDS", [])
+    monkeypatch.setattr(pages, "gather", lambda *_: pytest.fail("it began to draw the frames"))
+    digest = hashlib.sha256(b"right").hexdigest()
+
+    def use(code):
+        monkeypatch.setattr(runtime, "_PINS", {"a.tgz": (digest, f"npm -c {code}")})
+        monkeypatch.setattr(runtime.shutil, "which", lambda _: code and sys.executable)
+
+    return use
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"), [("", "npm is not installed"), ("exit('ENOTFOUND')", "ENOTFOUND")]
+)
+def test_with_no_runtime_it_says_so_and_strict_fails_at_once(client, tmp_path, capsys, code, cause):
+    client(code)
+    assert exercises.runtime_for(OUTLINE, strict=False) == []
+    said = capsys.readouterr().err
+    assert "no editors" in said and cause in said
+    assert main(["site", str(tmp_path / "site"), "--strict"]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_a_wrong_hash_is_refused_even_without_strict(client, tmp_path, capsys):
+    client("open('a.tgz','w').write('wrong')")
+    assert main(["site", str(tmp_path / "site")]) == 2
+    assert "pinned SHA-256" in capsys.readouterr().err
+    assert not list(tmp_path.rglob("a.tgz"))
+
+
+def test_the_cache_serves_offline_unless_it_is_damaged(client):
+    client("open('a.tgz','w').write('right')")
+    (path,) = runtime.fetch()
+    path.write_bytes(b"damaged")
+    assert runtime.fetch()[0].read_bytes() == b"right"
+    client("")
+    assert runtime.fetch() == [path]

@@ -1,0 +1,56 @@
+"""The time from a press of Check to its verdict, for each exercise of a built site.
+
+    python benchmarks/exercises.py DIR
+
+DIR is what `blbf site` wrote. Each lesson is opened with an empty cache, over loopback.
+"""
+
+import argparse
+import statistics
+import sys
+import threading
+import time
+from functools import partial
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+
+from no_install import Quiet, chromium, new_page
+
+from course_tools.lab import course_folder
+from course_tools.outline import read_outline
+from course_tools.rebuild import read
+from course_tools.site.exercises import exercises_of
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    handler = partial(Quiet, directory=parser.parse_args().folder)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    first, later = [], []
+    with chromium() as browser:
+        for name in read_outline(course_folder()).notebooks:
+            found = [
+                each for each in exercises_of(read(course_folder() / name)) if not each.lacks()
+            ]
+            with new_page(browser) as page:
+                page.goto(
+                    f"http://127.0.0.1:{server.server_port}/{name.replace('.ipynb', '.html')}"
+                )
+                for i, exercise in enumerate(found[:1] + found):
+                    editor = page.locator(f".blbf-exercise[data-name={exercise.name}]")
+                    editor.locator("textarea").fill(exercise.solution)
+                    began = time.perf_counter()
+                    editor.locator("textarea").press("Shift+Enter")
+                    stop = editor.locator(".blbf-stop").element_handle()
+                    page.wait_for_function("(stop) => stop.hidden", arg=stop)
+                    (later if i else first).append(time.perf_counter() - began)
+                    if not editor.locator(".blbf-passed").is_visible():
+                        sys.exit(f"The solution of {exercise.name} did not pass.")
+    for what, times in ("A page's first verdict", first), ("A later one", later):
+        print(f"{what}: median {statistics.median(times):.2f} s, slowest {max(times):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
