@@ -37,8 +37,10 @@ def attempt(name: str, code: str, above: str) -> dict[str, Any]:
     except BaseException as error:  # even exit()
         errors.append(error)
         verdict = "Python stopped at an error in your code."
-    passed = verdict == f"{name}: right."
-    trace = _traceback(errors[-1], above) if errors and not passed else ""
+    passed, trace = verdict == f"{name}: right.", ""
+    verdict = verdict.replace("NumPy or SciPy", "NumPy")
+    if errors and not passed:
+        verdict, trace = verdict + _not_here(errors[-1], above), _traceback(errors[-1])
     return {"passed": passed, "verdict": verdict, "traceback": trace}
 
 
@@ -103,15 +105,20 @@ def _watched(function: Function, name: str, errors: list[BaseException]) -> Func
     return wrapper
 
 
-def _traceback(error: BaseException, above: str) -> str:
+def _traceback(error: BaseException) -> str:
     """The last few steps in the student's own code, and the error."""
     report = traceback.TracebackException.from_exception(error)
+    if isinstance(error, ModuleNotFoundError):  # Pyodide's advice on installing cannot work here
+        report.__notes__ = None
     own = traceback.StackSummary.from_list([s for s in report.stack if s.filename == _FILE][-3:])
     text = "".join([*own.format(), *report.format_exception_only()])
-    lessons = _globals(compile(above, "", "exec"), "STORE")
-    if isinstance(error, ModuleNotFoundError):
-        text = text.partition("ModuleNotFoundError")[0]  # Pyodide's advice to install cannot work
-        text += f"`{error.name}` is not here: this page has only NumPy and the standard library."
-    elif type(error) is NameError and error.name in lessons:
-        text += f"The lesson's `{error.name}` needs more than NumPy, so this page does not have it."
     return text.replace(f'  File "{_FILE}", line', "Line").replace(", in <module>", "")[:2000]
+
+
+def _not_here(error: BaseException, above: str) -> str:
+    """A line more, if the same code could have worked in the notebook."""
+    if isinstance(error, ModuleNotFoundError):
+        return "\nThis page has only NumPy and the standard library."
+    if type(error) is NameError and error.name in _globals(compile(above, "", "exec"), "STORE"):
+        return f"\nThe lesson's `{error.name}` needs more than NumPy, so this page lacks it."
+    return ""

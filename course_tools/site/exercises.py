@@ -32,8 +32,9 @@ spellcheck="false" translate="no" readonly>{stub}</textarea></div>
 <button class="blbf-again" hidden>Start again</button></div>
 <div class="blbf-verdict" role="status"></div>
 <pre class="blbf-traceback"></pre><pre class="blbf-printed"></pre>
-<div class="blbf-unsaved" role="alert"></div><div class="blbf-keys" id="keys-{name}">
-Shift+Enter checks. Tab indents, and Esc and then Tab leaves the editor.</div></div>"""
+<div class="blbf-unsaved" role="alert"></div><div class="blbf-help"><span id="keys-{name}">
+Shift+Enter checks. Tab indents, and Esc and then Tab leaves the editor.</span>
+The lesson's figures and results show the solution, and not your code.</div></div>"""
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,7 @@ class Editor:
 
 
 def test_every_solution_passes_and_wrong_answers_get_the_notebooks_hints(page, lesson):
-    """To start Python only once, one editor's page runs the worker for all the others."""
+    """To start Python only once, one worker gets what the editors of every page would send."""
     cases, expected = [], []
     for number, path in NOTEBOOKS.items():
         for each in (each for each in exercises_of(read(path)) if not each.lacks()):
@@ -118,7 +118,7 @@ def test_a_student_errs_gets_it_right_and_comes_back(page, lesson):
     other.area.fill(exercises("01")["dice_doctor"][1])
     other.area.press("Shift+Enter")
     assert other.verdict() == "dice_doctor: right." and tick.inner_text() == "✓"
-    assert "solution" in page.locator(".blbf-exercise ~ div .blbf-note").first.inner_text()
+    assert "solution" in page.locator(".blbf-exercise ~ div .blbf-note").all_inner_texts()[0]
 
     editor.area.press("#")
     assert editor.verdict() == "" and not editor.part("passed").is_visible()

@@ -39,15 +39,15 @@ def test_only_what_the_answer_uses_is_run_from_above():
         (RIGHT.replace("2", "two"), ["Line 2, in rows_needed", "** two", "NameError"]),
         (RIGHT.replace("n * ", "rows_needed(n, 1, 1) * "), ["Line 2", "RecursionError"]),
         (f"{RIGHT}\nraise SystemExit", ["Line 3", "SystemExit"]),
-        (f"import absent\n{RIGHT}", ["Line 1", "`absent` is not here"]),
+        (f"import absent\n{RIGHT}", ["Line 1", "has only NumPy"]),
         (RIGHT.replace("2", "table[0]"), ["The lesson's `table` needs more than NumPy"]),
     ],
 )
 def test_an_error_is_shown_at_her_own_line(code, words):
     result = attempt("rows_needed", code, "import absent\ntable = [0]\ntable[0] = absent.two")
-    trace = result["traceback"]
+    trace = result["traceback"] + result["verdict"]
     assert not result["passed"] and all(word in trace for word in words), trace
-    assert ".py" not in trace and len(trace.splitlines()) <= 10
+    assert ".py" not in trace and len(trace.splitlines()) <= 12
 
 
 def test_a_renamed_function_is_asked_for_by_name():

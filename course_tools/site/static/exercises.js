@@ -225,7 +225,7 @@
 
   const SERVE =
     "Python cannot run on a page that was opened from a file. In the site's folder, run " +
-    "`python -m http.server`, and open `http://localhost:8000`. Answers typed here stay here.";
+    "`python -m http.server`, and open `http://localhost:8000`. Copy over any answer that you type here.";
   const UNSAVED = "This browser refuses to save your answer. Copy it before you leave the page.";
 
   document.querySelectorAll(".blbf-exercise").forEach(addEditor);
