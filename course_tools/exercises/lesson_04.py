@@ -23,7 +23,7 @@ _judge = same_as(
         "We fear only one side, so do not halve the chance.": (
             lambda eta, size: NormalDist().inv_cdf(1 - eta / size / 2)
         ),
-        "norm.ppf takes the chance that the limit holds, not that it fails.": (
+        "inv_cdf takes the chance that the limit holds, not that it fails.": (
             lambda eta, size: NormalDist().inv_cdf(eta / size)
         ),
         "Divide the chance of failing, η, and not the chance of holding.": (

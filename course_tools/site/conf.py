@@ -57,9 +57,7 @@ def _unlink_what_is_not_published(app: Sphinx, doctree: Any) -> None:
         path, _, anchor = link["reftarget"].partition("#")
         target = posixpath.normpath(posixpath.join(posixpath.dirname(link["refdoc"]), path))
         in_a_wheel = not (course_folder() / "pyproject.toml").exists()
-        if target == "README.md":
-            link.attributes.update(refdomain="doc", reftarget="index", reftargetid=anchor or None)
-        elif path and (in_a_wheel or (course_folder() / target).exists()):
+        if path and (in_a_wheel or (course_folder() / target).exists()):
             link.replace_self(link[0].children)
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
-from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
@@ -19,8 +18,8 @@ from course_tools.exercises._page import needed
 from course_tools.outline import Outline
 from course_tools.rebuild import read
 from course_tools.site import runtime
+from course_tools.site.explorers import code_of
 
-_SOLUTION = re.compile(r"Show the solution</summary>\s*```python\n(.*?)\n```", re.DOTALL)
 _EDITOR = """<div class="blbf-exercise" data-name="{name}" data-above="{above}">
 <div class="blbf-code"><div aria-hidden="true"></div><textarea aria-label="Your code for {name}"
 aria-describedby="keys-{name}" autocapitalize="off" autocomplete="off" autocorrect="off"
@@ -60,18 +59,15 @@ def exercises_of(notebook: NotebookNode) -> Iterator[Exercise]:
     above: list[str] = []
     for place, cell in enumerate(notebook.cells):
         if "exercise" in cell.metadata.get("tags", []):
-            check, folded, *_ = [c.source for c in notebook.cells[place + 1 : place + 3]] + ["", ""]
-            called, solution = re.search(r"check\((\w+)\)\s*$", check), _SOLUTION.search(folded)
+            check, solution, *_ = *map(code_of, notebook.cells[place + 1 : place + 3]), "", ""
+            called = re.search(r"check\((\w+)\)\s*$", check)
             if called and called[1] in JUDGES:
                 name, body = called[1], ast.parse(cell.source).body
                 # The rest of the cell stays defined if a solution is pasted over all of it.
                 rest = [ast.unparse(each) for each in body if getattr(each, "name", "") != name]
                 code = "\n".join(above + rest)
-                yield Exercise(place, name, cell.source, solution[1] if solution else "", code)
-        if cell.cell_type == "code":
-            above.append(TransformerManager().transform_cell(cell.source))
-        elif solution := _SOLUTION.search(cell.source):
-            above.append(solution[1])
+                yield Exercise(place, name, cell.source, solution, code)
+        above.append(code_of(cell))
 
 
 def runtime_for(outline: Outline, strict: bool) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import html
 import io
 import re
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from nbformat.v4 import new_markdown_cell
 from PIL import Image
 
 from course_tools.frames.draw import draw
-from course_tools.frames.page import explorer_html
+from course_tools.frames.page import explorer_html, picture_html
 from course_tools.frames.plan import plan
 from course_tools.homework._bundle import zipped
 from course_tools.rebuild import read
@@ -100,8 +99,5 @@ def _picture(output: NotebookNode, store: Callable[[bytes], str]) -> str:
     picture = Image.open(io.BytesIO(base64.b64decode(output.data["image/png"])))
     buffer = io.BytesIO()
     picture.save(buffer, "webp", quality=85)
-    alt = html.escape(output.metadata.get("image/png", {}).get("alt", ""))
-    return (
-        f'<div class="blbf-picture"><img src="{store(buffer.getvalue())}" alt="{alt}" '
-        f'width="{picture.width}" height="{picture.height}" loading="lazy"></div>'
-    )
+    webp, about = buffer.getvalue(), output.metadata.get("image/png", {})
+    return picture_html(webp, store(webp), about.get("alt", ""), about.get("stack", ""))

@@ -134,7 +134,7 @@ def test_other_right_answers():
     limit = """def hoeffding(g, q, clip, eta, n_policies):
     kept = (1 - g.losses) @ (q / g.propensities).clip(max=clip) / len(g)
     return 1 - kept + (clip**2 * np.log(n_policies / eta) / 2 / len(g)) ** 0.5"""
-    z = "def multiplier(chance, count): return norm.isf(chance / count)"
+    z = "def multiplier(chance, count): return -NormalDist().inv_cdf(chance / count)"
     assert_also_right("04", {"multiplier": [z], "hoeffding": [limit]})
 
 
