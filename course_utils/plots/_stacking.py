@@ -91,7 +91,7 @@ def _wrap(boxes: Row, width: float) -> list[Row]:
 
 def _whole(box: Bbox, pad: int = 0) -> Bbox:
     """Out to whole pixels, and `pad` more for the soft edges of letters."""
-    return Bbox([np.floor(box.min - pad).clip(0), np.ceil(box.max) + pad])
+    return Bbox([(np.floor(box.min) - pad).clip(0), np.ceil(box.max) + pad])
 
 
 def _width(row: Row) -> float:
