@@ -33,6 +33,29 @@ jobs:
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site
+      - uses: actions/upload-artifact@v7
+        with:
+          name: colab
+          path: site/colab
+
+  colab:  # a job of its own, so that no package of the build runs with the right to push
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+      - uses: actions/download-artifact@v8
+        with:
+          name: colab
+          path: site/colab
+      - run: |
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          bash .github/push-colab.sh
 
   publish:
     needs: build

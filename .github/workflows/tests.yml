@@ -42,14 +42,19 @@ jobs:
           python-version: "3.13"
       - run: .ci/run
 
-  colab:  # its ipywidgets, which installing the course must leave alone
+  colab:  # with Colab's packages, which installing the course must leave alone
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0  # pip clones this checkout
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
-      - run: pip install ipywidgets==7.7.1 && pip install -e ".[test]"
-      - run: python -c "import ipywidgets; assert ipywidgets.__version__ == '7.7.1'"
-      - run: python -m pytest -q tests/explorers/test_shell.py tests/explorers/test_own_code.py
+          python-version: "3.13"
+      - run: pip install --no-deps -r tests/setup/colab_versions.txt
+      - run: python tests/setup/try_colab.py
+      - name: Move the explorers' controls
+        run: |
+          pip install -c tests/setup/colab_versions.txt -e ".[test]"
+          python -m pytest -q tests/explorers/test_shell.py tests/explorers/test_own_code.py

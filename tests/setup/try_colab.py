@@ -63,6 +63,7 @@ def main(wanted):
     from course_tools.site.colab import write_copies
 
     os.environ.pop("PYTHONPATH", None)  # the kernels must find the installed course
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or each kernel prints four lines
     os.environ["GIT_CONFIG_COUNT"] = "1"
     os.environ["GIT_CONFIG_KEY_0"] = f"url.{ROOT.as_uri()}.insteadOf"
     os.environ["GIT_CONFIG_VALUE_0"] = ADDRESS
