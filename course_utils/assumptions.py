@@ -92,7 +92,7 @@ def _columns(
 
     # A classifier of the action is a policy like any other, so its weights must average 1.
     forest = ExtraTreesClassifier(15, min_samples_leaf=5, bootstrap=True, random_state=0)
-    forest.set_params(max_features=min(X.shape[1], 30), max_samples=min(len(log), _FOREST_ROWS))
+    forest.set_params(max_features=min(X.shape[1], 30))
     for classifier in (_tree(depth=1), LogisticRegression(max_iter=30), forest) * test_actions:
         guessed, use = _guess(classifier, X, log.actions, log)
         if excess_weight(log, guessed / p) > _MARGIN:
@@ -115,6 +115,8 @@ def _guess(classifier: Any, X: Contexts, y: Array, log: BanditLog) -> tuple[Arra
     guessed, use, second = np.zeros(len(y)), np.zeros(X.shape[1]), log.folds(2) == 1
     for rows in second, ~second:
         if len(np.unique(y[~rows])) > 1:
+            if hasattr(classifier, "max_samples"):  # scikit-learn 1.6 refuses more than it is given
+                classifier.set_params(max_samples=min(int(np.sum(~rows)), _FOREST_ROWS))
             with warnings.catch_warnings():  # a rough fit will do, and so will rare actions
                 warnings.simplefilter("ignore", UserWarning)
                 proba = classifier.fit(X[~rows], y[~rows]).predict_proba(X[rows])
