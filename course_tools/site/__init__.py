@@ -103,6 +103,8 @@ def run(args: argparse.Namespace) -> None:
         if done.returncode:
             raise ValueError(f"Sphinx reported the problems above, so {folder} was left as it was.")
         _publish(html, folder, earlier)
+    if args.repository:
+        print(f'For the links to Colab to work, run: bash .github/push-colab.sh "{folder}"')
     print(f"Open {(folder / 'index.html').as_uri()}\nThe folder can be served as it is.")
     if archives:
         print(f'The exercises run only when it is served: python -m http.server -d "{folder}"')

@@ -18,6 +18,7 @@ from course_tools.frames.page import explorer_html, picture_html
 from course_tools.frames.plan import plan
 from course_tools.homework._bundle import zipped
 from course_tools.rebuild import read
+from course_tools.site.colab import run_links
 from course_tools.site.explorers import explorers_of, is_explorer
 
 _LIVE = 'For every setting, <a href="{}docs/install.html">run the lesson</a>.'
@@ -58,29 +59,19 @@ class Pages:
             cells += [cell, *(new_markdown_cell(f"<div>{each}</div>") for each in shown)]
         notebook.cells = cells
         self._save(f"extra/{name}", path.read_bytes())
-        self._write(notebook, name, self._lesson_links(name))
+        self._write(notebook, name, f'<a href="{path.name}" download>Download this lesson</a>')
 
     def handout(self, path: Path) -> None:
         names = (file.relative_to(path.parents[1]).as_posix() for file in path.parent.rglob("*.*"))
         files = {n: (path.parents[1] / n).read_bytes() for n in names if not _LITTER.search(n)}
         folder = f"notebooks/homework/{path.stem}"
         self._save(f"extra/{folder}/{path.stem}.zip", zipped(files))
-        link = f'<a href="{path.stem}.zip" download>Download this handout</a>, with its checks.'
+        link = f'<a href="{path.stem}.zip" download>Download this handout, with its checks</a>'
         self._write(read(path), f"{folder}/{path.name}", link)
 
-    def _lesson_links(self, name: str) -> str:
-        links = f'<a href="{Path(name).name}" download>Download this lesson</a>'
-        if not self.repository:
-            return links
-        binder = f"https://mybinder.org/v2/gh/{self.repository}/HEAD?urlpath=lab/tree"
-        colab = f"https://colab.research.google.com/github/{self.repository}/blob/HEAD"
-        return (
-            f'{links} · <a href="{binder}/{name}">Run it on Binder</a> · '
-            f'<a href="{colab}/{name}">Run it on Colab</a>, after adding this first cell: '
-            f"<code>%pip install -q git+https://github.com/{self.repository}</code>"
-        )
-
     def _write(self, notebook: NotebookNode, name: str, links: str) -> None:
+        if self.repository:
+            links += f" · {run_links(self.repository, name)}"
         title, _, rest = notebook.cells[0].source.partition("\n")
         notebook.cells[0].source = f'{title}\n\n<p class="take-away">{links}</p>\n\n{rest}'
         self._save(name, nbformat.writes(notebook).encode())

@@ -10,6 +10,7 @@ from pathlib import Path
 import course_utils
 from course_tools.outline import Outline
 from course_tools.relink import course_files, relinked_text
+from course_tools.site.colab import write_copies
 from course_tools.site.front import front_page
 from course_tools.site.lessons import Pages
 from course_tools.updates.folder import write
@@ -55,6 +56,8 @@ def gather(outline: Outline, source: Path, few_frames: bool, repository: str | N
     shutil.copytree(course / "docs", source / "docs")
     # A link to the package's code, or to a stored result, becomes a download.
     shutil.copytree(Path(course_utils.__file__).parent, source / "course_utils", ignore=litter)
+    if repository:
+        write_copies(course, source / "extra/colab", repository)
     pages = Pages(source, few_frames, repository)
     for name in outline.notebooks:
         pages.lesson(course / name)

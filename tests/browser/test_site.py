@@ -57,7 +57,9 @@ def test_each_lesson_keeps_its_pictures_and_folded_answers(built, pages, lesson)
     download, binder, colab = (link["href"] for link in article.select(".take-away a"))
     assert (page.parent / download).read_bytes() == lesson.read_bytes()
     assert binder.startswith("https://mybinder.org/v2/gh/owner/course/")
-    assert colab.endswith(f"/github/owner/course/blob/HEAD/{lesson.relative_to(ROOT).as_posix()}")
+    assert binder.endswith(f"lab/tree/{lesson.relative_to(ROOT).as_posix()}")
+    assert colab.endswith(f"/owner/course/blob/blbf-colab/{lesson.relative_to(ROOT).as_posix()}")
+    assert (built / "colab" / lesson.relative_to(ROOT)).is_file()
     folded = sum(cell.source.count("<details") for cell in cells)
     assert len(article.select("details > summary")) == folded
     assert not [
@@ -70,9 +72,10 @@ def test_the_reference_and_the_handouts_are_there_and_the_solutions_are_not(buil
     assert learners.find(id="course_utils.learners.POEM.fit")
     for name in "hw1", "hw2", "hw3", "hw4", "project":
         page = built / f"notebooks/homework/{name}/{name}.html"
-        with zipfile.ZipFile(
-            page.parent / pages[page].select_one(".take-away a")["href"]
-        ) as handout:
+        download, binder, colab = (link["href"] for link in pages[page].select(".take-away a"))
+        assert (ROOT / binder.partition("lab/tree/")[2]).is_file()
+        assert (built / "colab" / colab.partition("/blbf-colab/")[2]).is_file()
+        with zipfile.ZipFile(page.parent / download) as handout:
             assert {f"{name}/{name}.ipynb", f"{name}/tests/index.json"} <= set(handout.namelist())
         assert "Rubric" not in [h.text.rstrip("#") for h in pages[page].select("h3, h4")]
     assert not [path for path in built.rglob("*") if path.name in ("key.py", "source.md")]

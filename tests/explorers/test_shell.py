@@ -20,6 +20,7 @@ from PIL import Image
 import course_utils
 from course_utils.explorers import _code, controls
 from course_utils.explorers._catalogue import all_explorers
+from course_utils.explorers._panel import _PLAYING
 from course_utils.explorers.shell import Explorer
 from course_utils.explorers.stored_runs import explorer_for
 from course_utils.plots.style import still
@@ -241,6 +242,6 @@ def test_a_control_that_does_not_exist_is_refused_with_those_that_do(toy, wrong)
 def test_reset_stops_the_player(toy):
     panel = replace(toy, controls=[replace(toy.controls[0], plays=True), *toy.controls[1:]])()
     (player,) = [part for part in parts(panel.widget) if isinstance(part, widgets.Play)]
-    player.playing = True
+    player.set_trait(_PLAYING, True)
     find(panel, "Reset").click()
-    assert not player.playing
+    assert not getattr(player, _PLAYING)
