@@ -71,24 +71,24 @@ class BanditLog(Traceable):
         self.times = None if times is None else as_times(times, n)
 
         self._table = np.empty((n, 0)) if contexts is None else as_contexts(contexts)
-        self.n_features, self._ids = int(np.prod(self._table.shape[1:])), None
+        self.n_features, self.context_ids = int(np.prod(self._table.shape[1:])), None
         if context_ids is None:
             check_length(self._table.shape[0], "contexts", n)
         else:
             ids = as_column(context_ids, "context_ids", n)
             valid = np.isin(ids, np.arange(self._table.shape[0]))
             require(valid, ids, "context_ids", "Give the number of a row of contexts, from 0.")
-            self._ids = ids.astype(int)
+            self.context_ids = ids.astype(int)
 
     @property
     def contexts(self) -> Contexts:
         """One context a row."""
-        return self._table if self._ids is None else self._table[self._ids]
+        return self._table if self.context_ids is None else self._table[self.context_ids]
 
     @cached_property
     def distinct(self) -> tuple[Contexts, Array]:
         """(table, ids), with contexts == table[ids], so that a repeated context is scored once."""
-        X, ids = self._table, self._ids
+        X, ids = self._table, self.context_ids
         if ids is None:  # number each row by the first one that equals it
             if isinstance(X, np.ndarray):
                 keys = (row.tobytes() for row in X)
@@ -143,10 +143,10 @@ class BanditLog(Traceable):
         part = self._derived(rows)
         part.actions, part.losses = self.actions[rows], self.losses[rows]
         part.propensities = self.propensities[rows]
-        if self._ids is None:
+        if self.context_ids is None:
             part._table = self._table[rows]
         else:
-            part._ids = self._ids[rows]
+            part.context_ids = self.context_ids[rows]
         part.units = None if self.units is None else self.units[rows]
         part.times = None if self.times is None else self.times[rows]
         for stale in "distinct", "groups":

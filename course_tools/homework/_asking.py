@@ -86,7 +86,8 @@ def try_case(
     elif not all(map(np.array_equal, arrays, args)):
         problem = (
             "changes an array that it was given, which would corrupt the log. Look for an "
-            "assignment such as `a /= b` or `a[...] = b` to an argument."
+            "assignment such as `a /= b` or `a[...] = b` to an argument, and work on "
+            "`a.copy()` instead."
         )
     else:
         return reply

@@ -23,6 +23,8 @@ from course_tools.site.explorers import explorers_of, is_explorer
 
 _LIVE = 'For every setting, <a href="{}docs/install.html">run the lesson</a>.'
 _LITTER = re.compile(r"/(\.|__)")  # hidden files, and Python's caches
+# The lessons' words for `yours_or_solution`, which on a page can only be the solution.
+_YOURS = re.compile(r"your \w+, or (from )?the solution until yours is right")
 _SOLVED = "This is the solution at work. To try your own code, "
 
 
@@ -56,6 +58,8 @@ class Pages:
                     shown.append(_picture(output, store))
             if cell.cell_type == "code":
                 cell.outputs = [out for out in outputs if "image/png" not in out.get("data", {})]
+            else:
+                cell.source = _YOURS.sub("the solution", cell.source)
             cells += [cell, *(new_markdown_cell(f"<div>{each}</div>") for each in shown)]
         notebook.cells = cells
         self._save(f"extra/{name}", path.read_bytes())

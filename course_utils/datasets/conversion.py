@@ -112,6 +112,7 @@ def make_log(
     `logger` has `predict_proba`, or is those probabilities. `noise` is the chance that a verdict
     of right or wrong is flipped; a label vector gets a verdict for each label. With one seed, a
     shorter log is the start of a longer one, and more noise keeps the actions and adds flips.
+    `y[log.context_ids]` gives each row's true answer.
     """
     y = _labels(X, y)
     check_number("passes", passes, 1 / len(y))

@@ -40,7 +40,7 @@ def _scores(
     data, supervised = _digits()
     logger = replace(_logger(n_examples, seed), temperature=temperature)
     log = make_log(data.X_train, data.y_train, logger, n / len(data.y_train), seed, noise)
-    lucky = (log.losses == 0) & (log.actions != data.y_train[log.distinct[1]])
+    lucky = (log.losses == 0) & (log.actions != data.y_train[log.context_ids])
     fits = {x: train_poem(log, x, l2_penalty, translation=1) for x in {0, variance_penalty}}
     policies = {"logger": logger, "ips": fits[0], "poem": fits[variance_penalty]}
     weights = {name: importance_weights(log, policy) for name, policy in policies.items()}

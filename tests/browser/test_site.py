@@ -60,6 +60,7 @@ def test_each_lesson_keeps_its_pictures_and_folded_answers(built, pages, lesson)
     assert binder.endswith(f"lab/tree/{lesson.relative_to(ROOT).as_posix()}")
     assert colab.endswith(f"/owner/course/blob/blbf-colab/{lesson.relative_to(ROOT).as_posix()}")
     assert (built / "colab" / lesson.relative_to(ROOT)).is_file()
+    assert "until yours is right" not in article.text
     folded = sum(cell.source.count("<details") for cell in cells)
     assert len(article.select("details > summary")) == folded
     assert not [

@@ -49,7 +49,7 @@ def test_noise_flips_each_verdict_and_changes_nothing_else(data):
     logger = train_logger(*data)
     clean, noisy, opposite = (make_log(*data, logger, 20, noise=noise) for noise in (0, 0.2, 1))
     verdicts = clean.n_labels or 1
-    wrong = clean.actions != data[1][clean.distinct[1]]
+    wrong = clean.actions != data[1][clean.context_ids]
     assert np.array_equal(clean.losses, wrong.reshape(-1, verdicts).sum(axis=1))
     assert np.array_equal(opposite.losses, verdicts - clean.losses)
     assert np.array_equal(noisy.actions, clean.actions)

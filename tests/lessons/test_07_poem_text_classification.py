@@ -106,6 +106,11 @@ def test_the_noise_slider():
     assert shares[0, 1] > 0.4 < shares[:, 1].mean() and (shares[:, 2] < shares[:, 1] - 0.1).all()
 
 
+@pytest.mark.parametrize("n", [100, 1000, 2694])  # less than a pass leaves some digits out
+def test_with_no_noise_no_row_is_lucky(n):
+    assert set(run(OPENING, noise=0.0, n=n).lucky_shares.values()) == {0}
+
+
 @pytest.mark.slow
 def test_the_penalty_can_be_too_weak_or_too_strong():
     weak, right, strong = (errors(noise=0.25, variance_penalty=x) for x in (2, 10, 50))

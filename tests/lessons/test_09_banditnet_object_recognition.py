@@ -109,7 +109,7 @@ def test_a_longer_log_does_not_make_up_for_a_logger_that_does_not_explore(seeds)
     for n in 3000, 10_000:
         errors = [error(seed, n_examples=10, temperature=0.1, n=n) for seed in seeds]
         # One log's error moves by up to 3 points with the processor's rounding.
-        says("09", "Its error rises to about {},", np.mean(errors), within=0.05)
+        says("09", "its error rises to about {},", np.mean(errors), within=0.05)
 
 
 @pytest.mark.slow

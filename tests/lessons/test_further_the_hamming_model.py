@@ -36,7 +36,7 @@ def test_who_wins_and_what_another_loss_changes(seed):
     assert loss == pytest.approx(greedy_loss(train_logger(X, Y, len(X)), *test), abs=0.06)
     assert loss < min(greedy_loss(poem, *test), greedy_loss(HammingModel().fit(cold), *test))
 
-    hers = log.with_losses(solved(PAGE, "editor_loss")(log.actions, Y[log.distinct[1]]))
+    hers = log.with_losses(solved(PAGE, "editor_loss")(log.actions, Y[log.context_ids]))
     usual, changed = (fit.predict(data.X_test) for fit in (poem, POEM(1, 1e-4).fit(hers)))
     assert np.sum(changed < data.y_test) < np.sum(usual < data.y_test)
     assert np.sum(changed > data.y_test) > np.sum(usual > data.y_test)

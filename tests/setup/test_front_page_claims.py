@@ -81,7 +81,7 @@ def test_the_digits_are_those_of_lesson_07():
     log, truth, fits = (lesson[name] for name in ("log", "truth", "fits"))
     lucky = np.flatnonzero((log.losses == 0) & (log.actions != truth))
     rows = lucky[np.argsort(log.propensities[lucky])[:6]]
-    assert log.distinct[1][rows].tolist() == front.PICTURES
+    assert log.context_ids[rows].tolist() == front.PICTURES
     assert truth[rows].tolist() == front.ANSWERS["True digit"]
     assert log.actions[rows].tolist() == front.ANSWERS["Lucky guess"]
     for name, line in ("IPS alone", "IPS says"), ("POEM", "POEM says"):
