@@ -105,7 +105,8 @@ def test_on_a_phone_panels_stack_and_follow_their_slider(page, address):
 def test_at_phone_width(page, address):
     page.set_viewport_size({"width": 375, "height": 700})
 
-    names = ["index", "docs/notation", "reference/learners", "notebooks/homework/hw3/hw3"]
+    names = ["index", "docs/notation", "docs/banditnet-study", "reference/learners"]
+    names += ["notebooks/homework/hw3/hw3"]
     for name in names + [path.relative_to(ROOT).with_suffix("").as_posix() for path in LESSONS]:
         page.goto(f"{address}/{name}.html")
         page.evaluate("async () => { await window.MathJax?.startup?.promise }")

@@ -1,6 +1,16 @@
-// On a phone, a wide picture is redrawn with its panels stacked, as plots/_stacking.py has planned.
+// On a phone, what is side by side is stacked.
+const phone = matchMedia("(max-width: 600px)");
+
+// Two formulas on one line get a line each. This event comes just before MathJax reads them.
+document.addEventListener("readystatechange", () => {
+  for (const math of phone.matches ? document.querySelectorAll("div.math") : []) {
+    const [, tex] = math.textContent.match(/^\s*\\\[([^&]*\\qquad[^&]*)\\\]\s*$/) ?? [];
+    if (tex) math.textContent = `\\[\\begin{gathered}${tex.replaceAll("\\qquad", "\\\\[1ex]")}\\end{gathered}\\]`;
+  }
+}, { once: true });
+
+// A wide picture is redrawn in pieces, as plots/_stacking.py has planned.
 addEventListener("DOMContentLoaded", () => {
-  const phone = matchMedia("(max-width: 600px)");
   for (const image of document.querySelectorAll(".blbf-picture img[data-stack]")) {
     const canvas = Object.assign(document.createElement("canvas"), { ariaHidden: "true" });
     const draw = () => {
