@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import quote, unquote
@@ -241,7 +242,7 @@ def test_a_picture_that_cannot_be_loaded_is_owned_up_to_and_tried_again(page, re
 def test_a_page_shows_all_that_its_lesson_prints_and_waits_for_no_answer(built, path):
     html = (built / path.relative_to(ROOT).with_suffix(".html")).read_text(encoding="utf-8")
     shown = " ".join(BeautifulSoup(html, "html.parser").article.text.split())
-    cells = [cell for cell in read(path).cells if not cell.source.startswith("check(")]
+    cells = [cell for cell in read(path).cells if not re.search(r"(?m)^check\(", cell.source)]
     for output in [output for cell in cells for output in cell.get("outputs", [])]:
         assert " ".join(output.get("text", "").split()) in shown
     assert "Run it again once" not in shown  # as `ready` says, in place of a table

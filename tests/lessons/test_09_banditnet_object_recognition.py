@@ -98,8 +98,8 @@ def test_a_longer_log_makes_up_for_a_poorer_logger():
 def test_the_explorer_opens_on_a_typical_log():
     def result(seed):
         logger, usual, _ = explore_digits.data(seed=seed).errors.values()
-        poor = [error(seed, n_examples=10, temperature=T) for T in (1, 0.1)]
-        return logger - usual, usual, *poor
+        # At T = 0.1 rounding moves an error across a quartile, so the next test compares means.
+        return logger - usual, usual, error(seed, n_examples=10, temperature=1)
 
     assert_typical(result, OPENING, count=20)
 
