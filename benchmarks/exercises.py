@@ -8,13 +8,10 @@ DIR is what `blbf site` wrote. Each lesson is opened with an empty cache, over l
 import argparse
 import statistics
 import sys
-import threading
 import time
-from functools import partial
-from http.server import ThreadingHTTPServer
 from pathlib import Path
 
-from no_install import Quiet, chromium, new_page
+from no_install import chromium, new_page, serve_folder
 
 from course_tools.lab import course_folder
 from course_tools.outline import read_outline
@@ -25,19 +22,15 @@ from course_tools.site.exercises import exercises_of
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
-    handler = partial(Quiet, directory=parser.parse_args().folder)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
+    site = parser.parse_args().folder
     first, later = [], []
-    with chromium() as browser:
+    with serve_folder(site) as host, chromium() as browser:
         for name in read_outline(course_folder()).notebooks:
             found = [
                 each for each in exercises_of(read(course_folder() / name)) if not each.lacks()
             ]
             with new_page(browser) as page:
-                page.goto(
-                    f"http://127.0.0.1:{server.server_port}/{name.replace('.ipynb', '.html')}"
-                )
+                page.goto(f"{host}/{name.replace('.ipynb', '.html')}")
                 for i, exercise in enumerate(found[:1] + found):
                     editor = page.locator(f".blbf-exercise[data-name={exercise.name}]")
                     editor.locator("textarea").fill(exercise.solution)

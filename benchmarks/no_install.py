@@ -9,17 +9,13 @@ import argparse
 import os
 import statistics
 import sys
-import threading
 import time
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 
 from course_tools.cli import main as blbf
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests.browser.driver import chromium, new_page  # noqa: E402
+from tests.browser.driver import chromium, new_page, serve_folder  # noqa: E402
 
 LOADED = """() => [...performance.getEntriesByType("navigation"),
     ...performance.getEntriesByType("resource")].reduce((sum, e) => sum + e.decodedBodySize, 0)"""
@@ -32,11 +28,6 @@ MOVE = """(root) => new Promise((resolve) => {
     input.value = Number(input.value) + (input.value === input.max ? -1 : 1);
     input.dispatchEvent(new Event("input"));
 })"""
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_: Any) -> None:
-        pass
 
 
 def timed(what: str, *command: str) -> None:
@@ -60,14 +51,11 @@ def main() -> None:
     print(f"{sum(path.suffix == '.webp' for path in files):,} pictures")
     print(f"Deck: {(folder / 'deck/slides.html').stat().st_size / 1e6:.1f} MB")
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
     loads, moves = [], []
-    with chromium() as browser:
+    with serve_folder(site) as host, chromium() as browser:
         for lesson in sorted(site.glob("notebooks/[0-9]*.html")):
             with new_page(browser) as page:
-                address = f"http://127.0.0.1:{server.server_port}/notebooks/{lesson.name}"
-                page.goto(address, wait_until="networkidle")
+                page.goto(f"{host}/notebooks/{lesson.name}", wait_until="networkidle")
                 loads.append(page.evaluate(LOADED) / 1e6)
                 for explorer in page.locator(".blbf-frames:has(input)").all():
                     explorer.hover()

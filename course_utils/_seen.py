@@ -43,9 +43,8 @@ class Traceable:
         if self.units is not None:
             names = [zlib.crc32(str(name).encode()) for name in self.units[first]]
             unit += np.array(names, dtype=np.uint64)[self.groups]
-        case = _mix(
-            _hash_rows(self._table)[rows if self.context_ids is None else self.context_ids] + unit
-        )
+        ids = rows if self.context_ids is None else self.context_ids
+        case = _mix(_hash_rows(self._table)[ids] + unit)
         if self.times is not None:
             case = _mix(case + _hash_rows(self.times.astype(float)))
         return np.column_stack([place, unit, case, case + _hash_rows(self.actions)])

@@ -54,7 +54,7 @@ def _unlink_what_is_not_published(app: Sphinx, doctree: Any) -> None:
     for link in list(doctree.findall(addnodes.pending_xref)):
         if link["reftype"] != "myst" or link["refdomain"] is not None:
             continue
-        path, _, anchor = link["reftarget"].partition("#")
+        path = link["reftarget"].partition("#")[0]
         target = posixpath.normpath(posixpath.join(posixpath.dirname(link["refdoc"]), path))
         in_a_wheel = not (course_folder() / "pyproject.toml").exists()
         if path and (in_a_wheel or (course_folder() / target).exists()):

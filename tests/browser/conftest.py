@@ -1,10 +1,7 @@
 """A browser, JupyterLab and the built site. Without a browser these tests skip."""
 
 import os
-import threading
 from contextlib import ExitStack
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -12,7 +9,7 @@ from course_tools import site
 from course_tools.cli import main
 from course_tools.site import runtime
 
-from .driver import Lab, NoBrowserError, chromium, new_page, serve
+from .driver import Lab, NoBrowserError, chromium, new_page, serve, serve_folder
 
 
 @pytest.fixture(scope="package")
@@ -69,14 +66,7 @@ def built(tmp_path_factory):
     return shared / "site"
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="session")
 def address(built):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=built)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serve_folder(built) as address:
+        yield address

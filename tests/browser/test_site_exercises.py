@@ -1,9 +1,6 @@
 """The site's exercises, in real Pyodide, on a site that is served under a sub-path."""
 
 import re
-import threading
-from functools import partial
-from http.server import ThreadingHTTPServer
 
 import pytest
 from hints import verdict
@@ -13,7 +10,7 @@ from mutants import mutants
 from course_tools.rebuild import read
 from course_tools.site.exercises import exercises_of
 
-from .conftest import QuietHandler
+from .driver import QuietHandler, serve_folder
 
 pytestmark = pytest.mark.slow
 NAME = "by_recoveries"
@@ -27,11 +24,8 @@ class AnyFolder(QuietHandler):
 @pytest.fixture(scope="module")
 def lesson(built):
     """The address of lesson 01, in a course of any name."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(AnyFolder, directory=built)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        host = f"http://127.0.0.1:{server.server_port}"
+    with serve_folder(built, AnyFolder) as host:
         yield lambda course="my course": f"{host}/{course}/{html_of('01')}"
-        server.shutdown()
 
 
 def html_of(lesson):
