@@ -61,15 +61,15 @@ def as_numbers(values: Any, field: str, finite: bool = True) -> Array:
     return array
 
 
-def as_contexts(contexts: Any) -> Contexts:
+def as_contexts(contexts: Any, field: str = "contexts") -> Contexts:
     """Return contexts with one row each. Sparse stays sparse; a flat list is one feature."""
     if not hasattr(contexts, "tocsr"):
-        array = as_numbers(contexts, "contexts")
+        array = as_numbers(contexts, field)
         return array[:, None] if array.ndim == 1 else array
     matrix = contexts.tocsr()
     if not np.isfinite(matrix.data).all():
         row = np.searchsorted(matrix.indptr, np.argmin(np.isfinite(matrix.data)), "right") - 1
-        raise ValueError(f"contexts: row {row} is not finite. Fill it in, or drop the row.")
+        raise ValueError(f"{field}: row {row} is not finite. Fill it in, or drop the row.")
     return matrix
 
 

@@ -41,11 +41,14 @@ class Names:
     features: tuple[str, ...] | None = None
     actions: tuple[Any, ...] | None = None  # for label vectors, the labels
     encoder: Encoder | None = None
+    of_actions: "Names | None" = None  # the names of the actions' features, and their encoder
 
     @classmethod
-    def of(cls, contexts: Any, actions: Any) -> "Names":
-        """The column names of these two, where they are DataFrames."""
-        return cls(_headers(contexts), _headers(actions) if hasattr(actions, "columns") else None)
+    def of(cls, contexts: Any, actions: Any, action_features: Any = None) -> "Names":
+        """The column names of these, where they are DataFrames."""
+        labels = _headers(actions) if hasattr(actions, "columns") else None
+        of_actions = None if action_features is None else cls(_headers(action_features))
+        return cls(_headers(contexts), labels, of_actions=of_actions)
 
     def __repr__(self) -> str:
         features, actions = listing(self.features or ()), listing(self.actions or ())
@@ -125,7 +128,11 @@ class Names:
             raise ValueError(f"logs: {self} and {other} do not match. Name and read them alike.")
         actions = (*ours, *np.array(theirs, object)[places(theirs, ours) < 0]) or None
         encoder = encoder and other.encoder and encoder.union(other.encoder)
-        return Names(tuple(encoder.feature_names) if encoder else self.features, actions, encoder)
+        features = tuple(encoder.feature_names) if encoder else self.features
+        of_actions = (
+            self.of_actions and other.of_actions and self.of_actions.union(other.of_actions)
+        )
+        return Names(features, actions, encoder, of_actions)
 
     def check_labels(self, theirs: "Names") -> None:
         """A label vector is one action, so both sides must list its labels alike."""

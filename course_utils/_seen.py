@@ -26,9 +26,9 @@ class Traceable:
     def fingerprints(self: Any) -> Array:
         """Four hashes for each row: of its place, its unit, its case, and its case and action.
 
-        The case is all that was known before the action: the context, the unit and the time.
-        The place goes by the feedback on all the rows so far. So it is the same when a file is
-        read again or has grown, and equal rows of another log do not share it.
+        The case is all that was known before the action: the context, the candidates, the unit and
+        the time. The place goes by the feedback on all the rows so far. So it is the same when a
+        file is read again or has grown, and equal rows of another log do not share it.
         """
         if self._part_of:
             return self._part_of[0].fingerprints[self._part_of[1]]
@@ -45,6 +45,9 @@ class Traceable:
             unit += np.array(names, dtype=np.uint64)[self.groups]
         ids = rows if self.context_ids is None else self.context_ids
         case = _mix(_hash_rows(self._table)[ids] + unit)
+        if offers := self.candidates:
+            pairs = offers.actions if offers.shared else offers.features
+            case = _mix(case + offers.total(_hash_rows(pairs)))
         if self.times is not None:
             case = _mix(case + _hash_rows(self.times.astype(float)))
         return np.column_stack([place, unit, case, case + _hash_rows(self.actions)])

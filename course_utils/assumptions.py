@@ -15,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ._arrays import as_features
 from ._checks import Array, Contexts, listing
+from .edge.pairs import side_by_side
 from .log import BanditLog
 from .propensities import TINY, excess_weight, misfit, rounding_error
 
@@ -53,9 +54,11 @@ def doubts(
 
 
 def source_columns(log: BanditLog) -> Array:
-    """Each feature's column in the user's file, or else its number."""
-    names = [str(name).partition("=")[0] for name in log.names.features or ()]
-    return np.array(names or range(log.n_features), dtype=object)
+    """Each feature's column in the user's file, or else its number. The actions' come last."""
+    of_actions = log.names.of_actions and log.names.of_actions.features
+    names = [*(log.names.features or range(log.n_features))]
+    names += of_actions or [f"action feature {j}" for j in range(log.n_action_features)]
+    return np.array([x.partition("=")[0] if isinstance(x, str) else x for x in names], dtype=object)
 
 
 def _columns(
@@ -64,12 +67,18 @@ def _columns(
     """Can the action, or the outcome, be guessed from the context better than it should be?"""
     names, known = source_columns(log), {name.casefold() for name in known}
     used = np.array([not known & {str(j), str(name).casefold()} for j, name in enumerate(names)])
-    most = max(_FOREST_ROWS, _MOST_CELLS // (min(len(names), _MOST_COLUMNS) + log.n_actions))
+    width, pairs = min(len(names), _MOST_COLUMNS), log.n_action_features > 0
+    most = max(_FOREST_ROWS, _MOST_CELLS // (width + log.n_actions))
+    if pairs:
+        most = int(max(_FOREST_ROWS, _MOST_CELLS // width) // log.n_allowed.mean()) + _FEWEST
     rows = np.sort(np.random.default_rng(0).permutation(len(log))[:most])
     log, p = log[rows], np.maximum(log.propensities + error, TINY)[rows]
-    X = as_features(log.contexts)
+    # X has a row for each of the log's or, if actions have features, for each candidate.
+    X = side_by_side(log.contexts, log.candidates) if pairs else as_features(log.contexts)
+    logged = log.candidates.find(log.actions) if pairs else np.arange(len(log))
     if log.times is not None:  # the logger may have changed, and its propensities not
         order = np.unique(log.times, return_inverse=True)[1][:, None]
+        order = order[log.candidates.rows] if pairs else order
         X = sparse.hstack([X, order], format="csr") if sparse.issparse(X) else np.hstack([X, order])
         names, used = np.append(names, "(the time)"), np.append(used, True)
     filled = np.ravel((X != 0).sum(axis=0)) * used
@@ -78,14 +87,15 @@ def _columns(
         return
     X, names = maxabs_scale(X[:, kept]), names[kept]
     X = scale(X) if isinstance(X, np.ndarray) else X
-    remedy = "A policy cannot see the future: list in `context` only what was known before acting."
+    options = "`context` and `action_features`" if pairs else "`context`"
+    remedy = f"A policy cannot see the future: list in {options} only what was known before acting."
 
     # Rows count 1 / p times, so the rule must hold under every action. But no row counts for
     # over a hundredth of the log, or two rare rows could decide.
     middle, counts = np.median(log.losses), np.minimum(1 / p, 1 + len(log) / 100)
     unusual = max(log.losses < middle, log.losses > middle, key=np.sum)
     if unusual.sum() >= _FEWEST:
-        guessed, use = _guess(_tree(depth=2), X, unusual, log)
+        guessed, use = _guess(_tree(depth=2), X[logged], unusual, log.folds(2))
         if counts @ (guessed < 0.5) <= _FLAWLESS * min(counts @ unusual, counts @ ~unusual):
             yield f"The outcome can be read off column {_leading(names, use)}. {remedy}"
             return
@@ -94,7 +104,7 @@ def _columns(
     forest = ExtraTreesClassifier(15, min_samples_leaf=5, bootstrap=True, random_state=0)
     forest.set_params(max_features=min(X.shape[1], 30))
     for classifier in (_tree(depth=1), LogisticRegression(max_iter=30), forest) * test_actions:
-        guessed, use = _guess(classifier, X, log.actions, log)
+        guessed, use = _guess_action(classifier, X, log)
         if excess_weight(log, guessed / p) > _MARGIN:
             yield (
                 f"The action can be guessed from column {_leading(names, use)} better than the "
@@ -110,9 +120,22 @@ def _tree(depth: int) -> Any:
     return DecisionTreeClassifier(max_depth=depth, min_samples_leaf=5, random_state=0)
 
 
-def _guess(classifier: Any, X: Contexts, y: Array, log: BanditLog) -> tuple[Array, Array]:
+def _guess_action(classifier: Any, X: Contexts, log: BanditLog) -> tuple[Array, Array]:
+    """`_guess` for the logged action. The allowed actions share the probability."""
+    if not log.n_action_features:
+        return _guess(classifier, X, log.actions, log.folds(2), log.allowed)
+    offers = log.candidates
+    chosen = offers.actions == log.actions[offers.rows]
+    guessed, use = _guess(classifier, X, chosen, log.folds(2)[offers.rows])
+    chance = np.where(chosen, guessed, 1 - guessed) + 1e-9
+    return chance[chosen] / offers.total(chance), use
+
+
+def _guess(
+    classifier: Any, X: Contexts, y: Array, folds: Array, allowed: Array | None = None
+) -> tuple[Array, Array]:
     """Each row's probability of its own y, from the other fold, and each feature's importance."""
-    guessed, use, second = np.zeros(len(y)), np.zeros(X.shape[1]), log.folds(2) == 1
+    guessed, use, second = np.zeros(len(y)), np.zeros(X.shape[1]), folds == 1
     for rows in second, ~second:
         if len(np.unique(y[~rows])) > 1:
             if hasattr(classifier, "max_samples"):  # scikit-learn 1.6 refuses more than it is given
@@ -120,6 +143,9 @@ def _guess(classifier: Any, X: Contexts, y: Array, log: BanditLog) -> tuple[Arra
             with warnings.catch_warnings():  # a rough fit will do, and so will rare actions
                 warnings.simplefilter("ignore", UserWarning)
                 proba = classifier.fit(X[~rows], y[~rows]).predict_proba(X[rows])
+            if allowed is not None:
+                proba = (proba + 1e-9) * allowed[rows][:, classifier.classes_]
+                proba /= np.maximum(proba.sum(axis=1, keepdims=True), TINY)
             guessed[rows] = (proba * (y[rows, None] == classifier.classes_)).sum(axis=1)
             linear = hasattr(classifier, "coef_")
             use += (classifier.coef_**2).sum(axis=0) if linear else classifier.feature_importances_

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import assumptions, propensities
 from ._checks import Array, check_number
-from .edge.targets import full_proba
+from .edge.targets import packed_proba
 from .estimators import Estimate, doubly_robust, importance_weights, ips, snips
 from .intervals import Difference, latest_rows
 from .learners import cross_fit
@@ -113,17 +113,18 @@ def compare_with_logger(
     check_number("level", level, 0.001, 1 - 1e-12)
     least, greatest = _check_range(log, loss_range)
     policies = [target] if baseline is None else [target, baseline]
-    tables = [full_proba(log, policy) for policy in policies]
+    given, log, tables = log, log.packed(), [packed_proba(log, policy) for policy in policies]
     if (width := max(table.shape[1] for table in tables)) > log.n_actions:
         raise ValueError(f"log: the policy has {width} actions. Give the log n_actions.")
     D, logger = (tables[0], 1) if baseline is None else (tables[0] - tables[1], 0)
     error = propensities.rounding_error(log) * (not exact_propensities)
     if floor is not None:
         check_number("floor", floor, 0, (log.propensities + error).min() * (1 + 1e-9))
+    floor = floor or propensities.even_floor(log)
 
     rows, doubts, notes = _rows_to_judge(log, policies, D, logger)
     notes += propensities.describe_rounding(log, error)
-    given, log, error, tables = log, log[rows], error[rows], [table[rows] for table in tables]
+    log, error, tables = log[rows], error[rows], [table[rows] for table in tables]
     shares = propensities.fixed_shares(log, error)
     # Too little weight only widens the interval, unless a floor promises that none is missing.
     too_rare = shares is not None or bool(floor)
@@ -188,7 +189,8 @@ def _rows_to_judge(
         notes.append(f"{seen.sum():,} rows were left out: the policy has seen them or their units.")
     log = log[rows := np.flatnonzero(~seen)]
     weights = D[rows, log.actions] / log.propensities - logger
-    series = [weights * (log.losses - log.losses.mean()), logger * np.log(log.propensities)]
+    sharpness = np.log(log.propensities * (log.n_allowed if log.candidates else 1))
+    series = [weights * (log.losses - log.losses.mean()), logger * sharpness]
     latest = latest_rows(log, series)
     if log.times is not None and not latest.all():
         start = log.times[latest].min()

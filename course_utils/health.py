@@ -10,6 +10,7 @@ import numpy as np
 from . import assumptions, propensities
 from ._arrays import as_features, dense
 from ._checks import Array
+from .edge.pairs import logged_pairs, side_by_side
 from .edge.tails import Tails
 from .log import BanditLog, check_log
 
@@ -24,7 +25,8 @@ class Health:
 
     `effective_sample_size` is that of the uniform policy, which needs every action. For each
     action, `mean_weights` is the mean of [action = a] / p, which should be 1, and
-    `mean_weight_intervals` (n_actions, 2) says how far chance could have moved it.
+    `mean_weight_intervals` (n_actions, 2) says how far chance could have moved it. Where each
+    row has candidates of its own, there is one entry, for a candidate drawn at random.
     """
 
     n: int
@@ -57,11 +59,11 @@ def check_health(log: BanditLog) -> Health:
     check_log(log)
     if log.n_labels:
         raise ValueError("log: these checks need single actions. Check an estimate's mean_weight.")
-    inverse = 1 / np.maximum(log.propensities, propensities.TINY)
+    inverse = 1 / np.maximum(log.propensities * log.n_allowed, propensities.TINY)
     effective_size = float(inverse.sum() ** 2 / (inverse @ inverse))
     means, intervals = propensities.mean_weights(log, log.propensities)
     warnings = [
-        *_overlap(log, effective_size, means),
+        *_overlap(log, effective_size, means, intervals),
         *assumptions.doubts(log),
         *propensities.describe_rounding(log, propensities.rounding_error(log)),
         *_wild_cells(log),
@@ -83,11 +85,14 @@ def check_health(log: BanditLog) -> Health:
 
 
 def _action_names(log: BanditLog) -> tuple[Any, ...]:
-    return tuple(log.names.actions or range(log.n_actions))
+    return tuple(log.names.actions or range(log.n_actions)) if log.same_actions else ("any",)
 
 
-def _overlap(log: BanditLog, effective_size: float, means: Array) -> Iterator[str]:
-    names, certain = _action_names(log), np.isclose(log.propensities, 1).mean()
+def _overlap(
+    log: BanditLog, effective_size: float, means: Array, intervals: Array
+) -> Iterator[str]:
+    had_a_choice = log.n_allowed > 1 if log.candidates else True
+    names, certain = _action_names(log), np.mean(np.isclose(log.propensities, 1) & had_a_choice)
     if certain >= _CERTAIN:
         yield (
             f"The logger is deterministic on {certain:.0%} of the rows (propensity 1). There the "
@@ -98,7 +103,10 @@ def _overlap(log: BanditLog, effective_size: float, means: Array) -> Iterator[st
             f"Poor overlap: for a policy that uses all the actions, these {len(log):,} rows are "
             f"worth about {effective_size:,.0f}. Trust only policies close to the logger."
         )
-    if len(never := np.flatnonzero(means == 0)):
+    absent = (means == 0) & (propensities.times_offered(log) > 0 if log.same_actions else False)
+    if log.n_action_features:  # like actions speak for one that merely had few chances
+        absent &= intervals[:, 1] < 1
+    if len(never := np.flatnonzero(absent)):
         shown = ", ".join(str(names[a]) for a in never[:5]) + (", ..." if len(never) > 5 else "")
         yield (
             f"Poor overlap: {len(never):,} of the actions never occur ({shown}), so the log says "
@@ -108,6 +116,8 @@ def _overlap(log: BanditLog, effective_size: float, means: Array) -> Iterator[st
 
 def _wild_cells(log: BanditLog) -> Iterator[str]:
     table, ids = log.distinct
+    if log.n_action_features:
+        table, ids = side_by_side(log.contexts, logged_pairs(log)), np.arange(len(log))
     tails, names = Tails(X := as_features(table)), assumptions.source_columns(log)
     cells = []
     for j, median in zip(tails.columns[:3], tails.median, strict=False):

@@ -89,20 +89,21 @@ def improve(
     say = print if progress else lambda line: None
     say("Checking the log")
     health = check_health(log)
-    if log.n_units < _FEWEST or len(np.unique(log.actions)) < 2:
+    n_actions = len(np.unique(log.actions)) if log.same_actions else log.n_allowed.max()
+    if log.n_units < _FEWEST or n_actions < 2:
         each = "rows" if log.units is None else "units"
         raise ValueError(
-            f"log: it has {log.n_units:,} {each} and {len(np.unique(log.actions))} "
+            f"log: it has {log.n_units:,} {each} and {n_actions} "
             f"action(s), and `improve` needs {_FEWEST} {each} and two actions. Keep the logger, "
             "and log more. Two fixed policies can be compared with compare_with_logger."
         )
     train, held_out = log.split(0.5, random_state)
 
     # A doubt would stop any verdict, and a wrong option would too, so look before the slow part.
-    winner, scores = next(iter(CANDIDATES)), {}
+    winner, scores = next(iter(_candidates(log))), {}
     policy = CANDIDATES[winner]().fit(train)
     comparison = compare_with_logger(held_out, policy, random_state=random_state, **options)
-    if not comparison.doubts and log.n_features:
+    if not comparison.doubts and (log.n_features or log.candidates):
         with quietly():  # the verdict says more than a learner's warning would
             scores = _score_candidates(train, random_state, say)
             winner = min(scores, key=scores.__getitem__)
@@ -113,16 +114,21 @@ def improve(
     return Improvement(health, winner, scores, comparison, proved)
 
 
+def _candidates(log: BanditLog) -> dict[str, Callable[[], Any]]:
+    """Where actions have features, a policy must be able to choose among new ones."""
+    return {k: x for k, x in CANDIDATES.items() if not (log.n_action_features and x is BestAction)}
+
+
 def _score_candidates(
     train: BanditLog, random_state: int | None, say: Callable[[str], object]
 ) -> dict[str, float]:
     """The doubly robust estimate of each one's risk less the logger's, plus one standard error."""
-    rows, others = train.split(1 / 3, random_state)
+    rows, others = train.packed().split(1 / 3, random_state)
     predicted = cross_fit(others, None, random_state, folds=2)
     predicted = predicted.clip(train.losses.min(), train.losses.max())
     logged, scores = (np.arange(len(others)), others.actions), {}
-    for number, (name, learner) in enumerate(CANDIDATES.items(), start=1):
-        say(f"Trying {name} ({number} of {len(CANDIDATES)})")
+    for number, (name, learner) in enumerate((learners := _candidates(train)).items(), start=1):
+        say(f"Trying {name} ({number} of {len(learners)})")
         proba = full_proba(others, learner().fit(rows))
         rho = proba[logged] / others.propensities
         terms = (proba * predicted).sum(axis=1) + rho * (others.losses - predicted[logged])

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ._candidates import Candidates, WithCandidates
 from ._checks import (
     Array,
     Contexts,
@@ -21,10 +22,12 @@ from ._names import Names
 from ._origin import as_times, as_units, split_rows
 from ._seen import Traceable
 
+NO_RANKINGS = "Rankings, in which several actions are shown at once, are not supported."
+NO_DOSES = "Continuous actions are not supported."
 _HABITS = "Hold rows out with log.split, and try settings with course_utils.learners.select."
 
 
-class BanditLog(Traceable):
+class BanditLog(Traceable, WithCandidates):
     """n records of a context x, an action y, its loss δ and its propensity p = π0(y|x).
 
     Args:
@@ -38,6 +41,8 @@ class BanditLog(Traceable):
         units: (n,), whom each row belongs to, such as a user. One unit's rows may be alike, so
             splits keep them together and standard errors count them as one.
         times: (n,), numbers or dates. The latest rows are then the ones that are held out.
+        allowed: (n, n_actions), True for the actions that the logger could choose from.
+        action_features: (n_actions, k), or (n, n_actions, k) if each row has its own candidates.
 
     A DataFrame's column names are kept in `names`, and pass to whatever is learned from the log.
     """
@@ -53,8 +58,10 @@ class BanditLog(Traceable):
         context_ids: Any = None,
         units: Any = None,
         times: Any = None,
+        allowed: Any = None,
+        action_features: Any = None,
     ) -> None:
-        self.names = Names.of(contexts, actions)
+        self.names = Names.of(contexts, actions, action_features)
         actions = as_numbers(actions, "actions")
         n = len(actions)
         if actions.size == 0:
@@ -64,9 +71,14 @@ class BanditLog(Traceable):
         self.propensities = p = as_column(p, "propensities", n, finite=False)
         remedy = "Give the logger's probability of the logged action: above 0 and at most 1."
         require((p > 0) & (p <= 1), p, "propensities", remedy + logarithm_hint(p))
-        self.n_actions = _count_actions(actions, n_actions)
+        if allowed is not None or action_features is not None:
+            self.candidates = Candidates.of(allowed, action_features, n, n_actions)
+            n_actions = self.candidates.n_actions
+        self.n_actions = _count_actions(actions, n_actions, single=bool(self.candidates))
         self.actions: Array = actions.astype(int if actions.ndim == 1 else np.int8)
         self.n_labels = actions.shape[1] if actions.ndim == 2 else None  # of a label vector
+        if self.candidates:
+            self.candidates.find(self.actions)  # which refuses one that was not allowed
         self.units = None if units is None else as_units(units, n)
         self.times = None if times is None else as_times(times, n)
 
@@ -149,12 +161,14 @@ class BanditLog(Traceable):
             part.context_ids = self.context_ids[rows]
         part.units = None if self.units is None else self.units[rows]
         part.times = None if self.times is None else self.times[rows]
+        part.candidates = self.candidates and self.candidates[rows]
         for stale in "distinct", "groups":
             vars(part).pop(stale, None)
         return part
 
     def __repr__(self) -> str:
         kind = f"{self.n_labels} labels" if self.n_labels else f"{self.n_actions} actions"
+        kind = f"up to {self.n_allowed.max()} candidates" if self.candidates else kind
         return f"BanditLog({len(self):,} rows, {kind}, mean loss {self.losses.mean():.3f})"
 
     def with_losses(self, losses: Any) -> Self:
@@ -216,17 +230,29 @@ def check_log(log: Any, y: Any = None) -> None:
         raise ValueError("y: a log holds its own losses. Leave y out, or use log.with_losses(y).")
 
 
-def _count_actions(actions: Array, n_actions: int | None) -> int:
-    if actions.ndim > 2:
-        raise ValueError(f"actions: shape {actions.shape}. Give shape (n,) or (n, labels).")
+def check_fixed_actions(log: BanditLog, method: str) -> None:
+    """For a method that would take no notice of what each row offered."""
+    if log.candidates:
+        raise ValueError(
+            f"log: it has `allowed` or `action_features`, which {method} cannot use. "
+            "Use POEM, BanditNet or ModelTheWorld, from course_utils."
+        )
+
+
+def _count_actions(actions: Array, n_actions: int | None, single: bool) -> int:
+    if actions.ndim > 2 - single:
+        shapes = "(n,), one of each row's candidates" if single else "(n,) or (n, labels)"
+        raise ValueError(f"actions: shape {actions.shape}. Give shape {shapes}. {NO_RANKINGS}")
     if actions.ndim == 2:
-        remedy = "A label vector holds only 0 and 1; give single actions with shape (n,)."
+        remedy = (
+            f"A label vector holds only 0 and 1, and single actions have shape (n,). {NO_RANKINGS}"
+        )
         require((actions == 0) | (actions == 1), actions, "actions", remedy)
         if n_actions not in (None, actions.shape[1], 2 ** actions.shape[1]):
             raise ValueError(f"n_actions is {n_actions}. Leave it out for label vectors.")
         return int(2 ** actions.shape[1])
     whole = (actions >= 0) & (actions % 1 == 0)
-    require(whole, actions, "actions", "Number the actions 0, 1, 2, ...")
+    require(whole, actions, "actions", f"Number the actions 0, 1, 2, ... {NO_DOSES}")
     if n_actions is None:
         return int(actions.max()) + 1
     check_count("n_actions", n_actions)

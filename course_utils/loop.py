@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ._candidates import Candidates
 from ._checks import Array, check_count, check_number
 from ._names import Names, places
 from .log import BanditLog
@@ -60,11 +61,33 @@ def pooled(logs: list[BanditLog]) -> BanditLog:
         y = [places(log.names.actions or (), names.actions)[log.actions] for log in logs]
     count = len(names.actions or ()) or max(log.n_actions for log in logs)
     fields = {name: _joined(logs, name) for name in ("losses", "propensities", "units", "times")}
-    contexts = sparse.vstack(X) if any(map(sparse.issparse, X)) else np.concatenate(X)
-    result = BanditLog(contexts, np.concatenate(y), n_actions=count, **fields)
+    if any(log.candidates for log in logs):
+        fields |= _offers(logs, names, count)
+    result = BanditLog(_stacked(X), np.concatenate(y), n_actions=count, **fields)
     result.names, result.fingerprints = names, _joined(logs, "fingerprints")
     result.wholes = tuple(dict.fromkeys(whole for log in logs for whole in log.wholes or (log,)))
     return result
+
+
+def _offers(logs: list[BanditLog], names: Names, count: int) -> dict[str, Any]:
+    """`allowed` and `action_features` for the rows of all these logs."""
+    if len({bool(log.n_action_features) for log in logs}) > 1:
+        raise ValueError("logs: only some have action_features. Give them to all, or to none.")
+    masks, features = [], []
+    for log in logs:
+        offers = log.candidates or Candidates.of(np.ones(log.n_actions), None, len(log))
+        y = offers.actions
+        y = places(log.names.actions or (), names.actions)[y] if names.actions else y
+        masks.append(sparse.csr_array((np.ones(len(y)), (offers.rows, y)), (len(log), count)))
+        if names.of_actions and log.names.of_actions:
+            features.append(names.of_actions.columns(offers.pair_features, log.names.of_actions))
+    return {"allowed": sparse.vstack(masks), "action_features": _stacked(features)}
+
+
+def _stacked(parts: list[Any]) -> Any:
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack(parts)
+    return np.concatenate(parts) if parts else None
 
 
 def _joined(logs: list[BanditLog], field: str) -> Any:

@@ -14,6 +14,7 @@ from scipy import sparse
 from ._arrays import as_features
 from ._checks import Array, Contexts, check_count
 from .edge.features import FeatureMap, JointFeatures, Standardized, with_constant
+from .edge.pairs import Mapped, Products, SideBySide
 from .edge.wrapper import PolicyWrapper
 from .log import BanditLog, action_numbers, check_log
 
@@ -23,8 +24,11 @@ PullBack: TypeAlias = Callable[[Array], Array]  # the chain rule: output gradien
 class Batch:
     """Logged rows, ready to score: row i took `actions[i]` on the features `inputs[ids[i]]`."""
 
-    def __init__(self, inputs: Contexts, ids: Array, actions: Array, n_scores: int) -> None:
+    def __init__(
+        self, inputs: Contexts, ids: Array, actions: Array, n_scores: int, allowed: Array | None
+    ) -> None:
         self.inputs, self.ids, self.actions, self.n_scores = inputs, ids, actions, n_scores
+        self.allowed = allowed  # for each of the inputs; None allows every action
         rows, columns = np.nonzero(actions) if actions.ndim == 2 else (np.arange(len(ids)), actions)
         # chosen @ scores.ravel() is each row's score(x, y): one entry, or a sum over its labels.
         starts = np.searchsorted(rows, np.arange(len(ids) + 1))
@@ -35,14 +39,16 @@ class Batch:
         self.chosen_transposed = self.chosen.T
 
     def __getitem__(self, rows: Array) -> "Batch":
-        inputs = self.inputs[self.ids[rows]]
-        return Batch(inputs, np.arange(len(rows)), self.actions[rows], self.n_scores)
+        ids, actions = self.ids[rows], self.actions[rows]
+        allowed = None if self.allowed is None else self.allowed[ids]
+        return Batch(self.inputs[ids], np.arange(len(rows)), actions, self.n_scores, allowed)
 
 
 class Policy(PolicyWrapper, ABC):
     """A policy for the contexts and actions of `log`. Subclasses supply `w` and `scores`.
 
-    There is one score an action or, if the policy is factorised, one a label.
+    There is one score an action or, if the policy is factorised, one a label. If actions have
+    features, `features` makes a row for each pair (x, y), and that row has one score.
     """
 
     w: Array
@@ -50,10 +56,11 @@ class Policy(PolicyWrapper, ABC):
 
     def __init__(self, log: BanditLog, factorized: bool = True) -> None:
         check_log(log)
-        self.names, self.n_features = log.names, log.n_features
-        self.n_actions, self.n_labels = log.n_actions, log.n_labels
+        self.names = log.names
+        self._describe(log)
         self.factorized = factorized and log.n_labels is not None
         self.n_scores = log.actions.shape[1] if self.factorized else log.n_actions
+        self.n_scores = 1 if self.n_action_features else self.n_scores
 
     @abstractmethod
     def scores(self, w: Array, inputs: Contexts) -> tuple[Array, PullBack]:
@@ -64,12 +71,14 @@ class Policy(PolicyWrapper, ABC):
         (table, ids), actions = log.distinct, log.actions
         if log.n_labels and not self.factorized:  # each label vector has a score of its own
             actions = action_numbers(actions)
-        return Batch(self.features(table), ids, actions, self.n_scores)
+        if log.candidates:  # equal contexts may have been offered different actions
+            table, ids = table[ids], np.arange(len(log))
+        return Batch(self.features(table), ids, actions, self.n_scores, log.allowed)
 
     def forward(self, w: Array, batch: Batch) -> tuple[Array, PullBack]:
         """log π_w(y|x) for each logged row, and the function that pulls its gradient back to w."""
         scores, pull_back_scores = self.scores(w, batch.inputs)
-        proba, log_Z = self._normalize(scores)
+        proba, log_Z = self._normalize(scores, batch.allowed)
 
         def pull_back(gradient: Array) -> Array:
             # d log π / d scores = (what was chosen) - (what the policy expects to choose)
@@ -80,12 +89,13 @@ class Policy(PolicyWrapper, ABC):
         return batch.chosen @ scores.ravel() - log_Z[batch.ids], pull_back
 
     def _predict_proba(self, X: Contexts, allowed: Array | None) -> Array:
-        """A probability for each score. Z sums over the allowed actions only."""
-        scores, _ = self.scores(self.w, self.features(X))
-        return self._normalize(scores if allowed is None else np.where(allowed, scores, -np.inf))[0]
+        """A probability for each score."""
+        return self._normalize(self.scores(self.w, self.features(X))[0], allowed)[0]
 
-    def _normalize(self, scores: Array) -> tuple[Array, Array]:
+    def _normalize(self, scores: Array, allowed: Array | None) -> tuple[Array, Array]:
         """Probabilities and log Z. The top score is taken out first, so exp cannot overflow."""
+        if allowed is not None:  # Z sums over the allowed actions only
+            scores = np.where(allowed, scores, -np.inf)
         if self.factorized:  # Z = Π (1 + exp(score)): each label is on or off by itself
             top = np.maximum(scores, 0)
             Z = 1 + np.exp(-np.abs(scores))
@@ -102,12 +112,17 @@ class LinearPolicy(Policy):
 
     `w.reshape(d + 1, -1)` has a column for each action or label; its last row weighs a constant
     feature. It starts at 0, the uniform policy. With `standardize`, w acts on rescaled features.
+    If actions have features f, then Φ(x, y) = x ⊗ f, and there is a column for each of those.
     """
 
     def __init__(self, log: BanditLog, standardize: bool = False) -> None:
         super().__init__(log)
-        self.features = Standardized(log, length=1) if standardize else with_constant
-        self.w = np.zeros((self.n_features + 1) * self.n_scores)
+        if self.n_action_features:
+            self.features = Phi = Products(log, standardize)
+            self.w = np.zeros(Phi.width)
+        else:
+            self.features = Standardized(log.distinct[0], 1) if standardize else with_constant
+            self.w = np.zeros((self.n_features + 1) * self.n_scores)
 
     def scores(self, w: Array, inputs: Contexts) -> tuple[Array, PullBack]:
         return inputs @ w.reshape(-1, self.n_scores), lambda G: (inputs.T @ G).ravel()
@@ -117,11 +132,13 @@ class FeatureMapPolicy(Policy):
     """`feature_map(X, y)` gives Φ(x, y) for one action y and every row x of X, as (rows, features).
 
     y is an action's number or a label vector. Z sums over them all, so Φ may couple labels.
+    If actions have features, y is a matrix of those, with a row beside each row of X.
     """
 
     def __init__(self, log: BanditLog, feature_map: FeatureMap, standardize: bool = False) -> None:
         super().__init__(log, factorized=False)
-        self.features = Phi = JointFeatures(log, feature_map, standardize)
+        kind = Mapped if self.n_action_features else JointFeatures
+        self.features = Phi = kind(log, feature_map, standardize)
         self.w = np.zeros(Phi.width)
 
     def scores(self, w: Array, inputs: Contexts) -> tuple[Array, PullBack]:
@@ -133,6 +150,7 @@ class NetworkPolicy(Policy):
     """Fully connected layers with ReLU between them, and one output score an action (or label).
 
     w holds each layer's (inputs + 1, outputs) matrix in turn; a matrix's last row is the bias.
+    If actions have features, they go in beside x, and the one output is DeepNet(x, y | w).
     """
 
     def __init__(
@@ -147,12 +165,15 @@ class NetworkPolicy(Policy):
             raise ValueError(f"hidden_layers is {hidden_layers!r}. List the widths, as in (64,).")
         for width in hidden_layers:
             check_count("a width in hidden_layers", width)
-        length = np.sqrt(self.n_features)  # which gives each feature a variance of about 1
-        self.features = Standardized(log, length) if standardize else with_constant
+        d = self.n_features + self.n_action_features
+        if self.n_action_features:
+            self.features = SideBySide(log, standardize)
+        else:  # a length of √d gives each feature a variance of about 1
+            self.features = Standardized(log.distinct[0], d**0.5) if standardize else with_constant
         rng = np.random.default_rng(random_state)
         layers = [
             rng.normal(0, np.sqrt(2 / (n_in + 1)), (n_in + 1, n_out))  # He et al.'s scale
-            for n_in, n_out in pairwise([self.n_features, *hidden_layers, self.n_scores])
+            for n_in, n_out in pairwise([d, *hidden_layers, self.n_scores])
         ]
         layers[-1][:] = 0  # start as the uniform policy
         self._shapes = [W.shape for W in layers]

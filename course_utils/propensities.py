@@ -19,11 +19,13 @@ TINY = 1e-100  # 1 / p can still be squared
 def rounding_error(log: BanditLog) -> Array:
     """How far each propensity may lie from the true one, judging by the digits that were kept."""
     p, values = log.propensities, np.unique(log.propensities)
+    if even_floor(log):
+        return np.zeros(len(p))
     # Some round numbers are meant. People choose multiples of 0.05, and those of an ε-greedy
     # logger add up to 1. But many tenths were rounded, and so was 0.3 for each of three actions.
     chosen = _whole(20 * values) and (len(values) <= 4 or not _whole(10 * values))
-    chosen &= len(values) > 1 or not 1e-6 < 1 / log.n_actions - values[0] <= 0.05
-    others = log.n_actions - 1
+    others = log.n_allowed.max() - 1
+    chosen &= len(values) > 1 or not 1e-6 < 1 / (others + 1) - values[0] <= 0.05
     if chosen or (len(values) <= min(2, others) and np.isclose(values[-1] + others * values[0], 1)):
         return np.zeros(len(p))
     error = np.zeros(len(p))
@@ -48,8 +50,23 @@ def describe_rounding(log: BanditLog, error: Array) -> Iterator[str]:
         )
 
 
+def even_floor(log: BanditLog) -> float | None:
+    """The least propensity, if the logger drew evenly from each row's candidates."""
+    even = log.candidates and np.allclose(log.propensities * log.n_allowed, 1, rtol=1e-6)
+    return float(log.propensities.min()) if even else None
+
+
+def times_offered(log: BanditLog) -> Array:
+    """On how many rows each action was allowed."""
+    if log.candidates:
+        return np.bincount(log.candidates.actions, minlength=log.n_actions)
+    return np.full(log.n_actions, len(log))
+
+
 def fixed_shares(log: BanditLog, error: Array) -> Array | None:
     """The logger's probability of each action, if it ignores the context as an A/B test does."""
+    if not log.same_actions or log.n_allowed.min() < log.n_actions:
+        return None
     p, slack = np.full(log.n_actions, log.propensities.min()), np.zeros(log.n_actions)
     p[log.actions], slack[log.actions] = log.propensities, error
     counted = np.bincount(log.actions, minlength=log.n_actions) / len(log)
@@ -66,25 +83,36 @@ def drawn_together(log: BanditLog) -> float:
         return 1.0
     # This is the design effect of the weights [action = a] / p, taken over all the actions.
     rho, size = 1 / np.maximum(log.propensities, TINY), np.bincount(log.groups)
-    totals = sparse.csr_array((rho, (log.groups, log.actions)))
-    mean = totals.sum(axis=0) / len(log)
-    by_unit = (totals**2).sum() - 2 * size @ totals @ mean + (size @ size) * (mean @ mean)
-    return float(np.clip(by_unit / (rho @ rho - len(log) * mean @ mean or 1), 1, size.max()))
+    totals = sparse.csr_array((rho, (log.groups, log.actions)), (len(size), log.n_actions))
+    mean = totals.sum(axis=0) / np.maximum(offered := times_offered(log), 1)
+    if offers := log.candidates:
+        expected = mean[offers.actions], (log.groups[offers.rows], offers.actions)
+        by_unit = ((totals - sparse.csr_array(expected, totals.shape)) ** 2).sum()
+    else:
+        by_unit = (totals**2).sum() - 2 * size @ totals @ mean + (size @ size) * (mean @ mean)
+    return float(np.clip(by_unit / (rho @ rho - offered * mean @ mean or 1), 1, size.max()))
 
 
 def mean_weights(log: BanditLog, p: Array) -> tuple[Array, Array]:
-    """The mean weight of each policy "always a", with intervals that hold for all at once."""
-    rho, together = 1 / np.maximum(p, TINY) / len(log), drawn_together(log)
-    mean = np.bincount(log.actions, rho, log.n_actions)
-    variance = together * np.bincount(log.actions, rho**2, log.n_actions)
+    """The mean weight of each policy "always a", with intervals that hold for all at once.
+
+    Only the rows that allowed a count. Where each row has candidates of its own, their order says
+    nothing, and there is one policy: "any candidate, at random".
+    """
+    actions, offered = log.actions, np.maximum(times_offered(log), 1)
+    if not log.same_actions:
+        actions, offered, p = 0 * actions, np.array([len(log)]), p * log.n_allowed
+    rho, together = 1 / np.maximum(p, TINY), drawn_together(log)
+    mean = np.bincount(actions, rho, len(offered)) / offered
+    variance = together * np.bincount(actions, rho**2, len(offered)) / offered**2
     # A few large weights make the mean skewed, and a normal interval would cry wolf. The gamma
     # interval of Fay and Feuer (1997) allows for one more draw with the largest weight.
-    tail, extra = _FREQUENCY_ALARMS / (2 * log.n_actions), together * rho.max()
+    tail, extra = _FREQUENCY_ALARMS / (2 * len(mean)), together * rho.max() / offered
 
     def quantile(q: float, mean: Array, variance: Array) -> Array:
         return gammaincinv(mean**2 / variance, q) * variance / mean
 
-    low, seen = np.zeros(log.n_actions), mean > 0
+    low, seen = np.zeros(len(mean)), mean > 0
     low[seen] = quantile(tail, mean[seen], variance[seen])
     return mean, np.column_stack([low, quantile(1 - tail, mean + extra, variance + extra**2)])
 
@@ -102,11 +130,18 @@ def misfit(log: BanditLog, error: Array, too_rare: bool) -> Iterator[str]:
     if len(found := np.flatnonzero(wrong)) and not np.allclose(p, 1):
         worst = found[np.argsort(-abs(np.log(means[found])))][:3]
         shown = ", ".join(f"{means[a]:.2g} for action {names[a]}" for a in worst)
+        claim = (
+            f"the actions' frequencies: the mean of [action = a] / p should be 1, but is {shown}"
+        )
+        if not log.same_actions:
+            claim = (
+                "the numbers of candidates: the mean of 1 / (p × that number) should be 1, but is "
+                f"{means[0]:.2g}"
+            )
         yield (
-            "The propensities do not match the actions' frequencies: the mean of [action = a] / p "
-            f"should be 1, but is {shown}. Either they are not the logger's real probabilities, "
-            "or rows were filtered out, or some contexts never get some actions, or whole groups "
-            "of rows got one action: then name the group with `unit`."
+            f"The propensities do not match {claim}. Either they are not the logger's real "
+            "probabilities, or rows were filtered out, or some contexts never get some actions, or "
+            "whole groups of rows got one action: then name the group with `unit`."
         )
 
 

@@ -20,7 +20,7 @@ import course_utils
 from course_utils._files import replacing
 
 VERSION = 1
-UNEDITED = "b415da10510bb677ef70baa412f1ac2f"  # the `training_code()` that comes with the course
+UNEDITED = "cfcf79fc145b009b162c758819e0ced0"  # the `training_code()` that comes with the course
 Answers = dict[str, Any]
 Progress = Callable[[str, float], object]  # told what is training, and the share of the study done
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from .._checks import Array, Contexts, as_contexts
-from ..log import BanditLog
+from ..log import BanditLog, check_fixed_actions
 from ..policies import Policy, PullBack
 from .devices import all_scores, batch_scores, to_device
 from .networks import prepare
@@ -21,6 +21,7 @@ class TorchPolicy(Policy):
         self, log: BanditLog, network: nn.Module, device: torch.device, standardize: bool = True
     ) -> None:
         super().__init__(log)
+        check_fixed_actions(log, "a PyTorch network")
         self.device, self.shape = device, log.distinct[0].shape[1:]
         contexts = self.features(log.distinct[0])
         self.module = prepare(network, contexts, standardize).eval()

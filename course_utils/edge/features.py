@@ -69,8 +69,8 @@ class Standardized:
     `length`. One huge value would be the whole range, so such a column is compressed first.
     """
 
-    def __init__(self, log: BanditLog, length: float) -> None:
-        X = as_features(log.distinct[0])
+    def __init__(self, X: Contexts, length: float) -> None:
+        X = as_features(X)
         d, self.tails = X.shape[1], None
         self.centre, self.factor = np.zeros(d + 1), np.ones(d + 1)  # the last is the constant's
         if d == 0:

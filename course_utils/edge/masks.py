@@ -7,6 +7,7 @@ import numpy as np
 
 from .._checks import Array, listing
 from .._names import Names, places
+from ..log import BanditLog
 
 
 def allowed_mask(
@@ -16,9 +17,20 @@ def allowed_mask(
     mask = None
     if allowed is not None:
         mask = _as_mask(allowed, names.actions or (), shape, numbers_are_names)
-    if names.encoder and (offered := names.encoder.offered(rows, shape[1])) is not None:
-        mask = offered if mask is None else mask & offered
-    return mask
+    if isinstance(rows, BanditLog):
+        offered = rows.candidates and mask_for(names, shape[1], rows)
+    else:
+        offered = names.encoder and names.encoder.offered(rows, shape[1])
+    return mask if offered is None else offered if mask is None else mask & offered
+
+
+def mask_for(names: Names, n_actions: int, log: BanditLog) -> Array:
+    """What a log allowed on each row, in the order of a policy's actions."""
+    source = np.arange(n_actions)
+    if names.actions and log.names.actions:
+        source = places(names.actions, log.names.actions)
+    padded = np.pad(log.candidates.table(True, fill=False), [(0, 0), (0, 1)])
+    return padded[:, np.where(source < log.n_actions, source, -1)]  # -1 picks the False
 
 
 def _as_mask(allowed: Any, actions: Any, shape: tuple[int, int], numbers_are_names: bool) -> Array:

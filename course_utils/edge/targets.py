@@ -9,6 +9,7 @@ from .._arrays import row_blocks
 from .._checks import Array, as_numbers, listing, logarithm_hint, require, warn
 from .._names import Names, names_of, places
 from ..log import BanditLog, all_label_vectors, check_log
+from .masks import mask_for
 
 _CHOICES = (
     "If these are the actions that a policy chose, give the policy itself, or its predict_proba."
@@ -18,6 +19,8 @@ _CHOICES = (
 def logged_proba(log: BanditLog, target: Any) -> Array:
     """π(y|x) for the logged actions, shape (n,)."""
     check_log(log)
+    if scores_pairs(target):
+        log = log.packed()
     # `log_prob` needs a score for every logged action, which a log with other actions may not have.
     same = log.n_labels or names_of(target).actions in (None, log.names.actions)
     if same and hasattr(target, "log_prob"):
@@ -38,7 +41,7 @@ def full_proba(log: BanditLog, target: Any) -> Array:
     """π(y|x) for every action, shape (n, n_actions), in the log's order of actions."""
     check_log(log)
     if hasattr(target, "predict_joint_proba"):
-        return _ask(target.predict_joint_proba, names_of(target), log)
+        return _ask(target, "predict_joint_proba", names_of(target), log)
     proba = _proba(log, target)
     if proba.ndim == 1:
         raise ValueError(
@@ -46,6 +49,19 @@ def full_proba(log: BanditLog, target: Any) -> Array:
             "one. Give the policy itself, or an array of shape (n, n_actions)."
         )
     return joint_from_marginals(proba) if log.n_labels else proba
+
+
+def packed_proba(log: BanditLog, target: Any) -> Array:
+    """`full_proba`, in the numbering of `log.packed()`."""
+    if (packed := log.packed()) is log or scores_pairs(target):
+        return full_proba(packed, target)
+    offers = log.candidates
+    return packed.candidates.table(full_proba(log, target)[offers.rows, offers.actions])
+
+
+def scores_pairs(target: Any) -> bool:
+    """Whether a policy goes by the actions' features, and so has no use for their numbers."""
+    return bool(getattr(getattr(target, "best_estimator_", target), "n_action_features", 0))
 
 
 def joint_from_marginals(marginals: Array) -> Array:
@@ -84,18 +100,30 @@ def _by_action(log: BanditLog, table: Any, field: str) -> Any:
     return table
 
 
-def _ask(predict_proba: Any, names: Names, log: BanditLog) -> Array:
+def _ask(policy: Any, method: str, names: Names, log: BanditLog) -> Array:
     """Give a policy the log's contexts in its own order, and return its answer in the log's."""
-    table, ids = log.distinct
+    ours = getattr(policy, "best_estimator_", policy)
+    if scores_pairs(ours):
+        return ours.predict_proba(log)
+    table, ids = (log.contexts, np.arange(len(log))) if log.candidates else log.distinct
+    X, takes_mask = names.columns(table, log.names), hasattr(ours, "decide")
     with warnings.catch_warnings():  # scikit-learn cannot know that we have matched the names
         warnings.filterwarnings("ignore", "X does not have valid feature names")
-        answer = predict_proba(names.columns(table, log.names))
+        if log.candidates and takes_mask:
+            answer = getattr(ours, method)(X, mask_for(names_of(ours), ours.n_actions, log))
+        else:
+            answer = getattr(policy, method)(X)
     proba = np.asarray(_by_action(log, answer, "target"))
     if log.n_labels:
         names.check_labels(log.names)
     elif (source := names.action_places(log.names)) is not None:
         unlogged = np.setdiff1d(range(proba.shape[1]), source)
         proba = np.pad(proba, [(0, 0), (0, 1)])[:, [*source, *unlogged]]  # -1 picks the zeros
+    if log.candidates and not takes_mask and proba.shape == (len(log), log.n_actions):
+        total = (proba := proba * log.allowed).sum(axis=1, keepdims=True)
+        remedy = "That is the probability of all the allowed actions together. Give them some."
+        require(total > 0, total, "target", remedy)
+        return proba / total
     return proba[ids]
 
 
@@ -122,11 +150,11 @@ def _always(log: BanditLog, action: Any) -> Array:
 
 def _proba(log: BanditLog, target: Any) -> Array:
     if hasattr(target, "predict_proba"):
-        target = _ask(target.predict_proba, _names(target, log), log)
+        target = _ask(target, "predict_proba", _names(target, log), log)
     elif callable(target):
         raise ValueError("target: got a function. Give its probabilities: target(log.contexts).")
     elif isinstance(target, str | int | float | np.number):
-        return _always(log, target)
+        target = _always(log, target)
     else:
         target = _by_action(log, target, "target")
     try:
@@ -155,4 +183,8 @@ def _proba(log: BanditLog, target: Any) -> Array:
         total = proba.sum(axis=1)
         remedy = "That is the row's sum: divide each row by its sum, so that it adds up to 1."
         require(np.abs(total - 1) < 1e-4, total, "target", remedy)
+        if offers := log.candidates:
+            outside = total - offers.total(proba[offers.rows, offers.actions])
+            remedy = "That much is on actions that are not allowed there. Move it to allowed ones."
+            require(outside < 1e-4, outside.round(6), "target", remedy)
     return np.minimum(proba, 1)

@@ -2,21 +2,24 @@
 
 A method writes `_predict` or `_predict_proba`, for an array of contexts and at most one boolean
 array. The wrapper matches names, reads masks, and hands over a large input a block at a time.
+Where actions have features, a method writes `_pair_scores` instead: higher is better.
 """
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._arrays import row_blocks
+from .._candidates import Candidates
 from .._checks import Array, Contexts, as_contexts, listing
 from .._names import Names, names_of, places
 from ..log import BanditLog, all_label_vectors, check_log
 from . import features, forward
-from .masks import allowed_mask
+from .masks import allowed_mask, mask_for
 from .targets import joint_from_marginals
 
 
@@ -27,15 +30,20 @@ class Wrapper:
     n_features: int
     n_actions: int
     n_labels: int | None
+    n_action_features = 0
+    catalogue: Contexts = None  # the actions' features, if all rows shared them
     seen: tuple[Array, ...] = ()  # the fingerprints of each log that it has learned from
     row_size = 1  # how many numbers `_predict` holds for each context
 
-    def predict(self, contexts: Any, allowed: Any = None) -> Array:
+    def predict(self, contexts: Any, allowed: Any = None, action_features: Any = None) -> Array:
         """The most probable of the allowed actions for each context, as its number.
 
         `allowed` is True for each action that may be taken, or label that may be switched on,
-        with a row for each context or with one row for all.
+        with a row for each context or with one row for all. `action_features` are as in
+        `BanditLog`, and may describe new actions. A log in place of `contexts` brings both.
         """
+        if scored := self._on_pairs(contexts, allowed, action_features):
+            return scored[0].actions[scored[0].best(scored[1])]
         actions = self._in_blocks(self._predict, contexts, allowed)
         if (actions < 0).any():
             raise ValueError(
@@ -44,8 +52,12 @@ class Wrapper:
             )
         return actions
 
-    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
+    def predict_proba(
+        self, contexts: Any, allowed: Any = None, action_features: Any = None
+    ) -> Array:
         """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
+        if scored := self._on_pairs(contexts, allowed, action_features):
+            return scored[0].table(scored[0].greedy(scored[1]))
         actions = self.predict(contexts, allowed)
         if self.n_labels:
             return actions.astype(float)
@@ -53,12 +65,57 @@ class Wrapper:
         proba[np.arange(len(actions)), actions] = 1
         return proba
 
-    def decide(self, rows: Any, allowed: Any = None) -> Array:
+    def decide(self, rows: Any, allowed: Any = None, action_features: Any = None) -> Array:
         """As `predict`, but actions go by the log's names for them, in `allowed` too."""
+        if scored := self._on_pairs(rows, allowed, action_features):
+            offers, scores = scored
+            return (offers.actions if offers.labels is None else offers.labels)[offers.best(scores)]
         return decide(self, self.names, rows, self.names.contexts(rows), allowed)
+
+    def _describe(self, log: BanditLog) -> None:
+        self.n_features, self.n_action_features = log.n_features, log.n_action_features
+        self.n_actions, self.n_labels = log.n_actions, log.n_labels
+        self.catalogue = log.action_features if log.same_actions else None
 
     def _predict(self, X: Contexts, allowed: Array | None) -> Array:
         raise NotImplementedError
+
+    def _pair_scores(self, X: Contexts, offers: Candidates) -> Array:
+        raise NotImplementedError
+
+    def _on_pairs(self, rows: Any, allowed: Any, features: Any) -> tuple[Candidates, Array] | None:
+        """The candidates and their scores, or None if this policy's actions have no features."""
+        if not self.n_action_features and features is None:
+            return None
+        X, offers = self._offers(rows, allowed, features)
+        scores = [self._pair_scores(X[s], offers[s]) for s in offers.blocks(forward.PAIRS)]
+        return offers, np.concatenate(scores, axis=None)
+
+    def _offers(self, rows: Any, allowed: Any, features: Any) -> tuple[Contexts, Candidates]:
+        """The contexts and the candidates of a log, of a reader's rows, or of arrays."""
+        names, k = self.names, self.n_action_features
+        of_actions = names.of_actions or Names()
+        if not k:
+            raise ValueError("action_features: this policy's log had none. Leave them out.")
+        if isinstance(rows, BanditLog) and rows.n_action_features and features is None:
+            F = of_actions.columns(rows.candidates.features, rows.names.of_actions or Names())
+            X, offers = self._plain(rows), replace(rows.candidates, features=F)
+        elif features is None and (read := getattr(names.encoder, "events", None)):
+            X, offers = read(rows)
+        elif features is None and self.catalogue is None:
+            raise ValueError(
+                "action_features: this policy scores each row's own candidates. Give it their "
+                "features, with shape (rows, candidates, k), or a log that has them."
+            )
+        else:
+            X, F = self._plain(rows), self.catalogue
+            F = F if features is None else of_actions.contexts(features)
+            offered = rows.allowed if isinstance(rows, BanditLog) else None
+            first, allowed = (allowed, None) if offered is None else (offered, allowed)
+            offers = Candidates.of(first, F, X.shape[0])
+        if (width := offers.features.shape[1]) != k:
+            raise ValueError(f"action_features: got {width} an action. Give the log's {k}.")
+        return X, offers if allowed is None else offers.only(allowed)
 
     def _plain(self, contexts: Any) -> Contexts:
         """Contexts in any form, as an array with the training log's features."""
@@ -87,13 +144,19 @@ class Wrapper:
 class PolicyWrapper(Wrapper):
     """The answers of a stochastic `Policy`. The allowed actions share the probability."""
 
-    def predict_proba(self: Any, contexts: Any, allowed: Any = None) -> Array:
+    def predict_proba(
+        self: Any, contexts: Any, allowed: Any = None, action_features: Any = None
+    ) -> Array:
         """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
+        if scored := self._on_pairs(contexts, allowed, action_features):
+            return scored[0].table(scored[0].softmax(scored[1])[0])
         proba = self._in_blocks(self._proba, contexts, allowed)
         return proba @ all_label_vectors(self.n_labels) if self._lists_vectors else proba
 
     def predict_joint_proba(self: Any, contexts: Any, allowed: Any = None) -> Array:
         """(n, n_actions) probabilities, with a column for each of `all_label_vectors`."""
+        if not self.n_labels:
+            return self.predict_proba(contexts, allowed)
         proba = self._in_blocks(self._proba, contexts, allowed)
         return joint_from_marginals(proba) if self.factorized else proba
 
@@ -104,6 +167,11 @@ class PolicyWrapper(Wrapper):
 
     def prepare(self: Any, log: BanditLog) -> tuple[Callable[..., forward.Forward], Any]:
         """`self.forward` and `self.batch(log)`, or whatever must stand in for them on this log."""
+        if self.n_action_features:
+            check_log(log)
+            X, offers = self._offers(log, None, None)
+            batch = forward.PairBatch(self, X, offers, log.actions)
+            return partial(forward.forward_pairs, self, every_action=log.losses.ndim == 2), batch
         if getattr(log, "names", None) is not self.names:  # not a part of the training log
             log = self._matched(log)
         batch = self.batch(log)
@@ -131,6 +199,9 @@ class PolicyWrapper(Wrapper):
         best = proba.argmax(axis=1)
         return all_label_vectors(self.n_labels)[best] if self.n_labels else best
 
+    def _pair_scores(self: Any, X: Contexts, offers: Candidates) -> Array:
+        return self.scores(self.w, self.features(X, offers))[0]
+
     def _blocks(self, n: int) -> list[slice]:
         return forward.blocks(self, n)
 
@@ -151,6 +222,9 @@ class PolicyWrapper(Wrapper):
             if len(unknown := np.unique(log.actions[matched.actions < 0])):
                 new = listing([(log.names.actions or ())[y] for y in unknown])
                 raise ValueError(f"actions: this policy has no score for {new}. Start a new one.")
+        if log.candidates:
+            mask = mask_for(self.names, self.n_actions, log)
+            matched.candidates = Candidates.of(mask, None, len(log))
         matched.distinct = self._plain(self.names.columns(table, log.names)), ids
         return matched
 
@@ -158,6 +232,7 @@ class PolicyWrapper(Wrapper):
 def decide(policy: Any, names: Names, rows: Any, X: Any, allowed: Any) -> Array:
     """The policy's action on each of `rows`, whose contexts are X. `allowed` goes by `names`."""
     if names.actions is None or names.encoder is None:  # the answer is a number or a label vector
+        X = rows if isinstance(rows, BanditLog) and rows.candidates else X
         return policy.predict(X) if allowed is None else policy.predict(X, allowed=allowed)
     shape = as_contexts(X).shape[0], len(names.actions)
     mask = allowed_mask(names, rows, allowed, shape, numbers_are_names=True)

@@ -26,9 +26,8 @@ class Learner(Wrapper, BaseEstimator):
         return -held_out_score(log, self)
 
     def _remember(self, log: BanditLog) -> None:
-        self.names_, self.n_features = log.names, log.n_features
-        self.n_actions, self.n_labels = log.n_actions, log.n_labels
-        self.seen = (log.fingerprints,)
+        self.names_, self.seen = log.names, (log.fingerprints,)
+        self._describe(log)
 
 
 class HoldsPolicy(Learner):
@@ -44,13 +43,30 @@ class HoldsPolicy(Learner):
     def seen(self) -> tuple[Array, ...]:  # type: ignore[override]
         return self._fitted().seen
 
-    def predict(self, contexts: Any, allowed: Any = None) -> Array:
-        """The most probable action for each context, of those that the mask `allowed` leaves."""
-        return self._fitted().predict(contexts, allowed)
+    @property
+    def n_actions(self) -> int:  # type: ignore[override]
+        return self._fitted().n_actions
 
-    def predict_proba(self, contexts: Any, allowed: Any = None) -> Array:
+    @property
+    def n_action_features(self) -> int:  # type: ignore[override]
+        return self._fitted().n_action_features
+
+    def predict(self, contexts: Any, allowed: Any = None, action_features: Any = None) -> Array:
+        """The most probable action for each context, of those that the mask `allowed` leaves.
+
+        `action_features` are as in `BanditLog`. A log in place of `contexts` brings both.
+        """
+        return self._fitted().predict(contexts, allowed, action_features)
+
+    def predict_proba(
+        self, contexts: Any, allowed: Any = None, action_features: Any = None
+    ) -> Array:
         """(n, n_actions) probabilities or, for label vectors, (n, labels) marginals."""
-        return self._fitted().predict_proba(contexts, allowed)
+        return self._fitted().predict_proba(contexts, allowed, action_features)
+
+    def decide(self, rows: Any, allowed: Any = None, action_features: Any = None) -> Array:
+        """As `predict`, but actions go by the log's names for them, in `allowed` too."""
+        return self._fitted().decide(rows, allowed, action_features)
 
     def predict_joint_proba(self, contexts: Any, allowed: Any = None) -> Array:
         """(n, n_actions) probabilities, with a column for each of `all_label_vectors`."""

@@ -5,17 +5,20 @@ from typing import Any, Self
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
+from .._candidates import Candidates
 from .._checks import Array, Contexts
 from ..log import BanditLog, check_log
 from ..policies import NetworkPolicy
 from .base import Learner
 from .doubly_robust import fill_in
 from .optimizers import train_batch
+from .pair_model import PairRegressor
 from .regressors import Inputs
 from .safeguards import choose_clip, imitation
 
 _MOST_ROWS = 20_000  # more rows would take a network or a forest much longer, and change it little
 _MOST_CELLS = 2_000_000  # and so would more losses to fill in, where actions are many
+_MOST_PAIRS = 50_000  # or more candidates, where each has features of its own
 
 
 class _Greedy(Learner):
@@ -67,6 +70,9 @@ class GreedyLogger(_Greedy):
     def _scores(self, X: Contexts) -> Array:
         return -self.copy_.predict_proba(X)
 
+    def _pair_scores(self, X: Contexts, offers: Candidates) -> Array:
+        return self.copy_.scores(self.copy_.w, self.copy_.features(X, offers))[0]
+
 
 class DoublyRobustTrees(_Greedy):
     """Trees fill in the hidden losses, and a forest learns which action's is least (lesson 11)."""
@@ -75,15 +81,29 @@ class DoublyRobustTrees(_Greedy):
         log = _sample(log)
         self.inputs_, leaf = Inputs(log), round(len(log) ** 0.4)
         trees = ExtraTreesRegressor(10, min_samples_leaf=leaf, random_state=0)
-        trees.max_features = min(max(1, log.n_features), 30)  # a text has thousands
+        width = log.n_features + log.n_action_features
+        trees.max_features = min(max(1, width), 30)  # a text has thousands
         table = fill_in(log, trees, choose_clip("auto", log), folds=2)
-        table -= table.mean(axis=1, keepdims=True)  # only the differences between actions matter
-        self.forest_ = trees.set_params(n_estimators=40).fit(self.inputs_(log.contexts), table)
+        trees.set_params(n_estimators=40)
+        # Only the differences between actions matter, so each row's mean is taken off.
+        if log.n_action_features:
+            losses = table[(offers := log.candidates).rows, offers.actions]
+            losses -= (offers.total(losses) / offers.counts)[offers.rows]
+            trees.min_samples_leaf = round(leaf * offers.counts.mean())
+            self.forest_: Any = PairRegressor(trees, log.contexts, offers, losses, products=False)
+        else:
+            table -= table.mean(axis=1, keepdims=True)
+            self.forest_ = trees.fit(self.inputs_(log.contexts), table)
 
     def _scores(self, X: Contexts) -> Array:
         return self.forest_.predict(self.inputs_(X))
 
+    def _pair_scores(self, X: Contexts, offers: Candidates) -> Array:
+        return -self.forest_.losses(X, offers)
+
 
 def _sample(log: BanditLog) -> BanditLog:
     most = min(_MOST_ROWS, _MOST_CELLS // log.n_actions)
-    return log[np.random.default_rng(0).permutation(len(log))[:most]]
+    if log.n_action_features:
+        most = int(_MOST_PAIRS // log.n_allowed.mean()) + 5
+    return log[np.random.default_rng(0).permutation(len(log))[:most]].packed()

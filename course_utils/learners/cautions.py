@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import z_score
 from .._checks import Array, warn
+from ..estimators import importance_weights
 from ..log import BanditLog
 from ..objectives import ObjectiveFunction
 from ..policies import Policy
@@ -57,16 +58,20 @@ def warn_if_rarely_logged(log: BanditLog, model: Any) -> None:
     if log.n_labels:  # any one label vector is rare, but a model learns from each of its labels
         return
     # Every action's model predicts every row, so a large log is judged on a sample.
-    log = log[:: max(1, len(log) // max(2000, 2**24 // len(np.unique(log.actions))))]
-    chosen_actions = model.predict(log.contexts)
-    rho = (log.actions == chosen_actions) / log.propensities
+    scored = log.n_allowed.mean() if log.n_action_features else len(np.unique(log.actions))
+    log = log[:: max(1, len(log) // max(2000, int(2**24 // scored)))]
+    if log.n_action_features:  # every row teaches the one model, which has more coefficients
+        rho, rows = importance_weights(log, model), np.array(len(log) / log.n_action_features)
+    else:
+        chosen = model.predict(log)
+        rho = (log.actions == chosen) / log.propensities
+        rows = np.bincount(log.actions, minlength=log.n_actions)[chosen]
     z, worth = _difference(log, rho)
     # The logger seldom takes them in such contexts: a row on which it agrees stands for ρ contexts.
-    rare = log.propensities < 0.25 / log.n_actions
+    rare = log.propensities < 0.25 / log.n_allowed
     unseen = rare.any() and rho[~rare].sum() < 0.4 * len(log) and (z > -3 or worth < 100)
     # Or a small log shows them under ten times for each coefficient of a linear model.
     needed = 10 * (1 + log.distinct[0].shape[1]) if len(log) < 1000 else 0
-    rows = np.bincount(log.actions, minlength=log.n_actions)[chosen_actions]
     if unseen or np.median(rows) < needed:
         _warn(
             "This policy may be worse than the logger. It mostly picks actions that the log barely "

@@ -29,7 +29,8 @@ class POEM(Safeguarded):
             `translation=0, standardize=False`.
         loss_model: for "dr", a scikit-learn regressor, as in `ModelTheWorld`. It is cross-fitted.
         solver: "lbfgs" on the whole log, or "sgd" on minibatches of a majorised objective.
-        feature_map: Φ, as in `FeatureMapPolicy`. The default is x ⊗ y, with a constant feature.
+        feature_map: Φ, as in `FeatureMapPolicy`. The default is x ⊗ y, with a constant feature;
+            if actions have features, those take the place of y.
         translation: b, taken off every loss. "auto" is the mean loss.
         clip: M, the cap on the weights, or None. "auto" is 100, or √n if that is more.
         start: "logger" starts at a refit of the logger, and λ2 shrinks w towards that;
@@ -118,7 +119,8 @@ class BanditNet(Safeguarded):
             if self.learning_rate is None:
                 # Adam moves every weight by about the same step, and a unit adds up all of its
                 # inputs' moves: a rate that suits two features swamps a network that sees pictures.
-                options["learning_rate"] = 0.04 / max(2, policy.n_features) ** 0.5
+                inputs = policy.n_features + policy.n_action_features
+                options["learning_rate"] = 0.04 / max(2, inputs) ** 0.5
             check_count("batch_size", self.batch_size)
             epochs = max(2, 100 // -(-len(log) // self.batch_size))  # about 100 steps at least
             refit = options | {"epochs": epochs}

@@ -31,8 +31,11 @@ def cross_fit(
     for fold in range(folds):
         with quietly():  # its own policy is never used
             model = ModelTheWorld(regressor).fit(log[fold_of != fold])
-        used, places = np.unique(ids[fold_of == fold], return_inverse=True)
-        predicted[fold_of == fold] = model.predict_losses(contexts[used])[places]
+        if log.n_action_features:
+            predicted[fold_of == fold] = model.predict_losses(log[fold_of == fold])
+        else:
+            used, places = np.unique(ids[fold_of == fold], return_inverse=True)
+            predicted[fold_of == fold] = model.predict_losses(contexts[used])[places]
     return predicted
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import Array, Contexts, check_choice, check_clip, check_number, require
-from ..log import BanditLog, check_log
+from ..log import BanditLog, check_fixed_actions, check_log
 from . import doubly_robust
 from .base import Learner
 from .policy_class import PolicyClass, actions_of, matched_sums, unit_errors
@@ -47,6 +47,7 @@ class CRM(Learner):
         check_log(log, y)
         if log.n_labels:
             raise ValueError("actions: got label vectors. Number them from 0, or use POEM.")
+        check_fixed_actions(log, type(self).__name__)
         b: Any = log.losses.mean() if self.translation == "auto" else self.translation
         check_number("translation", b)
         check_number("variance_penalty", self.variance_penalty, 0)

@@ -5,10 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from .._candidates import Candidates
 from .._checks import Array, Contexts
 from ..log import BanditLog, check_log
 from .base import Learner
 from .cautions import warn_if_rarely_logged
+from .pair_model import pair_model
 from .regressors import Inputs, LabelVectorModel, default_ridge
 
 
@@ -16,7 +18,8 @@ class ModelTheWorld(Learner):
     """Fit any scikit-learn `regressor` to the logged losses (ridge regression by default).
 
     Single actions get one regressor each; one that was never logged is never chosen. Label
-    vectors share one regressor, on the features x, y and x ⊗ y. Propensities are not used.
+    vectors share one regressor, on the features x, y and x ⊗ y. So do actions that have features,
+    which take the place of y: then a new action can be chosen. Propensities are not used.
     """
 
     def __init__(self, regressor: Any = None) -> None:
@@ -25,15 +28,22 @@ class ModelTheWorld(Learner):
     def fit(self, log: BanditLog, y: Any = None) -> Self:
         """Fit the loss model."""
         check_log(log, y)
-        self.model_ = (LabelVectorModel if log.n_labels else ModelPerAction)(log, self.regressor)
+        kind = LabelVectorModel if log.n_labels else ModelPerAction
+        self.model_: Any = (pair_model if log.n_action_features else kind)(log, self.regressor)
+        self.worst_loss_ = log.losses.max()
         self._remember(log)
         warn_if_rarely_logged(log, self)
         return self
 
-    def predict_losses(self, contexts: Any) -> Array:
-        """(n, n_actions) predicted losses. An action never logged gets the worst logged loss."""
+    def predict_losses(self, contexts: Any, action_features: Any = None) -> Array:
+        """(n, n_actions) predicted losses. An action with no prediction gets the worst logged."""
+        if scored := self._on_pairs(contexts, None, action_features):
+            return scored[0].table(-scored[1], self.worst_loss_)
         X = self._plain(contexts)
         return self.model_.losses(X)
+
+    def _pair_scores(self, X: Contexts, offers: Candidates) -> Array:
+        return -self.model_.losses(X, offers)
 
     def _predict(self, X: Contexts, allowed: Array | None) -> Array:
         every = np.broadcast_to(True, (X.shape[0], self.n_labels or self.n_actions))

@@ -95,7 +95,7 @@ class _PairRidge:
 
     def __init__(self, log: BanditLog) -> None:
         self.mean, signs = log.losses.mean(), _signs(log.actions)
-        self.features = Standardized(log, length=1)
+        self.features = Standardized(log.distinct[0], length=1)
         self.features.factor[-1] = 10  # a large constant, so that base rates are hardly shrunk
         X, ids = self.features(log.distinct[0]), log.distinct[1]
         shape = X.shape[1], signs.shape[1]

@@ -102,6 +102,7 @@ class _Trainer:
             self.options["optimizer"] = train_minibatch
         self.start = learner._start(log, self.options)
         if learner.objective == "dr":
+            self.log = log = log.packed()
             self.predicted = doubly_robust.predictions(
                 log, learner.loss_model, learner.random_state
             )

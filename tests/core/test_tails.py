@@ -14,7 +14,7 @@ from course_utils.health import check_health
 
 
 def standardized(X):
-    return Standardized(BanditLog(X, *np.ones((3, X.shape[0]))), length=1)
+    return Standardized(X, length=1)
 
 
 def one_cell(x):
@@ -80,4 +80,4 @@ def test_the_poem_studys_features_are_not_touched(name, real_data):
     real_data(name)
     log, _ = logged(name, 0)
     for part in (log, *(log.split(0.25, seed)[0] for seed in range(10))):
-        assert Standardized(part, 1).tails is None
+        assert Standardized(part.distinct[0], 1).tails is None
