@@ -98,9 +98,9 @@ def report(dataset: str) -> None:
         print(f"  {len(log):>9,} rows, 10 iterations: {traced(ours, log, 10)}")
 
 
-def many_actions(n: int, n_actions: int) -> tuple[BanditLog, Callable[[Any], float]]:
+def many_actions(n: int, n_actions: int, seed: int = 0) -> tuple[BanditLog, Callable[[Any], float]]:
     """Clicks on 20 features, under a logger that is half right; and a policy's true risk."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X, new = rng.normal(size=(n, 20)), rng.normal(size=(2000, 20))
     truth, error = rng.normal(size=(2, 20, n_actions)) / 20**0.5
     actions, p = np.empty(n, dtype=int), np.empty(n)

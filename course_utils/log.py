@@ -162,7 +162,7 @@ class BanditLog(Traceable, WithCandidates):
         part.units = None if self.units is None else self.units[rows]
         part.times = None if self.times is None else self.times[rows]
         part.candidates = self.candidates and self.candidates[rows]
-        for stale in "distinct", "groups":
+        for stale in "distinct", "groups", "batches":
             vars(part).pop(stale, None)
         return part
 

@@ -57,6 +57,16 @@ class _Implicit:
         return _Implicit(self.X[rows], self.centre, self.factor)
 
 
+def single(inputs: Contexts) -> Contexts:
+    """A policy's inputs in single precision, which halves the time of a product."""
+    if not isinstance(inputs, _Implicit):
+        return inputs.astype(np.float32)
+    if sparse.issparse(inputs.X):  # centring it afterwards needs all the digits
+        return inputs
+    X = np.column_stack([inputs.X, np.ones(len(inputs.X))])
+    return ((X - inputs.centre) * inputs.factor).astype(np.float32)
+
+
 def has_unit_rows(X: Contexts) -> bool:
     """Rows of length 1, such as TF-IDF vectors, were scaled on purpose: keep their balance."""
     return np.allclose(row_norms(X), 1, atol=1e-3)

@@ -42,6 +42,8 @@ def _as_mask(allowed: Any, actions: Any, shape: tuple[int, int], numbers_are_nam
                 f"{listing(actions)}."
             )
         allowed, numbers_are_names = np.array([allowed[keys[j]] for j in source]).T, False
+    if getattr(allowed, "dtype", None) == np.dtype(bool) and allowed.shape == shape:
+        return np.asarray(allowed)
     lists = _each_row(allowed)
     mask = _zeros_and_ones(lists, shape[1])
     if mask is None and (numbers_are_names or any(isinstance(cell, str) for cell in lists[0])):

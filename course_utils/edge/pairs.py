@@ -3,7 +3,7 @@
 Each class is called with some rows' contexts and candidates, and gives a row for each pair.
 """
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +12,7 @@ from .._arrays import as_features
 from .._candidates import Candidates
 from .._checks import Array, Contexts, as_contexts
 from ..log import BanditLog
-from .features import FeatureMap, Standardized, has_unit_rows, with_constant
+from .features import FeatureMap, Standardized, has_unit_rows, single, with_constant
 
 MOST_WEIGHTS = 5_000_000  # L-BFGS keeps about 30 numbers for each
 _SAMPLE = 100_000  # pairs enough to say how large a feature is
@@ -71,6 +71,10 @@ class _Product:
     def __matmul__(self, w: Array) -> Array:
         W = w.reshape(self.sides)
         return self.picks @ (self.first @ (W if self.by_context else W.T)).reshape(-1, 1)
+
+    def astype(self, dtype: Any) -> Self:
+        self.first, self.picks = single(self.first), self.picks.astype(dtype)
+        return self
 
     @property
     def T(self) -> "_Transposed":

@@ -167,19 +167,28 @@ class PolicyWrapper(Wrapper):
 
     def prepare(self: Any, log: BanditLog) -> tuple[Callable[..., forward.Forward], Any]:
         """`self.forward` and `self.batch(log)`, or whatever must stand in for them on this log."""
+        check_log(log)
+        if log.batches is None:
+            return self._prepare(log, float)
+        if (key := (self.features, log.losses.ndim)) not in log.batches:
+            log.batches[key] = self._prepare(log, np.float32 if forward.is_large(log) else float)
+        return log.batches[key]
+
+    def _prepare(self: Any, log: BanditLog, dtype: Any) -> tuple[Callable[..., Any], Any]:
+        every_action = log.losses.ndim == 2  # a loss for each, for doubly robust training
         if self.n_action_features:
-            check_log(log)
             X, offers = self._offers(log, None, None)
-            batch = forward.PairBatch(self, X, offers, log.actions)
-            return partial(forward.forward_pairs, self, every_action=log.losses.ndim == 2), batch
-        if getattr(log, "names", None) is not self.names:  # not a part of the training log
-            log = self._matched(log)
-        batch = self.batch(log)
-        if log.losses.ndim == 2:  # a loss for every action, for doubly robust training
+            batch = forward.PairBatch(self, X, offers, log.actions, dtype)
+            return partial(forward.forward_pairs, self, every_action=every_action), batch
+        # A part of the training log needs no matching.
+        batch = self.batch(log if log.names is self.names else self._matched(log))
+        if every_action:
             return partial(forward.forward_every_action, self), batch
-        large = batch.inputs.shape[0] * self.n_scores > forward.WHOLE
-        if (large and not self.factorized) or isinstance(batch.inputs, features.Afresh):
-            return partial(forward.forward_by_blocks, self), batch
+        afresh = isinstance(batch.inputs, features.Afresh)
+        large = batch.inputs.shape[0] * self.n_scores > forward.WHOLE or dtype is np.float32
+        if afresh or (large and not self.factorized):
+            cut = forward.Blocks(self, batch, float if afresh else dtype)
+            return partial(forward.forward_by_blocks, self), cut
         return self.forward, batch
 
     @property
@@ -207,7 +216,6 @@ class PolicyWrapper(Wrapper):
 
     def _matched(self, log: BanditLog) -> BanditLog:
         """Another log, with its features and its actions in this policy's order."""
-        check_log(log)
         named = self.names.actions and log.names.actions
         if log.n_labels != self.n_labels or not (named or log.n_actions <= self.n_actions):
             raise ValueError(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
-from .._checks import check_count
 from ..edge.features import FeatureMap
 from ..log import BanditLog
 from ..objectives import ObjectiveFunction
@@ -41,7 +40,8 @@ class POEM(Safeguarded):
         standardize: rescale the features and losses, so that their units do not matter, and
             compress a feature that has a wild cell or a very long tail.
         max_iter: the most iterations of "lbfgs".
-        epochs, batch_size, learning_rate: for "sgd", as in `train_minibatch`.
+        epochs, batch_size, learning_rate: for "sgd", as in `train_minibatch`. A large log gets
+            larger minibatches and fewer epochs, unless you set them.
         random_state: seeds the held-out split and the minibatches.
         callback: called with (step, objective) during training.
 
@@ -86,7 +86,7 @@ class IPSLearner(POEM):
     loss_model: None = field(default=None, init=False)
     solver: str = field(default="lbfgs", init=False)
     epochs: None = field(default=None, init=False)
-    batch_size: int = field(default=128, init=False)
+    batch_size: None = field(default=None, init=False)
     learning_rate: float = field(default=0.2, init=False)
 
 
@@ -121,8 +121,9 @@ class BanditNet(Safeguarded):
                 # inputs' moves: a rate that suits two features swamps a network that sees pictures.
                 inputs = policy.n_features + policy.n_action_features
                 options["learning_rate"] = 0.04 / max(2, inputs) ** 0.5
-            check_count("batch_size", self.batch_size)
-            epochs = max(2, 100 // -(-len(log) // self.batch_size))  # about 100 steps at least
+            epochs = max(
+                2, 100 // -(-len(log) // options["batch_size"])
+            )  # about 100 steps at least
             refit = options | {"epochs": epochs}
         if self.start == "logger":
             refit_logger(policy, log, **refit)

@@ -5,17 +5,18 @@ from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
-from .._checks import check_choice, check_clip, refuse_unused
+from .._checks import Array, check_choice, check_clip, refuse_unused
+from ..edge.forward import for_many_fits, is_large
 from ..estimators import importance_weights
 from ..log import BanditLog, check_log
 from ..objectives import DoublyRobust, Objective, ObjectiveFunction
 from ..policies import Policy
 from . import cautions, doubly_robust, safeguards
 from .base import HoldsPolicy
-from .optimizers import Callback, train_batch, train_minibatch
+from .optimizers import Callback
 from .poem import OWN_OBJECTIVE
-from .selection import Settings, cautious_search
-from .settings import Setting, refuse_for_solver, values_to_try
+from .selection import Grid, Settings, cautious_search
+from .settings import Setting, refuse_for_solver, solver_options, values_to_try
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +35,7 @@ class Safeguarded(HoldsPolicy, ABC):
     standardize: bool = True
     max_iter: int = 100
     epochs: int | None = None
-    batch_size: int = 128
+    batch_size: int | None = None
     learning_rate: float | None = None
     random_state: int | None = 0
     callback: Callback | None = None
@@ -49,13 +50,16 @@ class Safeguarded(HoldsPolicy, ABC):
         grid = values_to_try(self, {"variance_penalty": penalties, **self._auto(log)}, log)
         settings = {name: values[0] for name, values in grid.items()}
         table: list[Settings] = []
+        head_start: Any = 0.0
         if max(map(len, grid.values())) > 1:
             rows, held_out = log.split(0.25, self.random_state)
-            scoring = self._scoring(held_out)
-            settings, rho, table = cautious_search(_Trainer(self, rows), grid, held_out, **scoring)
+            trial, scoring = _Trainer(self, rows, trial=is_large(log)), self._scoring(held_out)
+            search = _search_while_gaining if is_large(log) else cautious_search
+            settings, rho, table = search(trial, grid, for_many_fits(held_out), **scoring)
             cautions.warn_unless_better(held_out, rho)
+            head_start = trial.progress(**settings)
 
-        train = _Trainer(self, log)
+        train = _Trainer(self, log, head_start=head_start)
         self.policy_ = train(**settings)
         if callable(self.objective):
             cautions.warn_if_flat(self.objective, train.scaled, train.start, self.policy_)
@@ -90,16 +94,36 @@ class Safeguarded(HoldsPolicy, ABC):
         refuse_for_solver(self, *unused)
 
 
-class _Trainer:
-    """Trains on one log with any settings. What all the settings share is worked out once."""
+def _search_while_gaining(
+    train: "_Trainer", grid: Grid, held_out: BanditLog, **scoring: Any
+) -> tuple[Settings, Array, list[Settings]]:
+    """`cautious_search` from the largest λ2 down, until two in a row bring no gain.
 
-    def __init__(self, learner: Safeguarded, log: BanditLog) -> None:
-        self.learner, self.log, self.trained = learner, log, dict[Any, Policy]()
-        self.options: Settings = {"optimizer": train_batch, "max_iter": learner.max_iter}
-        if learner.solver == "sgd":
-            names = "epochs", "batch_size", "learning_rate", "random_state"
-            self.options = {name: getattr(learner, name) for name in names}
-            self.options["optimizer"] = train_minibatch
+    The smaller ones are the slowest to train, and the likeliest to win by luck.
+    """
+    found, scores = [], []
+    for lambda2 in sorted(grid["l2_penalty"], reverse=True):
+        found.append(cautious_search(train, {**grid, "l2_penalty": [lambda2]}, held_out, **scoring))
+        scores.append(min(row["score"] for row in found[-1][2]))
+        if (best := scores.index(min(scores))) < len(scores) - 2:
+            break
+    return *found[best][:2], [row for _, _, table in found for row in table]
+
+
+class _Trainer:
+    """Trains on one log with any settings. What all the settings share is worked out once.
+
+    On a large log, the search's fits are short trials. With L-BFGS each goes on from where the
+    last one stopped, and the final fit has the winner's `head_start`.
+    """
+
+    def __init__(
+        self, learner: Safeguarded, log: BanditLog, trial: bool = False, head_start: Any = 0.0
+    ) -> None:
+        self.log = log = for_many_fits(log)
+        self.learner, self.trained, self.head_start = learner, dict[Any, Policy](), head_start
+        self.goes_on = trial and learner.solver == "lbfgs"
+        self.options = solver_options(learner, log, trial)
         self.start = learner._start(log, self.options)
         if learner.objective == "dr":
             self.log = log = log.packed()
@@ -113,10 +137,19 @@ class _Trainer:
         key = variance_penalty, l2_penalty, translation
         if key not in self.trained:  # one fit serves every temperature
             self.trained[key] = self._train(*key)
+            self.head_start = self.progress(*key)
         return safeguards.cool(self.trained[key], temperature)
+
+    def progress(
+        self, variance_penalty: float, l2_penalty: float, translation: float, temperature: float = 1
+    ) -> Any:
+        """How far these settings took w from the start, if another fit is to go on from there."""
+        policy = self.trained[variance_penalty, l2_penalty, translation]
+        return policy.w - self.start.w if self.goes_on else 0.0
 
     def _train(self, lambda1: float, lambda2: float, b: float) -> Policy:
         learner, policy, options = self.learner, copy.copy(self.start), dict(self.options)
+        policy.w = policy.w + self.head_start
         log, unit = safeguards.rescale(self.log, b, learner.standardize)  # b is now 0
         self.scaled, self.history = log, safeguards.History(learner.callback, unit, b)
         M = safeguards.choose_clip(learner.clip, log)

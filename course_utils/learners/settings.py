@@ -1,13 +1,16 @@
 """What a learner's settings may be, and what is tried when one is a list or "auto"."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._checks import check_number, refuse_unused
+from .._checks import check_count, check_number, refuse_unused
+from ..edge.forward import is_large
 from ..log import BanditLog
 from .cautions import warn_of_few_rows
+from .optimizers import train_batch, train_minibatch
 
 Setting: TypeAlias = float | Sequence[float] | str  # a value, values to try, or "auto"
 ROWS_TO_SEARCH = 40  # a smaller log cannot spare rows to choose settings on
@@ -28,6 +31,21 @@ def values_to_try(
         warn_of_few_rows(log)
         return {name: [values[len(values) // 2]] for name, values in grid.items()}
     return grid
+
+
+def solver_options(learner: Any, log: BanditLog, trial: bool) -> dict[str, Any]:
+    """The optimiser and its options. A `trial` need only show which settings are promising."""
+    if learner.solver == "lbfgs":
+        check_count("max_iter", most := learner.max_iter)
+        return {"optimizer": train_batch, "max_iter": min(most, 20) if trial else most}
+    epochs, size, large = learner.epochs, learner.batch_size, trial or is_large(log)
+    if size is None:  # a large log gets larger minibatches, and not more of them
+        size = max(128, len(log) // 200) if large else 128
+    check_count("batch_size", size)
+    if large and epochs is None:
+        epochs = min(20, math.ceil((800 if trial else 3000) * size / len(log)))
+    options = {name: getattr(learner, name) for name in ("learning_rate", "random_state")}
+    return options | {"optimizer": train_minibatch, "epochs": epochs, "batch_size": size}
 
 
 def refuse_for_solver(learner: Any, *names: str) -> None:
