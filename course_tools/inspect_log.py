@@ -9,10 +9,16 @@ from fractions import Fraction
 from course_utils.formats import read_log
 from course_utils.health import check_health
 
-_ROLES = ("action", "loss", "reward")
-_ORIGIN = {"unit": "whom each row belongs to", "time": "when each row happened"}
+_ROLES = {role: f"holds the {role}" for role in ("action", "loss", "reward")}
+_ROLES["chosen"] = "marks each event's chosen candidate"
+_ORIGIN = {
+    "unit": "whom each row belongs to",
+    "time": "when each row happened",
+    "event": "which event a row is a candidate of",
+}
 _LISTS = {
     "context": "the columns that a policy may see (default: the others)",
+    "action_features": "the columns that describe a candidate (default: those that vary in events)",
     "categorical": "columns whose numbers are codes, not amounts",
     "action_names": "every action, if some were never logged",
 }
@@ -27,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a CSV, TSV, JSON Lines, Parquet, xlsx or Vowpal Wabbit file",
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    for role in _ROLES:
-        parser.add_argument(f"--{role}", metavar="COLUMN", help=f"the column that holds the {role}")
+    for role, meaning in _ROLES.items():
+        parser.add_argument(f"--{role}", metavar="COLUMN", help=f"the column that {meaning}")
     parser.add_argument(
         "--propensity",
         nargs="+",
@@ -56,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
     def as_flags(text: str) -> str:
         """Messages name Python's keywords. Here they are flags."""
-        text = re.sub(r"`(unit|time)=False`", r"--no-\1", text)
+        text = re.sub(r"`(unit|time|event)=False`", r"--no-\1", text)
         keyword = rf"`({'|'.join(options)})(=[^`]+)?`"
         return re.sub(
             keyword, lambda m: f"--{m[1].replace('_', '-')} {(m[2] or '')[1:]}".strip(), text
@@ -71,6 +77,8 @@ def run(args: argparse.Namespace) -> None:
     health = replace(health, notes=notes, warnings=warnings)
     if args.json:
         report = {name: getattr(health, name) for name in (*_FIELDS, "warnings", "notes")}
+        if log.names.of_actions:  # the actions are then positions in an event
+            report["action_features"] = log.names.of_actions.features
         print(json.dumps({"version": 1, **report, "action_names": log.action_names}, indent=2))
     else:
         print(health)

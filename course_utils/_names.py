@@ -27,6 +27,9 @@ class Encoder(Protocol):
 
     def transform(self, rows: Any) -> Contexts: ...
 
+    def events(self, rows: Any, of_actions: Any) -> tuple[Contexts, Any]:
+        """Each event's context, and the `Candidates`, whose features `of_actions` encodes."""
+
     def is_zero_if_absent(self, feature: str) -> bool:
         """True of `city=Bern` in a file that has cities, but nobody from Bern."""
 
@@ -84,6 +87,16 @@ class Names:
         for row in (rows := rows if records else [rows]):
             self._require(list(row))
         return np.vstack([np.column_stack([row[name] for name in self.features]) for row in rows])
+
+    def events(self, rows: Any) -> tuple[Contexts, Any] | None:
+        """The contexts and the `Candidates` of new rows, if a reader made this log of such rows."""
+        of_actions = self.of_actions and self.of_actions.encoder
+        encoded = hasattr(rows, "n_action_features") or (
+            isinstance(rows, np.ndarray) and rows.ndim > 1
+        )
+        if self.encoder and of_actions and not encoded:
+            return self.encoder.events(rows, of_actions)
+        return None
 
     def columns(self, X: Contexts, theirs: "Names") -> Contexts:
         """Another log's contexts, with our features in our order."""

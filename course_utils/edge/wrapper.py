@@ -100,8 +100,8 @@ class Wrapper:
         if isinstance(rows, BanditLog) and rows.n_action_features and features is None:
             F = of_actions.columns(rows.candidates.features, rows.names.of_actions or Names())
             X, offers = self._plain(rows), replace(rows.candidates, features=F)
-        elif features is None and (read := getattr(names.encoder, "events", None)):
-            X, offers = read(rows)
+        elif features is None and (events := names.events(rows)):
+            X, offers = events
         elif features is None and self.catalogue is None:
             raise ValueError(
                 "action_features: this policy scores each row's own candidates. Give it their "

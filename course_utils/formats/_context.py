@@ -10,10 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from .._arrays import dense
+from .._candidates import Candidates
 from .._checks import Array, listing
 from .._names import GAP, column_key
 from ._cells import distinct, flatten, loosely, parse_numbers, refuse, tidy
-from ._named_log import USUAL_NAMES, Options, column, keys
+from ._events import Events
+from ._named_log import USUAL_NAMES, keys, numbered
 from ._who_and_when import DATE, MAX_CODES, rank
 
 _SAMPLE = 1000  # so many cells tell a column's kind
@@ -41,17 +43,18 @@ class ColumnEncoder:
     categories: dict[str, list[str]] = field(default_factory=dict)
     gaps: set[str] = field(default_factory=set)  # columns that were empty on some row
     ignored: dict[str, list[str]] = field(default_factory=dict)  # a later file's new categories
+    ignores_new: bool = False  # True of the candidates' features, since new ones keep coming
 
-    ignores_new = False
-
-    def fit(self, frame: pd.DataFrame, origin: list[str], given: Options, notes: list[str]) -> None:
-        """Choose the features. `frame` lacks the feedback, and `origin` says who and when."""
-        codes, listed = _columns(frame, given, "categorical"), _columns(frame, given, "context")
+    def fit(
+        self, frame: Any, origin: list[str], codes: list[str], listed: Any, notes: list
+    ) -> None:
+        """Choose the features, unless they are `listed`. `origin` says who and when."""
+        option = "action_features" if self.ignores_new else "context"
         unfit = {*_RESERVED, *origin, *frame.filter(regex="^unnamed")}.difference(codes)
-        chosen = [key for key in frame if key not in unfit] if given.context is None else listed
+        chosen = [key for key in frame if key not in unfit] if listed is None else listed
         for key in chosen:
             is_code = key in codes or key in _SLOTS or frame[key].dtype == "category"
-            kind = _kind(frame[key], is_code, key in codes + listed, self.decimal)
+            kind = _kind(frame[key], is_code, key in codes or listed is not None, self.decimal)
             if kind == "number":
                 self.numbers[key] = np.nan
             elif kind == "category":
@@ -60,17 +63,22 @@ class ColumnEncoder:
                     alike = listing(np.array(cells)[twins].tolist())
                     notes.append(f"In {key!r}, {alike} differ only in {_SLIGHT}. They stay apart.")
             else:
-                notes.append(f"{key!r} was left out: {kind}.")
+                notes.append(f"{key!r} was left out: {kind.format(option)}.")
         self.gaps = {key for key in chosen if frame[key].hasnans}
+        title = option.replace("_", " ").capitalize()
         for kind, names in ("numbers", self.numbers), ("categories", self.categories):
-            notes += [f"Context, as {kind}: {listing(names, 5)}."] * bool(names)
-        if not (self.numbers or self.categories):
+            notes += [f"{title}, as {kind}: {listing(names, 5)}."] * bool(names)
+        if not (self.numbers or self.categories or "event" in self.roles):
             notes.append("There is no context, so a policy must treat every row alike.")
         if unused := [k for k in frame if k not in chosen + origin and frame[k].notna().any()]:
             notes.append(f"Columns not used: {listing(unused)}.")
-        for slot in (key for key in frame if key in _SLOTS):
+        for slot in (key for key in frame if key in _SLOTS and not self.ignores_new):
             fate = "kept as context" if slot in chosen else "left out, so all slots are pooled"
             notes.append(f"{slot!r} was {fate}: each row is one item in one slot.")
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.numbers, *self.categories]
 
     @property
     def feature_names(self) -> list[str]:
@@ -95,13 +103,25 @@ class ColumnEncoder:
 
     def transform(self, rows: Any) -> Any:
         """The matrix for one dictionary, a DataFrame, or anything that pandas makes one from."""
+        return self.encode(*self._table(rows, self.categories), notes=[])
+
+    def events(self, rows: Any, of_actions: Any) -> tuple[Any, Candidates]:
+        frame, nested = self._table(rows, self.categories | of_actions.categories)
+        for key in filter(None, (self.roles["event"], self.roles["action"])):
+            self._column(frame, nested, key)  # which refuses rows that lack it
+        events = Events(frame, self.roles["event"])
+        contexts = events.shared([key for key in frame if key in self.columns])
+        F, labels = of_actions.encode(events.frame, nested, []), events.labels(self.roles["action"])
+        return self.encode(contexts, nested, []), numbered(F, events.counts, labels)
+
+    def _table(self, rows: Any, whole: Any) -> tuple[pd.DataFrame, list[str]]:
         if isinstance(rows, str):
             raise ValueError("new rows for this log must be a DataFrame, or dictionaries.")
         if isinstance(rows, Mapping | pd.Series):
             plain = (cell for key, cell in rows.items() if column_key(key) not in self.nested)
             rows = [dict(rows)] if all(map(pd.api.types.is_scalar, plain)) else dict(rows)
         others = set(keys((frame := pd.DataFrame(rows)).columns)) - set(self.nested)
-        return self.encode(*flatten(frame, keep={*others, *self.categories}), notes=[])
+        return flatten(frame, keep={*others, *whole})
 
     def encode(self, frame: Any, nested: list[str], notes: list[str], later: bool = False) -> Any:
         """The matrix for what `flatten` returns. A `later` table may have new categories."""
@@ -139,7 +159,8 @@ class ColumnEncoder:
             self.ignored[key], rows = new, f"{np.sum(places[codes] < 0):,} row(s)"
             notes.append(f"{key!r} has the new {listing(new)} in {rows}, where its features are 0.")
         strange = (places < 0) & ~pd.Index(seen).isin(self.ignored.get(key, ()))
-        refuse(cells, strange[codes], f"is not in the log. Use one of {listing(known)}.")
+        if not self.ignores_new:
+            refuse(cells, strange[codes], f"is not in the log. Use one of {listing(known)}.")
         one_hot = sparse.eye_array(len(known) + 1, len(known), dtype=np.int8, format="csr")
         return one_hot[places[codes]]  # -1 picks the row of zeros
 
@@ -169,16 +190,7 @@ def _kind(cells: pd.Series, is_code: bool, listed: bool, decimal: str | None) ->
         return f"it holds dates. {_IF_TIME}" if len(sample) else "it is empty"
     count = cells.nunique()
     if count > min(MAX_CODES if is_id else _MAX_CATEGORIES, max(_FEW, 0.9 * len(cells))):
-        return f"its {count:,} values look like identifiers. List it under `context` to keep it"
+        return f"its {count:,} values look like identifiers. List it under `{{}}` to keep it"
     if len(cells) > _FEW and len(known) == 1:
         return "it is filled in on one row only"
     return "it never changes" if count == 1 and not (is_code or cells.hasnans) else "category"
-
-
-def _columns(frame: pd.DataFrame, options: Options, option: str) -> list[str]:
-    """The columns that this option lists. `user` stands for `user.age` and `user.city`."""
-    found = []
-    for key in keys(getattr(options, option)):
-        parts = [name for name in frame if key not in frame and name.startswith(f"{key}.")]
-        found += parts or [column(frame, key, option)]
-    return list(dict.fromkeys(found))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
 
@@ -21,9 +22,15 @@ def head(text: str) -> list[str]:
     return text[:2_000_000].split("\n", _HEAD)[:_HEAD]
 
 
+def each_line(text: str) -> Iterator[str]:
+    """The lines with their ends, one at a time: a list or a StringIO would copy them all."""
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
 def find_header(lines: list[str], options: Options) -> tuple[int, str, bool]:
     """The first line, and the separator, that name the most roles; and whether that is enough."""
-    roles = [options.names_for(*r) for r in (["action"], ["loss", "reward"], ["propensity"])]
+    groups = ["action", "event"], ["loss", "reward"], ["propensity"]
+    roles = [options.names_for(*group) for group in groups]
 
     def score(place: tuple[int, str]) -> tuple[int, int]:
         names = keys(_split(lines[place[0]], place[1]))
@@ -41,8 +48,8 @@ def read_table(text: str, start: int, sep: str, options: Options, notes: list[st
     votes = Counter(mark for way in ways if len(way) == 1 for mark in way)
     decimal = votes.most_common(1)[0][0] if votes else None
     # In a label, 007 is not 7, unless the earlier table's labels were read as numbers.
-    labels = {*options.names_for("action", "unit"), *keys(options.categorical)}
-    for key, cells in getattr(options.earlier, "categories", {}).items():
+    labels = {*options.names_for("action", "unit", "event", "chosen"), *keys(options.categorical)}
+    for key, cells in options.earlier_columns("categories").items():
         if not all(re.fullmatch(r"0?|[1-9]\d*", cell) for cell in cells):
             labels.add(key)
     as_text = {j: str for j, key in enumerate(keys(header)) if key in labels or rank(key) == 0}
@@ -86,7 +93,7 @@ def _split(line: str, sep: str) -> list[str]:
 
 def _line_numbers(text: str, start: int, sep: str, width: int) -> list[int]:
     """The line on which each row starts. Refuses a row that does not fit the header."""
-    rows = csv.reader(islice(io.StringIO(text), start, None), delimiter=sep, skipinitialspace=True)
+    rows = csv.reader(islice(each_line(text), start, None), delimiter=sep, skipinitialspace=True)
     named, numbers = max(i for i, name in enumerate(next(rows)) if name.strip()) + 1, [start + 2]
     try:
         for row in rows:

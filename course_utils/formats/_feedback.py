@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import Array, check_number, listing, logarithm_hint
+from ..log import NO_DOSES
 from ._cells import distinct, loosely, parse_numbers, refuse, tidy
 from ._named_log import MAX_ACTIONS, Options
 
@@ -44,8 +45,9 @@ def _names_seen(column: pd.Series, codes: Array, cells: list[str], earlier: Sequ
     amounts = sum(bool(_AMOUNT.fullmatch(cell)) for cell in cells)
     if len(cells) > MAX_ACTIONS or amounts > max(2 * _ENOUGH, len(column) / _ENOUGH):
         raise ValueError(
-            f"the action {column.name!r} looks continuous, with {len(cells):,} values. Group them "
-            "into bands, with each band's probability as its propensity, or give `action_names`."
+            f"the action {column.name!r} looks continuous, with {len(cells):,} values. {NO_DOSES} "
+            "Group them into bands, with each band's probability as its propensity, or give "
+            "`action_names`."
         )
     if all(re.fullmatch("0|-?[1-9][0-9]*", cell) for cell in cells):
         numbers = sorted(map(int, cells))

@@ -37,6 +37,9 @@ def read_log(path: str | Path, **options: Any) -> NamedLog:
         unit, time: the columns that say whom a row belongs to and when it happened, or False.
         context, categorical: the columns that a policy may see, and those whose numbers are codes.
         action_names, n_actions: every action, or how many, if some were never logged.
+        event: in a table with one row a candidate, the column that groups them. With it,
+            chosen: the column that marks the chosen row, unless only that row has an outcome.
+            action_features: the columns that describe a candidate.
         like: an earlier log or its policy, whose roles, features and action numbers are kept.
     """
     path = Path(path).expanduser()

@@ -9,13 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from .._arrays import dense
-from .._checks import listing
+from .._candidates import Candidates
+from .._checks import Array, listing
 from .._names import Names
-from ..log import BanditLog, check_log
+from ..log import NO_RANKINGS, BanditLog, check_log
 from . import _feedback
 from ._cells import flatten
 from ._context import ColumnEncoder
-from ._named_log import NamedLog, Options, keys
+from ._events import Events, suggest_event
+from ._named_log import NamedLog, Options, keys, numbered
 from ._who_and_when import TIME, rank, read_times, read_units, refuse_groups
 
 _WEIGHTS = (
@@ -25,23 +27,29 @@ _WEIGHTS = (
 
 
 def from_dataframe(frame: pd.DataFrame, **options: Any) -> NamedLog:
-    """Make a log from a table with one row an event. The options are those of `read_log`."""
+    """Make a log from a table. The options are those of `read_log`."""
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"got a {type(frame).__name__}. Give a pandas DataFrame, or use read_log.")
     given = Options(**options)
     for j, key in enumerate(keys(frame.index.names)):  # an index may say who or when
         usual = rank(key) is not None or TIME.fullmatch(key)
-        if (usual or key in given.names_for("unit", "time")) and key not in keys(frame.columns):
+        roles = "unit", "time", *(("event", "action") if given.said("event") else ())
+        if (usual or key in given.names_for(*roles)) and key not in keys(frame.columns):
             frame = frame.assign(**{key: frame.index.get_level_values(j)})
     return table_to_log(frame, given, None, [])
 
 
 def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[str]) -> NamedLog:
-    earlier = options.earlier
-    frame, nested = flatten(
-        frame, [*keys(options.categorical), *getattr(earlier, "categories", ())]
-    )
-    _, action = options.find(frame, "action")
+    earlier, event = options.earlier, options.said("event")
+    options.check_kind(ColumnEncoder, bool(event))
+    whole = [*keys(options.categorical), *options.earlier_columns("categories")]
+    frame, nested = flatten(frame, whole)
+    if event is None:
+        suggest_event(frame, options)
+    if not event and (named := options.names_for("action")) & {*nested} and not named & {*frame}:
+        remedy = "Give one action a row, or name its column with `action`."
+        raise ValueError(f"the action's cells hold several values. {NO_RANKINGS} {remedy}")
+    action = event or options.find(frame, "action")[1]
     kind, outcome = options.find(frame, "loss", "reward")
     share = options.said("propensity")  # an earlier table's shares give way to a column
     if share is None or isinstance(share, str) or options.names_for("propensity") & {*frame}:
@@ -49,11 +57,11 @@ def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[
     feedback = [key for key in (action, outcome, share) if isinstance(key, str)]
     if len(set(feedback)) < len(feedback):
         raise ValueError(f"the action, the {kind} and the propensity need a column each.")
-    if leaked := [key for key in keys(options.context) if key in feedback]:
-        raise ValueError(f"{leaked[0]!r} is not known before acting. Remove it from `context`.")
+    _refuse_leaks(options, feedback)
     if frame.empty:
         raise ValueError("there are no rows below the header. Export the log again.")
-    features = [*keys(options.context), *getattr(earlier, "numbers", ())]
+    features = [*keys(options.context), *keys(options.action_features)]
+    features += options.earlier_columns("numbers")
     for key in frame.filter(regex=_WEIGHTS):
         if key not in feedback + features and frame[key].nunique() > 1:
             raise ValueError(
@@ -62,50 +70,127 @@ def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[
                 "and remove the column. If it is a feature, list it under `context`."
             )
 
-    notes.append(f"Action: {action!r}. Propensity: {share!r}.")
-    y, names = _feedback.read_actions(frame[action], options, notes)
-    options.compare(ColumnEncoder, names, y, notes)
+    roles = {"action": action, kind: outcome, "propensity": share}
+    codes, context = options.listed(frame, "categorical") or [], options.listed(frame, "context")
+    if event:
+        frame, y, offers, of_actions = _candidates(frame, roles, nested, decimal, options, notes)
+        action, names = roles["action"] or event, list(range(offers.n_actions))
+        feedback = [key for key in frame if key in roles.values()]
+        taken = y if offers.labels is None else pd.factorize(offers.labels[offers.starts + y])[0]
+    else:
+        notes.append(f"Action: {action!r}. Propensity: {share!r}.")
+        taken, names = y, _ = _feedback.read_actions(frame[action], options, notes)
+        options.compare(names, y, notes)
     cells = frame[share] if share in feedback else _feedback.as_propensities(share, frame[action])
     p = _feedback.read_propensities(cells, decimal, notes)
     losses = _feedback.read_losses(frame[outcome], kind, decimal, notes)
     if options.said(kind) != outcome:
-        _feedback.question_outcome(frame, outcome, kind, losses, y)
+        _feedback.question_outcome(frame, outcome, kind, losses, taken)
     others = frame.drop(columns=feedback)
-    listed = [*features, *keys(options.categorical), *getattr(earlier, "categories", ())]
-    units, who = read_units(frame, feedback, listed, options.said("unit"), notes)
+    no_unit = [key for key in feedback if not (key == event and rank(key) == 0)]
+    units, who = read_units(frame, no_unit, features + whole, options.said("unit"), notes)
     if options.said("unit") is None:
-        refuse_groups(others, y, p, units)
+        refuse_groups(others, taken, p, units)
     times, when = read_times(others, options, decimal)
     if unused := who[units is not None :]:
         notes.append(f"Other identifiers, which are no features unless listed: {listing(unused)}.")
     notes += [f"Time: {listing(when)}."] * bool(when)
     notes += [f"The cells of {listing(nested)} were spread out into columns."] * bool(nested)
 
-    roles = {"action": action, kind: outcome, "propensity": share}
     roles["unit"] = who[0] if who and rank(who[0]) == 0 else options.said("unit")
     roles["time"] = options.said("time") if times is None else when[0]
     if earlier:
         encoder = replace(earlier, decimal=decimal, roles=roles, ignored={})
         notes.append("The features and the actions' numbers are those of the earlier log.")
-        if left := set(others).difference(earlier.numbers, earlier.categories, who, when):
+        if left := set(others).difference(earlier.columns, who, when):
             notes.append(f"Columns not used: {listing(sorted(left))}.")
     else:
         encoder = ColumnEncoder(decimal, roles, nested)
-        encoder.fit(others, who + when, options, notes)
+        encoder.fit(others, who + when, codes, context, notes)
     X = encoder.encode(others, nested, notes, later=bool(earlier))
-    return NamedLog(names, encoder, notes, X, y, losses, p, units=units, times=times)
+    log = NamedLog(names, encoder, notes, X, y, losses, p, units=units, times=times)
+    return log.offering(offers, of_actions) if event else log
+
+
+def _candidates(
+    frame: Any, roles: dict, nested: list[str], decimal: str | None, options: Options, notes: list
+) -> tuple[pd.DataFrame, Array, Candidates, ColumnEncoder]:
+    """A row for each event, its choice, the candidates and their encoder. It completes `roles`."""
+    event, outcome, share = roles.values()
+    events, free = Events(frame, event), [key for key in frame if key not in roles.values()]
+    action = events.find(options, "action", free)
+    mark = events.find(options, "chosen", [key for key in free if key != action])
+    roles |= {"event": event, "action": action, "chosen": mark}
+    _refuse_leaks(options, [mark])
+    _refuse_leaks(options, [action], "context")
+    labels, chosen = events.labels(action), events.choices(mark, action, outcome, share)
+    said = (
+        f"{role.title()}: {roles[role]!r}." for role in ("event", "action", "chosen") if roles[role]
+    )
+    notes.append(f"{' '.join(said)} Propensity: {share!r}.")
+    notes.append(
+        "A column that varies within events describes the candidates, and not the context."
+    )
+    frame, own = events.split(chosen, roles, options, notes)
+    if options.said("time") is None and not any(map(TIME.fullmatch, frame)):
+        for key in (key for key in own if key in ("date", "timestamp", "datetime", "ts")):
+            remedy = f"If it says when each happened, give `time={key!r}`, or else `time=False`."
+            raise ValueError(f"{key!r} varies within events. {remedy}")
+    if earlier := options.earlier_of_actions:
+        encoder = replace(earlier, decimal=decimal, ignored={})
+    else:
+        encoder = ColumnEncoder(decimal, roles, nested, ignores_new=True)
+        codes: list = [*options.listed(events.frame, "categorical"), action]
+        encoder.fit(own, [], codes, options.listed(events.frame, "action_features"), notes)
+        if action and not encoder.columns:
+            notes.append("Only its identifier describes a candidate, so new ones all look alike.")
+            encoder.fit(events.frame[[action]], [], codes, [action], notes)
+    if not encoder.columns:
+        remedy = (
+            "Check `event`, and name their identifier with `action`, or list `action_features`."
+        )
+        raise ValueError(f"no column describes the candidates. {remedy}")
+    F = encoder.encode(events.frame, nested, notes, later=bool(earlier))
+    offers = numbered(F, events.counts, labels)
+    return frame, offers.actions[chosen], offers, encoder
+
+
+def _refuse_leaks(options: Options, feedback: list, *lists: str) -> None:
+    for option in lists or ("context", "action_features"):
+        if leaked := [key for key in keys(getattr(options, option)) if key in feedback]:
+            raise ValueError(
+                f"{leaked[0]!r} is not known before acting. Remove it from `{option}`."
+            )
 
 
 def to_dataframe(log: BanditLog) -> pd.DataFrame:
-    """The encoded context, `action` by name, `loss`, `propensity`, any `unit_id`, `timestamp`."""
-    X, names = _flat_contexts(log), log.names.features or [f"x{j}" for j in range(log.n_features)]
+    """The encoded context, `action` by name, `loss`, `propensity`, any `unit_id`, `timestamp`.
+
+    A log with candidates gets a row for each, and reads back with `event="event_id"`.
+    """
+    X, offers = _flat_contexts(log), log.candidates
+    rows, y = (offers.rows, offers.actions) if offers else (slice(None), log.actions)
+    ours = {"action": np.array(log.names.actions)[y] if log.names.actions else y}
+    more = {"loss": log.losses, "propensity": log.propensities}
+    more |= {k: x for k, x in [("unit_id", log.units), ("timestamp", log.times)] if x is not None}
+    ours |= {key: values[rows] for key, values in more.items()}
+    if offers:
+        blank = np.where(y == log.actions[rows], 1, np.nan)
+        ours |= {"event_id": rows, "loss": ours["loss"] * blank}
+        ours |= {"propensity": ours["propensity"] * blank}
+        ours |= {} if offers.labels is None else {"action": offers.labels}
+    frame = _frame(X[rows], log.names, "x", "context_", ours)
+    if log.n_action_features:
+        own = _frame(offers.pair_features, log.names.of_actions, "f", "action_", [*ours, *frame])
+        frame = pd.concat([frame, own], axis=1)
+    return frame.assign(**ours)
+
+
+def _frame(X: Any, names: Any, letter: str, prefix: str, taken: Any) -> pd.DataFrame:
+    columns = (names and names.features) or [f"{letter}{j}" for j in range(X.shape[1])]
     if sparse.issparse(X):  # pandas reads the absent entries as NaN
         X = pd.DataFrame.sparse.from_spmatrix(sparse.csr_matrix(X)).fillna(0.0)
-    actions = np.array(log.names.actions)[log.actions] if log.names.actions else log.actions
-    ours = {"action": actions, "loss": log.losses, "propensity": log.propensities}
-    ours |= {k: x for k, x in [("unit_id", log.units), ("timestamp", log.times)] if x is not None}
-    names = [f"context_{name}" if name in ours else name for name in names]
-    return pd.DataFrame(X).set_axis(names, axis="columns").assign(**ours)
+    return pd.DataFrame(X).set_axis([prefix * (x in taken) + x for x in columns], axis="columns")
 
 
 def from_obp(feedback: Mapping[str, Any]) -> NamedLog:
@@ -128,6 +213,8 @@ def from_obp(feedback: Mapping[str, Any]) -> NamedLog:
 def to_obp(log: BanditLog) -> dict[str, Any]:
     """The log as that dictionary: reward = -loss, and any slot stays inside the context."""
     X, y, p = dense(_flat_contexts(log)), log.actions.copy(), log.propensities.copy()
+    if log.candidates:
+        raise ValueError("log: that dictionary cannot say what was on offer. Use to_dataframe.")
     sizes = {"n_rounds": len(log), "n_actions": log.n_actions, "position": None}
     return sizes | {"context": X, "action": y, "reward": 0.0 - log.losses, "pscore": p}
 

@@ -1,18 +1,24 @@
-"""Vowpal Wabbit's one-line format: `action:cost:probability | features`."""
+"""Vowpal Wabbit's text: one line an event (--cb), or a block of lines an event (--cb_adf)."""
 
-import math
 import re
+from array import array
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from sklearn.feature_extraction import DictVectorizer
+from scipy import sparse
 
-from .._checks import Array, listing, logarithm_hint
-from ._named_log import MAX_ACTIONS, NamedLog, Options
+from .._candidates import Candidates
+from .._checks import Array, listing
+from .._names import places
+from ..log import NO_RANKINGS
+from ._delimited import each_line
+from ._named_log import MAX_ACTIONS, NamedLog, Options, check_width, numbered
+from ._vowpal_lines import FORM, NO_WEIGHTS, Rows, label
 
-_LEADING = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_FORM = "Write `action:cost:probability | features`."
+_SHARED = re.compile(r"^[ \t]*shared(?![^\s|:])", re.MULTILINE)
+_BLANK = "If a new event starts here, put a blank line before it."
 
 
 class FeatureEncoder:
@@ -21,17 +27,35 @@ class FeatureEncoder:
     ignores_new = True
 
     def __init__(self, names: Iterable[str]) -> None:
-        self.vectorizer = DictVectorizer().fit([dict.fromkeys(names, 1)])
-        self.feature_names: list[str] = self.vectorizer.feature_names_
+        self.feature_names = sorted(set(names))
 
     def union(self, other: Self) -> Self:
         return type(self)(self.feature_names + other.feature_names)
 
     def transform(self, rows: Any) -> Any:
-        lines = [rows] if isinstance(rows, str) else list(rows)
+        lines, features = [rows] if isinstance(rows, str) else list(rows), Rows()
         if not all(isinstance(line, str) and "|" in line for line in lines):
             raise ValueError("new rows for this log must be lines such as '| age:41 smoker'.")
-        return self.vectorizer.transform(map(_features, lines))
+        return self.encode(*features.matrix([*map(features.add, lines)]))
+
+    def events(self, rows: Any, of_actions: Any) -> tuple[Any, Candidates]:
+        """From text, from its lines, or from a text for each block."""
+        texts = [rows] if isinstance(rows, str) else list(rows)
+        if not all(isinstance(x, str) for x in texts) or not any("|" in x for x in texts):
+            raise ValueError("new rows for this log must be blocks of lines, as in its file.")
+        lines = [text.strip("\r\n") for text in texts]
+        text = ("\n\n" if any("\n" in line for line in lines) else "\n").join(lines)
+        X, F, *offers = _blocks(text, labelled=False)[:4]
+        return self.encode(*X), numbered(of_actions.encode(*F), *offers)
+
+    def encode(self, X: Any, names: list[str]) -> Any:
+        """A matrix whose columns have these names, with our columns instead."""
+        columns = places(names, self.feature_names).astype(np.int32)[X.indices]
+        cells = np.where(columns < 0, 0, X.data), np.maximum(columns, 0), X.indptr
+        X = sparse.csr_matrix(cells, (X.shape[0], len(self.feature_names)))
+        X.eliminate_zeros()
+        X.sort_indices()
+        return X
 
     def is_zero_if_absent(self, feature: str) -> bool:
         return True
@@ -43,125 +67,141 @@ class FeatureEncoder:
         if not (flat and all(isinstance(line, str) for line in lines)):
             return None  # contexts that are encoded already
         mask = np.ones((len(lines), n_actions), dtype=bool)
-        for row, event, listed, _ in _parse(lines, n_actions, "row", 0):
+        for row, event, listed, _ in _lines(lines, Rows(), n_actions, "row", 0):
             if len(listed) > bool(event):  # a label alone is no list
-                mask[row] = np.isin(np.arange(1, n_actions + 1), list(listed))
+                mask[row] = np.isin(np.arange(1, n_actions + 1), listed)
         return None if mask.all() else mask
 
 
 def looks_like_vowpal(lines: list[str]) -> bool:
-    return any(re.match(r"\s*(shared\s*\||[^|,;]*\w:\S[^|;]*\||\|\S* )", x) for x in lines)
+    form = r"\s*(((ccb|slates) )?shared\b[^|,;]*\||[^|,;]*\w:\S[^|;]*\||\|\S* )"
+    return any(re.match(form, line) for line in lines)
 
 
 def read_vowpal(text: str, options: Options, notes: list[str]) -> NamedLog:
     if any(x for key, x in vars(options).items() if not re.match("n_actions|like|earlier", key)):
         raise ValueError("Vowpal Wabbit lines have no columns: only n_actions and like apply.")
-    # In --cb_adf files the label's position is the action, so we would misread every event.
-    blocks = [re.findall(r"(?m)^[^|\n]*", block) for block in re.split(r"\n\s*\n", text.strip())]
-    labels = [sum(":" in label for label in block) for block in blocks]
-    several = sum(len(block) > 1 and count for block, count in zip(blocks, labels, strict=True))
-    if re.search(r"(?m)^ *shared *(\||$)", text) or (max(labels) == 1 and several > 1):
-        remedy = "If its actions never change, write one line an event."
-        raise ValueError(f"Vowpal Wabbit's multi-line --cb_adf format is not supported. {remedy}")
+    options.check_kind(FeatureEncoder, blocks := _has_blocks(text, options))
+    if not blocks:
+        return _read_lines(text, options, notes)
+    X, F, counts, tags, events, skipped = _blocks(text, labelled=True)
+    notes.append("Vowpal Wabbit's --cb_adf blocks: the cost is the loss.")
+    notes.append("A shared line is the context, and the labelled line is the candidate chosen.")
+    notes += [f"Blocks without a label, skipped: {skipped:,}."] * bool(skipped)
+    encoder, X = _encoded(X, options.earlier, notes)
+    of_actions, F = _encoded(F, options.earlier_of_actions, notes)
+    if not F.shape[1]:
+        raise ValueError("no candidate has a feature. Describe each after its bar, as in `| hat`.")
+    offers = numbered(F, counts, tags)
+    log = NamedLog(range(offers.n_actions), encoder, notes, X, *np.reshape(events, (-1, 3)).T)
+    return log.offering(offers, of_actions)
 
-    count = max(options.n_actions or 0, len(options.earlier_actions))
-    lines = list(_parse(text.split("\n"), count if options.n_actions else MAX_ACTIONS, "line", 1))
-    if not (labelled := [line for line in lines if line[1]]):
-        raise ValueError(f"no line has a label. {_FORM}")
-    numbers, events, lists, features = zip(*labelled, strict=True)
-    (actions, losses, p, costs), count = np.array(events).T, max(count, *map(max, lists))
-    for number, listed in zip(numbers, lists, strict=True):
-        if 1 < len(listed) < count:
-            raise ValueError(
-                f"line {number} offers only {len(listed)} of the {count} actions. List all of them "
-                "or none. A number after the label is one more action, never an importance weight."
-            )
+
+def _has_blocks(text: str, options: Options) -> bool:
+    """In blocks the label's position is the action, so reading them as lines misreads them all."""
+    start = text[:2_000_000].strip()
+    blocks = [re.findall(r"(?m)^[^|\n]*", block) for block in re.split(r"\n\s*\n", start)]
+    labels = [sum(":" in head for head in block) for block in blocks if len(block) > 1]
+    unlabelled = sum(len(block) for block in blocks if len(block) > 1) - sum(labels)
+    from_0 = unlabelled and re.search(r"(?m)^\s*0:", start)  # one-line actions count from 1
+    several = len(labels) > 1 or options.earlier_of_actions  # one block could as well be lines
+    apart = several and 2 * labels.count(1) >= np.count_nonzero(labels) > 0
+    return bool(from_0 or apart or _SHARED.search(text))
+
+
+def _blocks(text: str, labelled: bool) -> tuple:
+    """Of every block, or of the `labelled`: the shared features, the candidates' features, their
+    counts, their tags or None, each position, cost and probability, and how many were skipped."""
+    shared, own, events, counts, skipped = Rows(), Rows(), array("d"), [], 0
+    contexts, candidates, tags = array("i"), array("i"), []
+    rows: list[int] = []
+    context, event, names, named = None, None, list[str](), True
+    for number, line in enumerate(chain(each_line(text), [""]), start=1):
+        try:
+            if not line.strip():
+                if context is not None and not rows:
+                    number -= 1
+                    raise ValueError("no candidate follows this shared line. Add a line for each.")
+                if rows and (event or not labelled):
+                    contexts.append(shared.add("") if context is None else context)
+                    candidates.extend(rows)
+                    counts.append(len(rows))
+                    events.extend(event or ())
+                    named = named and len({*names, ""}) > len(rows)  # each has a tag of its own
+                    tags += names * named
+                skipped += bool(rows and not event)
+                context, event, rows, names = None, None, [], []
+            elif _SHARED.match(line):
+                if rows or context is not None:
+                    raise ValueError(f"a shared line must be the first of its block. {_BLANK}")
+                if ":" in line.partition("|")[0]:
+                    raise ValueError("a shared line has no label. Move it to the chosen candidate.")
+                context = shared.add(line)
+            else:
+                found, _, tag = label(line, None)
+                if found and event:
+                    raise ValueError(f"this is the block's second label. {_BLANK} {NO_RANKINGS}")
+                event = (len(rows), *found[1:3]) if found else event
+                rows.append(own.add(line))
+                names.append(tag)
+        except ValueError as error:
+            raise ValueError(f"line {number}: {error}") from None
+    if not counts:
+        raise ValueError(f"no line has a label. {FORM}")
+    labels = np.array(tags, dtype=object) if named else None
+    return shared.matrix(contexts), own.matrix(candidates), counts, labels, events, skipped
+
+
+def _read_lines(text: str, options: Options, notes: list[str]) -> NamedLog:
+    count, features = max(options.n_actions or 0, len(options.earlier_actions)), Rows()
+    largest, events, lists, skipped = count if options.n_actions else MAX_ACTIONS, array("d"), {}, 0
+    for number, event, listed, row in _lines(each_line(text), features, largest, "line", 1):
+        if event and len(listed) > 1:
+            lists[len(events) // 6] = listed
+        events.extend((number, row, *event) if event else ())
+        skipped += not event
+    if not events:
+        raise ValueError(f"no line has a label. {FORM}")
+    numbers, rows, actions, losses, p, costs = np.reshape(events, (-1, 6)).T
+    count, mask = max(count, int(actions.max()), *map(max, lists.values())), None
+    y, names = actions.astype(int) - 1, range(1, count + 1)
     notes.append("Vowpal Wabbit lines: the cost is the loss, and actions count from 1.")
+    if short := [i for i, listed in lists.items() if 1 < len(set(listed)) < count]:
+        if all(listed[:-1] == [actions[i]] for i, listed in lists.items()) and not costs.any():
+            raise ValueError(
+                f"line {numbers[short[0]]:.0f} offers only 2 of the {count} actions. {NO_WEIGHTS} "
+                "Remove weights. If these are the actions on offer, list them in rising order."
+            )
+        check_width(len(y), count, f"the largest action is {count:,}")
+        mask = (p < 1)[:, None] | (y[:, None] == np.arange(count))  # certain, so a list of one
+        for i, listed in lists.items():
+            mask[i] = np.bincount(listed, minlength=count + 1)[1:]
+        notes.append(f"Lines that offer only the actions that they list: {len(short):,}.")
     if options.n_actions is None:
         notes.append(f"The largest action is {count}; give n_actions if there are more.")
-    if skipped := len(lines) - len(labelled):
-        notes.append(f"Lines without a label, skipped: {skipped:,}.")
+    notes += [f"Lines without a label, skipped: {skipped:,}."] * bool(skipped)
     if costs.any():
         notes.append(f"Costs of actions that were not taken, not used: {costs.sum():,.0f}.")
-    y, names, seen = actions.astype(int) - 1, range(1, count + 1), set().union(*features)
-    options.compare(FeatureEncoder, names, y, notes)
-    encoder = options.earlier or FeatureEncoder(seen)
-    if new := sorted(seen.difference(encoder.feature_names)):
-        notes.append(f"Features that the earlier log lacks, not used: {listing(new)}.")
-    return NamedLog(names, encoder, notes, encoder.vectorizer.transform(features), y, losses, p)
+    options.compare(names, y, notes)
+    encoder, X = _encoded(features.matrix(rows), options.earlier, notes)
+    return NamedLog(names, encoder, notes, X, y, losses, p, allowed=mask)
 
 
-def _parse(lines: Iterable[str], largest: int, place: str, start: int) -> Iterator[tuple]:
-    """Each line's number, its event or None, the actions that it lists, and its features."""
+def _lines(lines: Iterable[str], features: Rows, largest: int, place: str, start: int) -> Iterator:
+    """Each line's number, its event or None, the actions that it lists, and its row of features."""
     for number, line in enumerate(lines, start):
         try:
             if line.strip():
-                yield number, *_label(line, largest), _features(line)
+                yield number, *label(line, largest)[:2], features.add(line)
         except ValueError as error:
             raise ValueError(f"{place} {number}: {error}") from None
 
 
-def _label(line: str, largest: int) -> tuple[tuple | None, tuple[int, ...]]:
-    """The logged action, cost and probability with a count of other costs; the actions listed."""
-    label, bar, _ = line.partition("|")
-    if not bar:
-        raise ValueError(f"there is no '|'. {_FORM}")
-    if "\t" in label and re.search(r":\S+:.*\t", label):
-        raise ValueError("a tab follows the label, so Vowpal Wabbit discards it. Use a space.")
-    words = [word.split(":") for word in label.split()]
-    tag = words.pop() if words and (not label[-1].isspace() or words[-1][0][:1] == "'") else []
-    events, costs = [word for word in words if len(word) == 3], sum(len(w) == 2 for w in words)
-    if len(tag) == 3 and not events:
-        raise ValueError("the label touches the bar, which makes it a tag. Add the missing space.")
-    for word in words:
-        if not word[0].isdecimal() or not 1 <= int(word[0]) <= largest or len(word) > 3:
-            raise ValueError(
-                f"{':'.join(word)!r} is not a label with an action from 1 to {largest:,}. A tag "
-                "must touch the bar, and the multi-line --cb_adf format is not supported."
-            )
-    if len(events) > 1:
-        raise ValueError("two labels have a probability. Keep that of the action taken.")
-    if costs and not events:
-        raise ValueError(f"the label has no probability, which every estimate needs. {_FORM}")
-    listed = tuple({int(word[0]) for word in words})
-    if not events:
-        return None, listed
-    action, cost, text = events[0]
-    if not 0 < (p := _number(text, "probability")) <= 1:
-        hint = logarithm_hint(np.array([p]))
-        raise ValueError(f"the probability {text} must be above 0 and at most 1.{hint}")
-    return (int(action), _number(cost, "cost"), p, costs), listed
-
-
-def _features(line: str) -> dict[str, float]:
-    """The features after the first bar. Feature f of namespace s is called `s^f`."""
-    features: dict[str, float] = {}
-    for part in line.split("|")[1:]:
-        words, prefix, scale, nameless = part.split(), "", 1.0, 0
-        if words and not part[0].isspace():  # a word touching the bar names a namespace
-            space, _, factor = words.pop(0).partition(":")
-            prefix, scale = space and f"{space}^", _number(factor or "1", "namespace's scale")
-        for word in words:
-            name, _, text = word.partition(":")
-            if not name:
-                name, nameless = f"#{nameless}", nameless + 1
-            try:
-                value = scale * float(text or 1)
-            except ValueError:  # 5kg is 5 and 12:30 is 12, but colour:red indicates the pair
-                if re.fullmatch(r"[-+\N{MINUS SIGN}]?[\d.,]+", text):
-                    raise ValueError(f"{word!r} is not a plain number, like -1.5.") from None
-                start = _LEADING.match(text)
-                name, value = (name, scale * float(start[0])) if start else (f"{name}={text}", 1.0)
-            if not math.isfinite(value):
-                raise ValueError(f"feature {word!r} is not finite. Correct it or leave it out.")
-            features[prefix + name] = features.get(prefix + name, 0.0) + value
-    return features
-
-
-def _number(text: str, what: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise ValueError(f"the {what} {text!r} is not a finite number. Write it like 0.25.")
+def _encoded(found: tuple, earlier: Any, notes: list[str]) -> tuple[Any, Any]:
+    """The encoder of the features that occur, or else the earlier one, and its matrix."""
+    X, names = found
+    seen = {names[j] for j in np.flatnonzero(np.bincount(X.indices))}
+    encoder = earlier or FeatureEncoder(seen)
+    if new := sorted(seen.difference(encoder.feature_names)):
+        notes.append(f"Features that the earlier log lacks, not used: {listing(new)}.")
+    return encoder, encoder.encode(X, names)

@@ -45,7 +45,7 @@ def _draw_health(figure: Figure, health: Health, counts: np.ndarray, edges: np.n
     left.set_title(f"Smallest propensity: {health.min_propensity:.3g}")
     left.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
 
-    (low, high), actions = health.mean_weight_intervals.T, np.arange(health.n_actions)
+    (low, high), actions = health.mean_weight_intervals.T, np.arange(n := len(health.mean_weights))
     fits = (low <= 1) & (high >= 1) & (health.mean_weights > 0)
     right.vlines(actions, low, high, color=COLOURS["muted"], label="allowed by chance")
     right.axhline(1, color=COLOURS["truth"], linewidth=1)
@@ -58,8 +58,8 @@ def _draw_health(figure: Figure, health: Health, counts: np.ndarray, edges: np.n
             right.plot(actions[chosen], means, marker, color=COLOURS[colour], label=label)
     top = 1.3 * max(health.mean_weights.max(), min(high.max(), 2.5))
     right.set(xlabel="action a", ylabel="mean of [action = a] / p", ylim=(-0.05, top))
-    right.set(title="Each action should average 1", xlim=(-0.8, health.n_actions - 0.2))
-    ticks = actions[:: (health.n_actions - 1) // 12 + 1]
+    right.set(title="Each action should average 1", xlim=(-0.8, n - 0.2))
+    ticks = actions[:: (n - 1) // 12 + 1]
     names = [str(health.action_names[a])[:12].replace("$", r"\$") for a in ticks]
     slanted = sum(map(len, names)) > 36
     right.set_xticks(ticks, names, rotation=30 * slanted, ha="right" if slanted else "center")

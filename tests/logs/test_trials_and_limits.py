@@ -49,7 +49,11 @@ def test_a_propensity_may_be_a_number_or_a_share_for_each_action():
             {},
             "beside 'purchased'.*price",
         ),
-        (SMALL.assign(arm=SMALL.x.round(2), propensity=1.7), {}, "'arm' looks continuous"),
+        (
+            SMALL.assign(arm=SMALL.x.round(2), propensity=1.7),
+            {},
+            "'arm' looks continuous.*not supp",
+        ),
     ],
 )
 def test_what_would_give_a_wrong_result_is_refused(frame, options, message):

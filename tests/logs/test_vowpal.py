@@ -1,5 +1,8 @@
 """Vowpal Wabbit's text lines, and agreement with its estimators."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -88,14 +91,83 @@ def test_a_value_that_starts_with_a_number_is_that_number(read):
         ("2:1:0.5 | a:1,5", "line 1: 'a:1,5' is not a plain number"),
         ("2:1:0.5 | a\n2:1:0.5", "line 2: there is no '|'"),
         ("| a\n| b", "no line has a label"),
-        ("shared | u\n| a\n0:1:0.5 | b", "multi-line --cb_adf"),
-        ("| a\n0:1:0.5 | b", "multi-line --cb_adf"),
-        ("| a\n1:1:0.5 | b\n\n1:0:0.5 | a\n| b", "multi-line --cb_adf"),
+        ("2:1:0.5 0.3 | a", "line 1: '0.3' .*importance weight"),
+        ("1:0:0.5 | a\n2:1:0.5 1 | a\n3:1:0.5 2 | a", "line 2 offers only 2 .*rising order"),
+        ("shared | u\n0:0:0.5 | a\n0:1:0.5 | b", "line 3: .*second label.*Rankings"),
+        ("0:0:0.5 | a\n| b\n| a\n0:1:0.5 | b", "line 4: .*second label.*blank line"),
+        ("1:0:0.5 | a\n| b\n\n1:0:0.5 | a\n| b\n| a\n2:1:0.5 | b", "line 7: .*second label"),
+        ("shared | u\n0:0:0.5 | a\nshared | v\n| b", "line 3: .*first of its block.*blank line"),
+        ("| a\nshared | u\n0:0:0.5 | b", "line 2: .*first of its block"),
+        ("shared 0:1:0.5 | u\n| a", "line 1: a shared line has no label"),
+        ("shared | u\n\n0:0:0.5 | a\n| b", "line 1: no candidate follows"),
+        ("0:0:0.5 | a\n| b\n\nshared | u", "line 4: no candidate follows"),
+        ("shared | u\n0:0:0.5| a\n| b", "line 2: .*missing space"),
+        ("shared | u\n0:0 | a\n| b", "line 2: the label has no probability"),
+        ("shared | u\n0:0:0.5 2 | a\n| b", "line 2: '2' is not its one label"),
+        ("shared | u\n0:0:0.5 | a\n| b:nan", "line 3: feature 'b:nan'"),
+        ("shared | u\n0:0:0.5 |\n|", "no candidate has a feature"),
+        ("shared | u\n| a\n| b", "no line has a label"),
+        ("ccb shared | u\nccb action | a\nccb slot 0:1:0.5 | s", "line 1: .*Rankings"),
+        ("slates shared 0.8 | u\nslates action 0 | a\nslates slot 0:0.5 |", "line 1: .*Rankings"),
+        ("ca 185.1:0.6:6.2e-05 | a", "line 1: .*Continuous actions are not supported"),
     ],
 )
 def test_what_vowpal_wabbit_loses_quietly_is_refused(read, text, message):
     with pytest.raises(ValueError, match=message.replace("|", r"\|")):
         read(text)
+
+
+def test_lines_that_list_actions_allow_only_those(read):
+    log = read("1 3:0:0.5 | a\n2:1:0.25 | a\n2:1:0.5 3 4 | b\n4:0:1 | b")
+    assert (1 * log.allowed).tolist() == [[1, 0, 1, 0], [1, 1, 1, 1], [0, 1, 1, 1], [0, 0, 0, 1]]
+    assert read("1:0:0.5 2 | a\n2:1:0.5 1 | a").allowed is None
+
+
+BLOCKS = """shared |user age:41
+|item kind:rest
+9:1:0.25 |item kind:drug
+|item kind:rest
+
+| never
+
+0:-2:0.5 |item kind:drug dose:2
+|item kind:rest"""
+
+
+def test_in_a_block_the_labelled_line_is_the_action(read):
+    log = read(BLOCKS)
+    assert rows(log) == [(1, 1, 0.25), (0, -2, 0.5)] and list(log.n_allowed) == [3, 2]
+    assert (log.feature_names, log.contexts.toarray().tolist()) == (["user^age"], [[41], [0]])
+    assert log.names.of_actions.features == ("item^dose", "item^kind=drug", "item^kind=rest")
+    rest = [0, 0, 1]
+    assert log.action_features.toarray().tolist() == [rest, [0, 1, 0], rest, [2, 1, 0], rest]
+    assert "Blocks without a label, skipped: 1." in log.notes
+
+
+@pytest.mark.parametrize(
+    "text, actions",
+    [
+        ("shared | u\n| a\n0:1:0.5 | b", [1]),
+        ("| a\n0:1:0.5 | b", [1]),
+        ("| a\n1:1:0.5 | b\n\n1:0:0.5 | a\n| b", [1, 0]),
+        ("\r\n | a\r\n0:1:0.5 | b\r\n \r\n\r\nshared\r\nhat:0:0.5 | a\r\n| b\r\n", [1, 0]),
+    ],
+)
+def test_blocks_are_told_from_lines(read, text, actions):
+    log = read(text)
+    assert (list(log.actions), log.n_action_features) == (actions, 2)
+
+
+@pytest.mark.parametrize(
+    "name, repeats",
+    [("", 1), ("_nonewline", 1), ("_with_empty_shared_feature", 1), ("_medium", 5)],
+)
+def test_vowpal_wabbits_own_files(name, repeats):
+    if not (path := Path(os.environ.get("BLBF_DATA", ""), "vw", f"cb_test{name}.ldf")).is_file():
+        pytest.skip(f"BLBF_DATA has no vw/{path.name}, from Vowpal Wabbit's test/train-sets")
+    log = read_log(path)
+    assert set(rows(log)) == {(0, 1, 0.5), (1, 0, 0.5)} and sum(log.actions) == repeats
+    assert f"Blocks without a label, skipped: {repeats}." in log.notes
 
 
 @pytest.mark.slow
