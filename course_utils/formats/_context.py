@@ -22,6 +22,7 @@ _SAMPLE = 1000  # so many cells tell a column's kind
 _FEW = 20  # so few values never mark a column as an identifier
 _MAX_CATEGORIES = 1000  # a text column with more is taken for an identifier
 _MAX_DENSE = 100  # with more categories than this in all, the matrix is sparse
+_MAX_DENSE_PAIRS = 25  # fewer for the candidates, whose matrix has many times the rows
 _SLIGHT = "letter case, width or a full stop"
 _IF_TIME = "If they say when each row happened, name it with `time`"
 _SLOTS = ("position", "slot")
@@ -68,7 +69,7 @@ class ColumnEncoder:
         title = option.replace("_", " ").capitalize()
         for kind, names in ("numbers", self.numbers), ("categories", self.categories):
             notes += [f"{title}, as {kind}: {listing(names, 5)}."] * bool(names)
-        if not (self.numbers or self.categories or "event" in self.roles):
+        if not (self.columns or "event" in self.roles):
             notes.append("There is no context, so a policy must treat every row alike.")
         if unused := [k for k in frame if k not in chosen + origin and frame[k].notna().any()]:
             notes.append(f"Columns not used: {listing(unused)}.")
@@ -131,7 +132,8 @@ class ColumnEncoder:
         columns = (self._column(frame, nested, key) for key in self.categories)
         blocks = [X, *(lacking[key][:, None] for key in self.flagged)]
         blocks += [self._one_hot(cells, notes, later) for cells in columns]
-        if sum(map(len, self.categories.values())) > _MAX_DENSE:
+        most = _MAX_DENSE_PAIRS if self.ignores_new else _MAX_DENSE
+        if sum(map(len, self.categories.values())) > most:
             return sparse.hstack([*map(sparse.csr_array, blocks)], format="csr")
         return np.vstack([dense(block.T) for block in blocks]).T if blocks[1:] else X
 

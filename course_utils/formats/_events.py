@@ -12,7 +12,8 @@ from ._cells import MISSING, distinct, refuse
 from ._named_log import CANDIDATE_NAMES, Options, column
 from ._who_and_when import TIME, rank
 
-_YES, _NO = ("1", "true", "t", "yes", "y", "x"), ("0", "0,0", "0%", "false", "f", "no", "n")
+_BLANK = "|".join(map(re.escape, MISSING))
+_NO = rf"{_BLANK}|false|f|no|n|\W*0[.,0]*\W*"
 _ON_OFFER = re.compile("(is_)?(allowed|available|eligible|offered|in_stock)")
 _MARK = "If a column marks the chosen row, name it with `chosen`."
 
@@ -21,7 +22,7 @@ class Events:
     """The table with each event's rows together. Events and rows keep the file's order."""
 
     def __init__(self, frame: pd.DataFrame, key: str) -> None:
-        codes = _codes(frame[column(frame, key, "event")], missing=("",))
+        codes = _codes(frame[column(frame, key, "event")], blank="")
         refuse(frame[key], codes < 0, "is no event. Fill it in on every candidate's row.")
         order = np.argsort(codes, kind="stable")
         self.frame = frame.iloc[order] if (np.diff(codes) < 0).any() else frame
@@ -38,8 +39,8 @@ class Events:
         for key in keys:
             codes = _codes(cells := self.frame[key])
             first = np.lexsort((codes < 0, self.rows))[self.starts]
-            problem = "differs from another row of its event, so it describes a candidate."
-            remedy = "Correct it, or list the column under `action_features`."
+            problem = "differs from another row of its event. Correct it or, if the column"
+            remedy = "describes the candidates, list it under `action_features`."
             refuse(cells, (codes >= 0) & (codes != codes[first][self.rows]), f"{problem} {remedy}")
             values[key] = cells.array[first]
         return pd.DataFrame(values, self.frame.index[self.starts])
@@ -53,16 +54,17 @@ class Events:
         problem = f"is listed twice for one {self.key!r}. Remove the copy, or check that `event` "
         twice = pd.Index(self.rows * len(names) + codes).duplicated()
         refuse(cells, twice, problem + "names the events, and `action` the candidates.")
-        whole = pd.Index(names).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
+        whole = pd.Index(names).str.fullmatch(r"(?:0|-?[1-9][0-9]{0,17})").all()
         return np.array(names, dtype=int if whole else object)[codes]
 
     def find(self, options: Options, role: str, among: list[str]) -> str | None:
         """The column that names the candidates ("action"), or marks the choice ("chosen")."""
         if (said := options.said(role)) and (said in self.frame or getattr(options, role)):
             return column(self.frame, said, role)
-        # A column `action` that is the same throughout an event says which candidate it chose.
-        usual = CANDIDATE_NAMES[role] | {"action"}
-        found = [key for key in among if key in usual and (role == "chosen" or self.varies(key))]
+        found = [key for key in among if key in CANDIDATE_NAMES[role]]
+        found = [key for key in found if role == "chosen" or self.varies(key)]
+        if role == "chosen" and "action" in among and not self.varies("action"):
+            found = found or ["action"]  # the same throughout an event, so it names the choice
         if len(found) > 1:
             raise ValueError(f"{listing(found)} could each be `{role}`. Choose one, with `{role}`.")
         return found[0] if found else None
@@ -74,19 +76,15 @@ class Events:
             signs = [_codes(frame[outcome]) >= 0]
             signs += [_is_set(frame[share])] if isinstance(share, str) else []
             chosen = max(signs, key=lambda sign: np.sum(np.bincount(self.rows, sign) == 1))
-            how = f"The chosen row is the only one with an outcome or a propensity. {_MARK}"
-        elif _is_flag(frame[mark]) and (
-            self.varies(mark) or not action or not _is_flag(frame[action])
-        ):
-            chosen, how = _is_set(frame[mark]), f"Write 1 under {mark!r} on one row of each event."
+            how = f"Only the chosen row should have an outcome or a propensity. {_MARK}"
         else:
-            problem = "is not 0 or 1. If it names the chosen candidate, give `action`."
-            refuse(frame[mark], action is None and _is_set(frame[mark], (*_YES, *_NO)), problem)
-            codes = distinct(pd.concat([self.shared([mark])[mark], frame[action]], keys=[0, 1]))[0]
-            chosen, how = codes[self.rows] == codes[len(self.counts) :], ""
-            absent = self.starts[np.bincount(self.rows, chosen) == 0]
-            problem = f"was not on offer: no row of its event has it as {action!r}. Add that row."
-            refuse(frame[mark].iloc[absent], np.ones(len(absent)), problem)
+            chosen, how = _is_set(frame[mark]), f"Write 1 under {mark!r} on one row of each event."
+            by_name = action and _is_flag(frame[action]) and not self.varies(mark)  # 0 and 1
+            if by_name or not _is_flag(frame[mark]):
+                chosen = _texts(frame[mark]) == (_texts(frame[action]) if action else None)
+                absent = (np.bincount(self.rows, chosen) == 0)[self.rows]
+                problem = "was not on offer in its event. Give a candidate's `action`, or 1 and 0."
+                refuse(frame[mark], absent & (_codes(frame[mark]) >= 0), problem)
         so_far = chosen.cumsum() - (chosen.cumsum() - chosen)[self.starts][self.rows]
         refuse(event, chosen & (so_far > 1), f"has a second choice here. {how} {NO_RANKINGS}")
         none = np.bincount(self.rows, chosen) == 0
@@ -155,12 +153,12 @@ def _tells(chosen: Array, others: Array) -> bool:
     return not np.ptp(others) or not (np.ptp(chosen) or chosen[0] in others)
 
 
-def _codes(cells: pd.Series, missing: Any = MISSING) -> Array:
+def _codes(cells: pd.Series, blank: str = _BLANK) -> Array:
     """A number for each distinct cell, in order of appearance, and -1 for a blank."""
-    if cells.dtype.kind in "biufM":
+    if cells.dtype.kind in "biufM" and blank in ("", _BLANK):
         return pd.factorize(cells)[0]
     codes, texts = distinct(cells)
-    return np.where(pd.Index(texts).str.lower().isin(missing)[codes], -1, codes)
+    return np.where(pd.Index(texts).str.fullmatch(f"(?:{blank})", case=False)[codes], -1, codes)
 
 
 def _texts(cells: pd.Series) -> Array:
@@ -168,12 +166,12 @@ def _texts(cells: pd.Series) -> Array:
     return np.array(texts, dtype=object)[codes]
 
 
-def _is_set(cells: pd.Series, unset: Any = _NO) -> Array:
-    """Where a cell is neither blank nor 0."""
-    if cells.dtype.kind in "iuf" and unset is _NO:
+def _is_set(cells: pd.Series) -> Array:
+    """Where a cell is neither blank, nor 0, nor a no."""
+    if cells.dtype.kind in "biuf":
         return cells.to_numpy(dtype=float, na_value=0) != 0
-    return _codes(cells.astype(object), (*MISSING, *unset)) >= 0
+    return _codes(cells, _NO) >= 0
 
 
 def _is_flag(cells: pd.Series) -> bool:
-    return not _is_set(cells, (*_YES, *_NO)).any()
+    return bool((_codes(cells, f"{_NO}|1|true|t|yes|y|x") < 0).all())

@@ -76,11 +76,12 @@ def table_to_log(frame: Any, options: Options, decimal: str | None, notes: list[
         frame, y, offers, of_actions = _candidates(frame, roles, nested, decimal, options, notes)
         action, names = roles["action"] or event, list(range(offers.n_actions))
         feedback = [key for key in frame if key in roles.values()]
+        # The guards below ask whether two rows took the same thing, wherever it was listed.
         taken = y if offers.labels is None else pd.factorize(offers.labels[offers.starts + y])[0]
     else:
         notes.append(f"Action: {action!r}. Propensity: {share!r}.")
-        taken, names = y, _ = _feedback.read_actions(frame[action], options, notes)
-        options.compare(names, y, notes)
+        y, names = _feedback.read_actions(frame[action], options, notes)
+        options.compare(names, taken := y, notes)
     cells = frame[share] if share in feedback else _feedback.as_propensities(share, frame[action])
     p = _feedback.read_propensities(cells, decimal, notes)
     losses = _feedback.read_losses(frame[outcome], kind, decimal, notes)
@@ -116,7 +117,7 @@ def _candidates(
     frame: Any, roles: dict, nested: list[str], decimal: str | None, options: Options, notes: list
 ) -> tuple[pd.DataFrame, Array, Candidates, ColumnEncoder]:
     """A row for each event, its choice, the candidates and their encoder. It completes `roles`."""
-    event, outcome, share = roles.values()
+    event, outcome, share = roles.values()  # so far, the event stands in for the action
     events, free = Events(frame, event), [key for key in frame if key not in roles.values()]
     action = events.find(options, "action", free)
     mark = events.find(options, "chosen", [key for key in free if key != action])
@@ -124,13 +125,9 @@ def _candidates(
     _refuse_leaks(options, [mark])
     _refuse_leaks(options, [action], "context")
     labels, chosen = events.labels(action), events.choices(mark, action, outcome, share)
-    said = (
-        f"{role.title()}: {roles[role]!r}." for role in ("event", "action", "chosen") if roles[role]
-    )
-    notes.append(f"{' '.join(said)} Propensity: {share!r}.")
-    notes.append(
-        "A column that varies within events describes the candidates, and not the context."
-    )
+    said = [key for key in ("event", "action", "chosen", "propensity") if roles[key]]
+    notes.append(" ".join(f"{role.title()}: {roles[role]!r}." for role in said))
+    notes.append("What is the same throughout each event is context. What varies is a candidate's.")
     frame, own = events.split(chosen, roles, options, notes)
     if options.said("time") is None and not any(map(TIME.fullmatch, frame)):
         for key in (key for key in own if key in ("date", "timestamp", "datetime", "ts")):
@@ -146,9 +143,7 @@ def _candidates(
             notes.append("Only its identifier describes a candidate, so new ones all look alike.")
             encoder.fit(events.frame[[action]], [], codes, [action], notes)
     if not encoder.columns:
-        remedy = (
-            "Check `event`, and name their identifier with `action`, or list `action_features`."
-        )
+        remedy = "Check `event`, and give their identifier as `action`, or list `action_features`."
         raise ValueError(f"no column describes the candidates. {remedy}")
     F = encoder.encode(events.frame, nested, notes, later=bool(earlier))
     offers = numbered(F, events.counts, labels)
@@ -158,9 +153,8 @@ def _candidates(
 def _refuse_leaks(options: Options, feedback: list, *lists: str) -> None:
     for option in lists or ("context", "action_features"):
         if leaked := [key for key in keys(getattr(options, option)) if key in feedback]:
-            raise ValueError(
-                f"{leaked[0]!r} is not known before acting. Remove it from `{option}`."
-            )
+            remedy = f"Remove it from `{option}`."
+            raise ValueError(f"{leaked[0]!r} is not known before acting. {remedy}")
 
 
 def to_dataframe(log: BanditLog) -> pd.DataFrame:

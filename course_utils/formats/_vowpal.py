@@ -17,7 +17,7 @@ from ._delimited import each_line
 from ._named_log import MAX_ACTIONS, NamedLog, Options, check_width, numbered
 from ._vowpal_lines import FORM, NO_WEIGHTS, Rows, label
 
-_SHARED = re.compile(r"^[ \t]*shared(?![^\s|:])", re.MULTILINE)
+_SHARED = re.compile(r"^[ \t]*shared(?![^\s|:])", re.MULTILINE | re.IGNORECASE)
 _BLANK = "If a new event starts here, put a blank line before it."
 
 

@@ -63,8 +63,11 @@ def label(line: str, largest: int | None) -> tuple[tuple | None, list[int], str]
     if len(tag) == 3 and not events:
         raise ValueError("the label touches the bar, which makes it a tag. Add the missing space.")
     for word in words:
-        numbered = not largest or (word[0].isdecimal() and 1 <= int(word[0]) <= largest)
-        if len(word) > 3 or not numbered or (not largest and word is not words[0]):
+        if largest:
+            sound = word[0].isdecimal() and 1 <= int(word[0]) <= largest
+        else:  # a bare word may be `shared` misspelt
+            sound = word is words[0] and (len(word) > 1 or word[0].isdecimal())
+        if len(word) > 3 or not sound:
             kind = f"a label with an action from 1 to {largest:,}" if largest else "its one label"
             hint = NO_WEIGHTS if largest and len(word) == 1 and _LEADING.match(word[0]) else FORM
             raise ValueError(f"{':'.join(word)!r} is not {kind}. A tag must touch the bar. {hint}")

@@ -68,6 +68,7 @@ EXPORTS = {
     "a mark": FULL.assign(shown=1 * CHOSEN),
     "a mark in words": FULL.assign(is_chosen=CHOSEN.map({True: "Yes", False: None})),
     "zeros": TABLE.fillna(0),
+    "zeros as text": TABLE.astype(object).fillna("0,00 %"),
     "dashes": TABLE.astype(object).fillna("-"),
     "every outcome": TABLE.fillna({"click": 0}),
     "every propensity": TABLE.fillna({"propensity": 0.375}),
@@ -76,6 +77,7 @@ EXPORTS = {
     ),
     "an unusual name for it": TABLE.assign(winner=PICKED),
     "an unusual mark": TABLE.assign(live=1 * CHOSEN),
+    "a status": TABLE.assign(status=CHOSEN.map({True: "live", False: "skipped"})),
     "a rank": TABLE.assign(order=[2, 1, 1, 2, 3, 2, 1]),
     "what happened next": TABLE.assign(seconds=[0, 0, 40, 0, 0, 0, 0], page_ms=TABLE.click + 7),
     "the context once": TABLE.assign(age=TABLE.age.mask(TABLE.page.duplicated())),
@@ -101,6 +103,12 @@ def test_options_settle_what_the_table_does_not():
     check(read(TABLE.assign(age=TABLE.age.where(CHOSEN)), context=["age"]))
     assert list(read(TABLE.drop(columns="propensity"), propensity=0.25).propensities) == [0.25] * 3
     assert len(from_dataframe(EXPORTS["a mark"], action="article", event=False)) == 7
+
+
+def test_candidates_called_0_and_1_are_not_taken_for_marks():
+    frame = pd.DataFrame({"page": [*"aabb"], "arm": [0, 1, 0, 1], "chosen": [0, 0, 1, 1]})
+    log = read(frame.assign(click=[1, 1, 0, 0]), propensity=0.5)
+    assert (list(log.actions), list(log.candidates.labels)) == ([0, 1], [0, 1, 0, 1])
 
 
 def test_the_identifier_is_a_feature_only_if_it_is_listed_or_alone():

@@ -104,6 +104,7 @@ def test_a_value_that_starts_with_a_number_is_that_number(read):
         ("shared | u\n0:0:0.5| a\n| b", "line 2: .*missing space"),
         ("shared | u\n0:0 | a\n| b", "line 2: the label has no probability"),
         ("shared | u\n0:0:0.5 2 | a\n| b", "line 2: '2' is not its one label"),
+        ("shraed | u\n0:0:0.5 | a\n| b", "line 1: 'shraed' is not"),
         ("shared | u\n0:0:0.5 | a\n| b:nan", "line 3: feature 'b:nan'"),
         ("shared | u\n0:0:0.5 |\n|", "no candidate has a feature"),
         ("shared | u\n| a\n| b", "no line has a label"),
@@ -147,7 +148,7 @@ def test_in_a_block_the_labelled_line_is_the_action(read):
 @pytest.mark.parametrize(
     "text, actions",
     [
-        ("shared | u\n| a\n0:1:0.5 | b", [1]),
+        ("Shared | u\n| a\n0:1:0.5 | b", [1]),
         ("| a\n0:1:0.5 | b", [1]),
         ("| a\n1:1:0.5 | b\n\n1:0:0.5 | a\n| b", [1, 0]),
         ("\r\n | a\r\n0:1:0.5 | b\r\n \r\n\r\nshared\r\nhat:0:0.5 | a\r\n| b\r\n", [1, 0]),
