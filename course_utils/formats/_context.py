@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._arrays import dense
+from .._arrays import dense, row_blocks
 from .._candidates import Candidates
 from .._checks import Array, listing
 from .._names import GAP, column_key
@@ -134,7 +134,9 @@ class ColumnEncoder:
         blocks += [self._one_hot(cells, notes, later) for cells in columns]
         most = _MAX_DENSE_PAIRS if self.ignores_new else _MAX_DENSE
         if sum(map(len, self.categories.values())) > most:
-            return sparse.hstack([*map(sparse.csr_array, blocks)], format="csr")
+            spans = row_blocks(len(X), X.shape[1] + 1, 2**20)  # converting takes far more memory
+            parts = ([sparse.csr_array(block[span]) for block in blocks] for span in spans)
+            return sparse.vstack([sparse.hstack(part, format="csr") for part in parts])
         return np.vstack([dense(block.T) for block in blocks]).T if blocks[1:] else X
 
     def _numbers(self, cells: pd.Series, notes: list[str]) -> tuple[Array, Array]:

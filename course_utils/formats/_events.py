@@ -22,6 +22,8 @@ class Events:
     """The table with each event's rows together. Events and rows keep the file's order."""
 
     def __init__(self, frame: pd.DataFrame, key: str) -> None:
+        if frame.empty:
+            raise ValueError("there are no rows. Give one for each candidate.")
         codes = _codes(frame[column(frame, key, "event")], blank="")
         refuse(frame[key], codes < 0, "is no event. Fill it in on every candidate's row.")
         order = np.argsort(codes, kind="stable")

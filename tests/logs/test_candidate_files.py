@@ -235,6 +235,8 @@ def test_new_rows_must_say_their_events_and_candidates():
     for key in "page", "article", "likes", "section":
         with pytest.raises(ValueError, match=f"lack one of the log's columns, '{key}'"):
             policy.decide(front_page(2)[0].drop(columns=key))
+    with pytest.raises(ValueError, match="there are no rows"):
+        policy.decide(front_page(2)[0][:0])
 
 
 def test_like_must_have_candidates_too():
