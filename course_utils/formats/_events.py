@@ -138,9 +138,9 @@ def suggest_event(frame: pd.DataFrame, options: Options) -> None:
     feedback = options.names_for("loss", "reward", "propensity")
     signs = [_is_set(frame[key]) for key in frame if key in CANDIDATE_NAMES["chosen"] - feedback]
     signs += [_is_set(frame[key]) for key in frame if key in options.names_for("propensity")]
-    signs += [_codes(frame[key]) >= 0 for key in frame if key in feedback]
+    signs += [_codes(frame[k]) >= 0 for k in frame if k in options.names_for("loss", "reward")]
     others = [key for key in frame if key not in feedback | options.names_for("action")]
-    for sign in (sign for sign in signs if 1 < sign.sum() <= 0.75 * len(sign)):
+    for sign in (sign for sign in signs if 2 < sign.sum() <= 0.75 * len(sign)):
         for key in sorted(others, key=lambda key: -(rank(key) or 0)):
             each = np.bincount(pd.factorize(frame[key], use_na_sentinel=False)[0], sign)
             if np.sum(each == 1) > 0.9 * max(len(each), sign.sum()):
