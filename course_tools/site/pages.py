@@ -21,6 +21,7 @@ _MODULES = (
     *("log", "estimators", "bounds", "objectives", "policies", "learners", "deep"),
     *("improvement", "health", "comparison", "formats", "loop", "datasets", "results"),
     *("learners.safeguards", "worlds", "worlds.clinic", "worlds.plane", "worlds.shop"),
+    "worlds.front_page",
 )
 
 

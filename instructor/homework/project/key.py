@@ -15,7 +15,8 @@ def make_key(seed):
     offers, log, truth = shop(np.random.default_rng(seed))
     key = challenge("q1", log, truth, TIERS)
     table = "".join(f"{y},{','.join(map(str, row))}\n" for y, row in enumerate(offers))
-    return replace(key, files=key.files | {"offers.csv": f"action,price,style,novelty\n{table}"})
+    files = key.files | {"offers.csv": f"action,price,style,novelty\n{table}"}
+    return replace(key, files=files, revision=2)
 
 
 def shop(rng):
