@@ -10,7 +10,7 @@ from course_utils.plots.front_page import DaysPlot, true_risks
 from course_utils.worlds.front_page import FrontPage
 
 
-def _days(temperature: float, variance_penalty: float, seed: int = 2) -> np.ndarray:
+def _days(temperature: float, variance_penalty: float, seed: int = 7) -> np.ndarray:
     page = FrontPage(temperature=temperature, random_state=seed)
     log = page.sample(1000)
     columns = log.contexts, log.actions, log.losses, log.propensities
@@ -31,6 +31,6 @@ explore_front_page = Explorer(
     },
     frames={"variance_penalty": (0, 2, 20), "temperature": (0.05, 0.2, 1)},
     alt="True risks on today's stories and on tomorrow's, for two policies learned from one log. "
-    "A block per story is level with chance tomorrow. Shared features beat the logger on both days.",
+    "A block per story is level with chance tomorrow. Shared features still beat the logger.",
     trains=True,
 )

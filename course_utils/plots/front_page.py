@@ -28,7 +28,7 @@ class DaysPlot:
         colours = [COLOURS[name] for name in ("logger", "muted", "clipped", "poem")]
         self.panels, self._parts = figure.subplots(1, 2), []
         for axes, title in zip(self.panels, ("Today's stories", "Tomorrow's stories"), strict=True):
-            axes.set(title=title, ylabel="true risk (no click)", xlim=(-0.5, 3.5), ylim=(0, 1))
+            axes.set(title=title, ylabel="true risk (no click)", xlim=(-0.5, 3.5), ylim=(0, 0.8))
             bars = axes.bar(range(4), 0, 0.7, color=colours, tick_label=_BARS)
             values = [axes.text(i, 0.03, "", ha="center", c=ink) for i, ink in enumerate("wkkw")]
             lines = empty(axes, "--", "truth", lw=1.6), empty(axes, ":", "truth", lw=1.6)
@@ -55,4 +55,5 @@ def plot_days(figure: Figure, runs: Sequence[tuple[FrontPage, Any, Any]]) -> Non
     places = np.arange(4) + jitter(np.arange(len(runs)), 0.5)[:, None]
     for day, axes in enumerate(plot.panels):
         axes.scatter(places, risks[:, day, :4], 9, "k", alpha=0.4, linewidths=0)
+        axes.set_ylim(0, max(0.8, risks.max()))
     figure.suptitle(f"Which policy still works tomorrow? ({len(runs)} logs, a dot for each)")
