@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,15 @@ _BARS = ("logger", "greedy\nlogger", "a block\nper story", "shared\nfeatures")
 
 def true_risks(page: FrontPage, blocks: Any, shared: Any) -> np.ndarray:
     """A row for each day: the four bars' risks, then that of chance, and the best possible."""
-    greedy = replace(page, temperature=0, floor=0).logger
-    policies = page.logger, greedy, blocks, shared, lambda X, allowed: allowed / SHORTLIST
-    return np.array([[*(page.risk(p, day) for p in policies), page.best_risk(day)] for day in DAYS])
+    greedy, chance, best = _landmarks(replace(page, temperature=0, floor=0))
+    logger, *learned = ([page.risk(p, day) for day in DAYS] for p in (page.logger, blocks, shared))
+    return np.column_stack([logger, greedy, *learned, chance, best])
+
+
+@lru_cache(maxsize=4)  # no slider changes these
+def _landmarks(greedy: FrontPage) -> list[list[float]]:
+    policies = greedy.logger, lambda X, allowed: allowed / SHORTLIST
+    return [*([greedy.risk(p, d) for d in DAYS] for p in policies), [*map(greedy.best_risk, DAYS)]]
 
 
 class DaysPlot:

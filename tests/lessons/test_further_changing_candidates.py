@@ -98,8 +98,8 @@ def test_the_checks():
             ("np.eye(len(F))", "np.arange(len(F))[:, None]", "a column for each story"),
         ],
     }
-    assert_hints(PAGE, mistakes)
-    assert_mutants_refused(PAGE)
+    assert_hints("changing_candidates", mistakes)
+    assert_mutants_refused("changing_candidates")
 
 
 @pytest.mark.slow
@@ -110,4 +110,6 @@ def test_other_right_answers(monkeypatch):
         return [np.exp(score) / Z if offered else 0 for score, offered in zip(s, on)]"""
     as_lists = """def with_indicators(rows):
         return [[*f, *(int(i == j) for j in range(len(rows)))] for i, f in enumerate(rows)]"""
-    assert_also_right(PAGE, {"shortlist_policy": [by_loop], "with_indicators": [as_lists]})
+    assert_also_right(
+        "changing_candidates", {"shortlist_policy": [by_loop], "with_indicators": [as_lists]}
+    )
