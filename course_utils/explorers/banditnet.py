@@ -10,8 +10,9 @@ from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
 from course_utils.explorers._own_function import OwnFunction, OwnObjective
 from course_utils.explorers._plane import TRANSLATIONS, duel, rings_of, start_network
+from course_utils.explorers._quick_network import train_quickly
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import train_banditnet, train_batch
+from course_utils.learners import train_batch
 from course_utils.log import BanditLog
 from course_utils.objectives import Objective, ObjectiveFunction
 from course_utils.plots.banditnet import OutcomePlot, TranslationPlot
@@ -32,20 +33,25 @@ DIGIT_TRAINING = (
 )
 
 
+@lru_cache(maxsize=2)
+def _logged(n_examples: int, temperature: float, seed: int) -> tuple[BanditLog, float]:
+    X, y, *test = digits()[:4]
+    logger = train_logger(X, y, n_examples, temperature=temperature, random_state=seed)
+    return make_log(X, y, logger, 3, seed), greedy_loss(logger, *test)
+
+
 @lru_cache(maxsize=16)  # so that the network with b = 0 is not trained again when b moves
 def _on_digits(
     n_examples: int, temperature: float, seed: int, lambda1: float, lambda2: float, b: float
 ) -> SimpleNamespace:
-    X, y, *test = digits()[:4]
-    logger = train_logger(X, y, n_examples, temperature=temperature, random_state=seed)
-    log = make_log(X, y, logger, 3, seed)
-    network = train_banditnet(log, lambda1, lambda2, [b])
+    log, logger_error = _logged(n_examples, temperature, seed)
+    network = train_quickly(log, lambda1, lambda2, b, epochs=16, learning_rate=0.01)
     return SimpleNamespace(
         b=b,
         losses=log.losses,
         weights=importance_weights(log, network),
-        error=greedy_loss(network, *test),
-        logger_error=greedy_loss(logger, *test),
+        error=greedy_loss(network, *digits()[2:4]),
+        logger_error=logger_error,
     )
 
 

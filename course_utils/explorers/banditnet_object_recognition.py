@@ -10,6 +10,7 @@ from course_utils._checks import Array
 from course_utils.datasets.conversion import greedy_loss, make_log, train_logger
 from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
+from course_utils.explorers._quick_network import train_quickly
 from course_utils.explorers.banditnet import DIGIT_LOGGER, DIGIT_TRAINING, digits
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import train_banditnet
@@ -49,9 +50,7 @@ def _recognise(
     logger = train_logger(X, y, n_examples, temperature=temperature, random_state=seed)
     log = make_log(X, y, logger, n / len(y), seed)
     epochs = min(60, 30_000 // n)  # a long log needs fewer, which keeps a redraw quick
-    network = train_banditnet(
-        log, variance_penalty, l2_penalty, [translation], epochs=epochs, learning_rate=0.02
-    )
+    network = train_quickly(log, variance_penalty, l2_penalty, translation, epochs, 0.02)
     errors = {
         "logger, greedy": greedy_loss(logger, X_test, y_test),
         "BanditNet": greedy_loss(network, X_test, y_test),

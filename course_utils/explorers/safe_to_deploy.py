@@ -1,7 +1,10 @@
 """Lesson 10's explorer: learn from half of a shop's log, and judge the policy on the other half."""
 
+from collections.abc import Callable
+from functools import cache
 from types import SimpleNamespace
 
+from course_utils._checks import Array
 from course_utils.comparison import compare_with_logger
 from course_utils.estimators import ips
 from course_utils.explorers import controls
@@ -11,6 +14,12 @@ from course_utils.plots.own_log import DecisionPlot
 from course_utils.worlds import shop
 
 _RESTRAINED = {"clip": 10.0, "variance_penalty": 1.0, "l2_penalty": 1e-3}
+_SHOP = shop.Shop()
+
+
+@cache
+def _risk(logger: Callable[[Array], Array]) -> float:
+    return _SHOP.risk(logger) - 1  # its losses are 1 above the log's
 
 
 def _decide(
@@ -20,13 +29,12 @@ def _decide(
     log = shop.make_log(n, seed)
     train, held_out = log[::2], log[1::2]  # each row keeps its side as n grows
     policy = POEM(variance_penalty, l2_penalty, clip=clip).fit(train)
-    world = shop.Shop()  # its losses are 1 above the log's
     return SimpleNamespace(
         training=ips(train, policy),
         comparison=compare_with_logger(held_out, policy, known_before=True),  # we made the shop
-        risk=world.risk(policy) - 1,
-        logger_risk=world.risk(world.logger) - 1,
-        greedy_logger_risk=world.risk(world.greedy_logger) - 1,
+        risk=_SHOP.risk(policy) - 1,
+        logger_risk=_risk(_SHOP.logger),
+        greedy_logger_risk=_risk(_SHOP.greedy_logger),
     )
 
 

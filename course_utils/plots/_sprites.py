@@ -2,7 +2,7 @@
 
 Most of Matplotlib's time goes on lettering: ticks, labels, titles and legends. They seldom change
 when a slider moves, so each is kept as a transparent picture and pasted in until it does. That
-takes swapping each artist's `draw`, resetting `stale` and reading `Legend._loc`, which a newer
+takes swapping each artist's `draw`, resetting `stale` and reading private attributes, which a newer
 Matplotlib need not allow. `works` finds out. If it does not, explorers fall back to a slower, plain
 redraw, and `tests/explorers/test_redraw.py` fails.
 """
@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
@@ -86,8 +87,10 @@ class _Sprite:
             type(self._artist).draw(self._artist, scratch)
             self._place, self._patch = place, _crop(np.asarray(scratch.buffer_rgba()))
             self.cut_off = isinstance(self._artist, Axis) and _cut_off(self._artist, scratch)
-            # An axis goes stale even when given the limits it had; `_place` knows better.
-            self._parts = self._artist.findobj(include_self=not isinstance(self._artist, Axis))
+            # An axis or a text goes stale even when given what it had; `_place` knows better.
+            self._parts = self._artist.findobj(include_self=isinstance(self._artist, Legend))
+            if isinstance(self._artist, Text) and (box := self._artist.get_bbox_patch()):
+                self._parts.append(box)
             for part in self._parts:
                 part.stale = False
         if self._patch is not None:
@@ -95,11 +98,14 @@ class _Sprite:
 
 
 def _place(artist: Any) -> list[Any]:
-    """What can change an artist's look without marking it as edited."""
+    """What decides an artist's look, apart from edits to its parts."""
     place = [artist.get_visible(), artist.axes and artist.axes.bbox.bounds]
     if isinstance(artist, Legend):
         return [*place, artist.get_bbox_to_anchor().bounds]
     if isinstance(artist, Text):
+        plain = {k: v for k, v in vars(artist).items() if isinstance(v, str | int | float | list)}
+        plain |= {"_stale": None, "_color": to_rgba(artist.get_color())}
+        place += [plain, hash(artist.get_fontproperties()), artist.get_bbox_patch()]
         return [*place, *artist.get_transform().transform(artist.get_unitless_position())]
     major, minor = artist.get_majorticklocs(), artist.get_minorticklocs()
     to_screen = getattr(artist.axes, f"get_{artist.axis_name}axis_transform")("tick1")

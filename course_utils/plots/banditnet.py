@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedFormatter
 from numpy.typing import ArrayLike
 
 from course_utils.plots.plane import EstimateBars, PolicyMap
@@ -57,6 +58,8 @@ class TranslationPlot:
         left, right = figure.subplots(1, 2)
         self._errors = ErrorBars(left, ["0", "1", "2"], ["logger", "ips", "banditnet"])
         self._weights = _WeightBars(right, ["0", "1", "2"])
+        for axes in left, right:
+            axes.set_xticks(range(3))
         left.set_title("Which policy reads the digits best?")
         right.set_title("Is its mean weight near 1?")
 
@@ -65,8 +68,8 @@ class TranslationPlot:
         self._errors.show(plain.logger_error, plain.error, translated.error)
         self._weights.show(plain.losses, plain.weights, translated.weights)
         names = ["no translation\nb = 0", f"BanditNet\nb = {translated.b:g}"]
-        self._errors.axes.set_xticks(range(3), ["greedy\nlogger", *names])
-        self._weights.axes.set_xticks(range(3), ["logger", *names])
+        self._errors.axes.xaxis.set_major_formatter(FixedFormatter(["greedy\nlogger", *names]))
+        self._weights.axes.xaxis.set_major_formatter(FixedFormatter(["logger", *names]))
 
 
 class OutcomePlot:

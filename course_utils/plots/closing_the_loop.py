@@ -52,8 +52,8 @@ class RoundsPlot:
         self._left.set_title(title)
         self._strips.set(data=data.rules, extent=(0, 1, 0.5, last + 1.5))
         self._divide.set_ydata([last + 0.5] * 2)
-        ticks = list(range(1, last + 1, 1 + last // 5))
-        self._right.set_yticks([*ticks, last + 1], [*map(str, ticks), "best"])
+        self._right.set_yticks([*range(1, last + 1, 1 + last // 5), last + 1])
+        self._right.yaxis.set_major_formatter(lambda t, _: "best" if t > last else f"{t:g}")
         self._right.set_ylim(0.5, last + 1.5)
 
 

@@ -23,7 +23,7 @@ class ScoresPlot:
             self._values += [axes.text(i, 0, "", ha="center", va="bottom") for i in range(3)]
         self._supervised = left.axhline(0, color=COLOURS["supervised"], ls=":", lw=1.6)
         left.legend([self._supervised], ["supervised"], loc="upper left", borderpad=0)
-        left.yaxis.set_major_formatter("{x:.0%}")
+        left.yaxis.set_major_formatter("{x:\N{FIGURE SPACE}>4.0%}")  # with room for 100%
         left.set_title("Test error")
         right.set_title("Share of the weight that is on lucky rows")
 

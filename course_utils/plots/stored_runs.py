@@ -121,7 +121,8 @@ class RunViewPlot:
         top = 1.12 * max(*run[error].values(), *(row[error] for row in rows + sizes))
         label = "greedy test error" if error == "test_error" else "expected test error"
         for axes in self._errors, self._sizes:
-            axes.set(ylim=(-0.03 * top, top), ylabel=label)
+            axes.set_ylim(-0.03 * top, top)
+            axes.yaxis.label.set_text(label)  # `set_ylabel` would have the whole axis redrawn
         grid = [row["translation"] for row in rows]
         for axes in self._errors, self._weights:
             axes.set_xlim(min(grid) - 0.08, max(grid) + 0.08)

@@ -113,7 +113,7 @@ class ThresholdRule:
 
     def predict_proba(self, contexts: ArrayLike) -> NDArray[np.float64]:
         """π(y|x): 1 for the rule's action and 0 for the others."""
-        return np.eye(3)[self.predict(contexts)]
+        return np.eye(3).take(self.predict(contexts), axis=0)
 
     def __str__(self) -> str:
         *first, last = self.treatments

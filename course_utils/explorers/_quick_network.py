@@ -1,0 +1,57 @@
+"""`train_banditnet` for one b, in few enough NumPy calls to follow a slider.
+
+It takes the same steps, in single precision, except that a minibatch holds all the rows of its
+contexts. So a picture that was logged three times is scored once.
+"""
+
+import numpy as np
+
+from course_utils._checks import Array
+from course_utils.log import BanditLog
+from course_utils.policies import NetworkPolicy
+
+
+def train_quickly(
+    log: BanditLog, lambda1: float, lambda2: float, b: float, epochs: int, learning_rate: float
+) -> NetworkPolicy:
+    network, (table, ids), n = NetworkPolicy(log), log.distinct, len(log)
+    X = np.column_stack([table, np.ones(len(table))]).astype(np.float32)
+    # A row's term is u = c·π(y|x). These add up c and c² for each action and context.
+    c, sums = (log.losses - b) / log.propensities, np.zeros((2, log.n_actions, len(X)), np.float32)
+    np.add.at(sums, (..., log.actions, ids), [c, c**2])
+    w = network.w.astype(np.float32)
+    gradient, mean, square = np.zeros_like(w), np.zeros_like(w), np.full_like(w, 1e-20)
+    (W1, W2), (G1, G2) = (
+        (first.reshape(X.shape[1], -1), second.reshape(-1, log.n_actions))
+        for first, second in (np.split(v, [X.shape[1] * 64]) for v in (w, gradient))
+    )
+
+    def forward(x: Array) -> tuple[Array, Array]:
+        """The hidden units and π, with a column for each context."""
+        hidden = np.maximum(W1.T @ x.T, 0)
+        scores = W2[:-1].T @ hidden + W2[-1:].T
+        exp = np.exp(scores - scores.max(axis=0))
+        return hidden, exp / exp.sum(axis=0)
+
+    rng, n_batches, t = np.random.default_rng(0), -(-n // 128), 0
+    for _ in range(epochs):
+        bend = centre = 0.0  # the majoriser's slope on u is 1 + bend·(u - centre)
+        if lambda1:
+            u = c * forward(X)[1][log.actions, ids]
+            bend, centre = lambda1 * n**0.5 / (n - 1) / max(u.std(ddof=1), 1e-12), u.mean()
+        slopes = (sums * np.reshape([1 - bend * centre, bend], (2, 1, 1)) * len(X) / n).astype("f")
+        for some in np.array_split(rng.permutation(len(X)), n_batches):
+            x, (linear, quadratic) = X.take(some, axis=0), slopes.take(some, axis=2)
+            hidden, pi = forward(x)
+            G = pi * (linear + quadratic * pi) / len(some)  # the gradient on log π
+            G -= pi * G.sum(axis=0)  # and on the scores
+            G2[:-1], G2[-1] = hidden @ G.T, G.sum(axis=1)
+            np.matmul(x.T, (W2[:-1] @ G * (hidden > 0)).T, out=G1)
+            gradient += 2 * lambda2 * w
+            rate = learning_rate * (1 - t / (epochs * n_batches))
+            t += 1
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient**2 - square)
+            w -= rate * (1 - 0.999**t) ** 0.5 / (1 - 0.9**t) * mean / np.sqrt(square)
+    network.w = w.astype(float)
+    return network
