@@ -39,14 +39,14 @@ def close_the_loop(
     """
     check_count("rounds", rounds)
     check_number("rounds", rounds, 1, 1000)  # or two runs would share a round's seed
-    logs, suffered, policies, risk = [], [], [], world._judge()
+    logs, suffered, policies = [], [], []
     for t in range(1, rounds + 1):
         logs.append(world.sample(rows, 1000 * random_state + t))
-        suffered.append(risk(world.logger))
-        policies.append(policy := learn(log := pooled(logs)))
+        suffered.append(world.risk(world.logger))
+        policies.append(policy := learn(pooled(logs)))
         world = world.with_logger(_logger(policy, deploy, t + 1))
-    learned = [risk(policy) for policy in policies]
-    return Loop(np.array(suffered), np.array(learned), policies, log)
+    learned = [world.risk(policy) for policy in policies]
+    return Loop(np.array(suffered), np.array(learned), policies, pooled(logs))
 
 
 def pooled(logs: list[BanditLog]) -> BanditLog:

@@ -31,11 +31,13 @@ def plane_of(
 rings_of = partial(plane_of, shape="rings")
 
 
-def start_network(log: BanditLog) -> NetworkPolicy:
-    """A small network, as `BanditNet` starts it: a copy of the logger."""
+@lru_cache(maxsize=4)
+def log_and_network(plane: Plane, n: int, seed: int) -> tuple[BanditLog, NetworkPolicy]:
+    """A log, and a small network as `BanditNet` starts it there: a copy of the logger."""
+    log = plane.sample(n, seed)
     network = NetworkPolicy(log, (16,), standardize=True)
     refit_logger(network, log)
-    return network
+    return log, network
 
 
 def duel(plane: Plane, log: BanditLog, name: str, course: Any, own: Any) -> SimpleNamespace:

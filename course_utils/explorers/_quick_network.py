@@ -10,20 +10,22 @@ from course_utils._checks import Array
 from course_utils.log import BanditLog
 from course_utils.policies import NetworkPolicy
 
+_WIDTH, _ROWS = 64, 128  # hidden units, and rows in a minibatch
+
 
 def train_quickly(
     log: BanditLog, lambda1: float, lambda2: float, b: float, epochs: int, learning_rate: float
 ) -> NetworkPolicy:
-    network, (table, ids), n = NetworkPolicy(log), log.distinct, len(log)
+    network, (table, ids), n = NetworkPolicy(log, (_WIDTH,)), log.distinct, len(log)
     X = np.column_stack([table, np.ones(len(table))]).astype(np.float32)
     # A row's term is u = c·π(y|x). These add up c and c² for each action and context.
     c, sums = (log.losses - b) / log.propensities, np.zeros((2, log.n_actions, len(X)), np.float32)
     np.add.at(sums, (..., log.actions, ids), [c, c**2])
     w = network.w.astype(np.float32)
     gradient, mean, square = np.zeros_like(w), np.zeros_like(w), np.full_like(w, 1e-20)
-    (W1, W2), (G1, G2) = (
+    (W1, W2), (G1, G2) = (  # each layer's part of w and of the gradient
         (first.reshape(X.shape[1], -1), second.reshape(-1, log.n_actions))
-        for first, second in (np.split(v, [X.shape[1] * 64]) for v in (w, gradient))
+        for first, second in (np.split(v, [X.shape[1] * _WIDTH]) for v in (w, gradient))
     )
 
     def forward(x: Array) -> tuple[Array, Array]:
@@ -33,7 +35,7 @@ def train_quickly(
         exp = np.exp(scores - scores.max(axis=0))
         return hidden, exp / exp.sum(axis=0)
 
-    rng, n_batches, t = np.random.default_rng(0), -(-n // 128), 0
+    rng, n_batches, t = np.random.default_rng(0), -(-n // _ROWS), 0
     for _ in range(epochs):
         bend = centre = 0.0  # the majoriser's slope on u is 1 + bend·(u - centre)
         if lambda1:
@@ -50,7 +52,7 @@ def train_quickly(
             gradient += 2 * lambda2 * w
             rate = learning_rate * (1 - t / (epochs * n_batches))
             t += 1
-            mean += 0.1 * (gradient - mean)
+            mean += 0.1 * (gradient - mean)  # Adam, as in `train_minibatch`
             square += 0.001 * (gradient**2 - square)
             w -= rate * (1 - 0.999**t) ** 0.5 / (1 - 0.9**t) * mean / np.sqrt(square)
     network.w = w.astype(float)

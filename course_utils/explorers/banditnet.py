@@ -1,15 +1,15 @@
 """Lesson 08's explorer on the digits, and a network on the rings for its further notebooks."""
 
+import copy
 from functools import cache, lru_cache
 from types import SimpleNamespace
 
-from course_utils._checks import Array
 from course_utils.datasets import load_dataset
 from course_utils.datasets.conversion import greedy_loss, make_log, train_logger
 from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
 from course_utils.explorers._own_function import OwnFunction, OwnObjective
-from course_utils.explorers._plane import TRANSLATIONS, duel, rings_of, start_network
+from course_utils.explorers._plane import TRANSLATIONS, duel, log_and_network, rings_of
 from course_utils.explorers._quick_network import train_quickly
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import train_batch
@@ -88,17 +88,6 @@ explore_translation = Explorer(
 )
 
 
-def on_rings(
-    log: BanditLog, objective: ObjectiveFunction, lambda2: float, path: list[Array] | None = None
-) -> Policy:
-    """A small network that starts as a copy of the logger, after 60 steps on the whole log."""
-    network = start_network(log)
-    if path is not None:
-        path.append(network.w)
-    train_batch(network, objective, log, lambda2, max_iter=60, path=path)
-    return network
-
-
 def _train(
     plane: Plane,
     n: int,
@@ -110,14 +99,18 @@ def _train(
     learner: OwnFunction | None = None,
     objective: OwnObjective | None = None,
 ) -> SimpleNamespace:
-    log, is_snips = plane.sample(n, seed), estimator == "SNIPS"
-    net = on_rings(log, Objective(is_snips, variance_penalty, translation=translation), l2_penalty)
+    def train(objective: ObjectiveFunction) -> Policy:
+        train_batch(network := copy.copy(start), objective, log, l2_penalty, max_iter=60)
+        return network
+
+    (log, start), is_snips = log_and_network(plane, n, seed), estimator == "SNIPS"
+    net = train(Objective(is_snips, variance_penalty, translation=translation))
     name = "SNIPS" if is_snips else f"IPS, b = {translation:g}"
     if learner:
         return duel(plane, log, name, net, learner(log))
     if objective:
         objective.warn_of_wrong_gradient(log)
-        return duel(plane, log, name, net, on_rings(log, objective, l2_penalty))
+        return duel(plane, log, name, net, train(objective))
     unpenalised = Objective(is_snips, translation=translation)
     estimate, _ = unpenalised(net.log_prob(log), log.losses, log.propensities)
     return judged(plane, log, net, estimator=estimator, estimate=estimate)

@@ -10,19 +10,31 @@ from course_utils.explorers import controls
 from course_utils.explorers._clinic import RULES, Ward
 from course_utils.explorers._own_function import OwnFunction
 from course_utils.explorers.shell import Explorer
-from course_utils.learners import CRM
-from course_utils.log import BanditLog
-from course_utils.loop import Loop, close_the_loop
+from course_utils.loop import _logger
 from course_utils.plots.clinic import SEVERITIES
 from course_utils.plots.closing_the_loop import RoundsPlot
-from course_utils.worlds.clinic import ThresholdRule
+from course_utils.worlds.clinic import losses_by_band
 
+_Deploy = Callable[[Array, int], Array]
 _RUNS = 10
 _FLOORS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.33)
 
 
-def _risks(loops: list[Loop]) -> tuple[Array, Array]:
-    return np.array([loop.suffered for loop in loops]), np.array([loop.learned for loop in loops])
+def _run(ward: Ward, deploy: _Deploy, rounds: int, rows: int, lambda1: float, seed: int) -> Array:
+    """The rules that `close_the_loop` learns with CRM and b = 1, by their places in `RULES`.
+
+    CRM needs only each rule's sums of u and u², so old rows need not be pooled and scored again.
+    """
+    world, sums, picks = ward.world, np.zeros((2, len(RULES))), []
+    for t in range(1, rounds + 1):
+        log, n = world.sample(rows, 1000 * seed + t), t * rows
+        u = (log.losses - 1) / log.propensities
+        sums += RULES.matched_sums(log, np.column_stack([u, u**2])).T
+        mean, square = sums / n
+        scores = mean + lambda1 * np.sqrt((square - mean**2).clip(0) / (n - 1))
+        picks.append(int(np.argmax(scores <= scores.min() + 1e-10 * np.ptp(scores))))
+        world = ward.world.with_logger(_logger(RULES[picks[-1]], deploy, t + 1))
+    return np.array(picks)
 
 
 def _rounds(
@@ -35,24 +47,25 @@ def _rounds(
     deploy: OwnFunction | None = None,
 ) -> SimpleNamespace:
     """Several runs of the loop. `suffered` and `learned` have a row a run and a column a round."""
+    shares = losses_by_band(ward.world) / len(ward.world._population())
 
-    def learn(log: BanditLog) -> ThresholdRule:
-        return RULES[CRM(RULES, variance_penalty, translation=1).fit(log).best_index_]
-
-    def runs(deploy: Callable[[Array, int], Array]) -> list[Loop]:
+    def runs(deploy: _Deploy) -> tuple[Array, Array, Array]:
         seeds = range(_RUNS * seed, _RUNS * (seed + 1))
-        return [close_the_loop(ward.world, learn, deploy, rounds, rows, each) for each in seeds]
+        picks = np.array([_run(ward, deploy, rounds, rows, variance_penalty, s) for s in seeds])
+        suffered = np.full(picks.shape, ward.doctor_risk)
+        for (run, i), pick in np.ndenumerate(picks[:, :-1]):  # round i + 1's rule treats the next
+            suffered[run, i + 1] = np.vdot(deploy(np.eye(3)[RULES.table[pick]], i + 2), shares)
+        return suffered, ward.risks[picks], picks
 
-    loops = runs(lambda proba, t: (1 - 3 * deploy_floor) * proba + deploy_floor)
+    suffered, learned, picks = runs(lambda proba, t: (1 - 3 * deploy_floor) * proba + deploy_floor)
     best = np.argmin(ward.world.expected_losses(SEVERITIES[:, None]), axis=1)
-    median = sorted(loops, key=lambda loop: loop.learned[-1])[_RUNS // 2]
-    suffered, learned = _risks(loops)
+    median = picks[np.argsort(learned[:, -1], kind="stable")[_RUNS // 2]]
     return SimpleNamespace(
         suffered=suffered,
         learned=learned,
-        rules=np.array([*(rule.predict(SEVERITIES) for rule in median.policies), best]),
+        rules=np.array([*(RULES[pick].predict(SEVERITIES) for pick in median), best]),
         best_risk=ward.world.best_risk(),
-        own=_risks(runs(deploy)) if deploy else None,
+        own=runs(deploy)[:2] if deploy else None,
     )
 
 

@@ -10,7 +10,9 @@ from course_utils.estimators import importance_weights
 from course_utils.explorers import controls
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import train_poem
+from course_utils.log import BanditLog
 from course_utils.plots.poem_text_classification import ScoresPlot
+from course_utils.policies import Policy
 
 
 @cache
@@ -27,6 +29,20 @@ def _logger(n_examples: int, seed: int) -> Logger:
     return train_logger(data.X_train, data.y_train, n_examples, random_state=seed)
 
 
+@lru_cache(maxsize=4)
+def _logged(
+    n_examples: int, temperature: float, noise: float, n: int, seed: int
+) -> tuple[Logger, BanditLog]:
+    X, y = _digits()[0][:2]
+    logger = replace(_logger(n_examples, seed), temperature=temperature)
+    return logger, make_log(X, y, logger, n / len(y), seed, noise)
+
+
+@lru_cache(maxsize=8)  # so that IPS alone is not trained again when λ1 moves
+def _train(log: BanditLog, lambda1: float, lambda2: float) -> Policy:
+    return train_poem(log, lambda1, lambda2, translation=1)
+
+
 def _scores(
     n_examples: int,
     temperature: float,
@@ -38,11 +54,10 @@ def _scores(
 ) -> SimpleNamespace:
     """Each policy's greedy test error, and the share of its weight that is on lucky rows."""
     data, supervised = _digits()
-    logger = replace(_logger(n_examples, seed), temperature=temperature)
-    log = make_log(data.X_train, data.y_train, logger, n / len(data.y_train), seed, noise)
+    logger, log = _logged(n_examples, temperature, noise, n, seed)
     lucky = (log.losses == 0) & (log.actions != data.y_train[log.context_ids])
-    fits = {x: train_poem(log, x, l2_penalty, translation=1) for x in {0, variance_penalty}}
-    policies = {"logger": logger, "ips": fits[0], "poem": fits[variance_penalty]}
+    alone, poem = (_train(log, x, l2_penalty) for x in (0, variance_penalty))
+    policies = {"logger": logger, "ips": alone, "poem": poem}
     weights = {name: importance_weights(log, policy) for name, policy in policies.items()}
     return SimpleNamespace(
         errors={name: greedy_loss(pi, data.X_test, data.y_test) for name, pi in policies.items()},

@@ -1,5 +1,6 @@
 """Training in slow motion: one fit is recorded, and a slider runs over its steps."""
 
+import copy
 from bisect import bisect
 from dataclasses import replace
 from functools import lru_cache
@@ -7,10 +8,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from course_utils._checks import Array
 from course_utils.explorers import controls
-from course_utils.explorers._plane import TRANSLATIONS, plane_of, rings_of
-from course_utils.explorers.banditnet import on_rings
+from course_utils.explorers._plane import TRANSLATIONS, log_and_network, plane_of, rings_of
 from course_utils.explorers.shell import Explorer
 from course_utils.learners import train_batch
 from course_utils.log import BanditLog
@@ -25,24 +24,28 @@ _SIZES = (100, 200, 300, 500, 1000, 2000, 3000)
 
 
 def _film(
-    plane: Plane, log: BanditLog, policy: Policy, path: list[Array], estimator: Objective
+    plane: Plane, log: BanditLog, policy: Policy, objective: Objective, lambda2: float
 ) -> SimpleNamespace:
-    """A fit, seen at each of `_STEPS`. `path` holds w at the start and after each step."""
-    maps, rows, truth = [], [], plane.expected_losses(plane.grid())
+    """A fit of `policy`, seen at each of `_STEPS`."""
+    path, estimator = [policy.w], replace(objective, variance_penalty=0)
+    train_batch(policy, objective, log, lambda2, max_iter=_STEPS[-1], path=path)
+    forward, batch = policy.prepare(log)
+    grid = plane.grid(50)  # a quarter of the map's cells is plenty for a risk
+    policies, rows, truth = [], [], plane.expected_losses(grid)
     for step in _STEPS:
         policy.w = path[min(step, len(path) - 1)]
-        maps.append(policy.predict_proba(plane.grid()))
-        log_prob = policy.log_prob(log)
+        policies.append(copy.copy(policy))
+        log_prob = forward(policy.w, batch)[0]
         rho = np.exp(log_prob) / log.propensities
         estimate, _ = estimator(log_prob, log.losses, log.propensities)
-        risk = (maps[-1] * truth).sum() / len(truth)
+        risk = np.vdot(policy.predict_proba(grid), truth) / len(truth)
         rows.append([estimate, risk, rho.mean(), rho @ log.losses])
     estimates, risks, weights, failed = np.array(rows).T
     return SimpleNamespace(
         shape=plane.shape,
         steps=_STEPS,
         last_step=len(path) - 1,  # at which the optimiser stopped
-        maps=maps,
+        policies=policies,
         estimates=estimates,
         risks=risks,
         mean_weights=weights,
@@ -53,24 +56,22 @@ def _film(
 
 @lru_cache(maxsize=4)
 def _poem_film(plane: Plane, n: int, seed: int, lambda1: float) -> SimpleNamespace:
-    log = plane.sample(n, seed)
-    policy, objective = LinearPolicy(log), Objective(variance_penalty=lambda1, translation=1)
-    path = [policy.w]
-    train_batch(policy, objective, log, 1e-5, max_iter=_STEPS[-1], path=path)
-    return _film(plane, log, policy, path, Objective(translation=1))
+    log, objective = plane.sample(n, seed), Objective(variance_penalty=lambda1, translation=1)
+    return _film(plane, log, LinearPolicy(log), objective, 1e-5)
 
 
 @lru_cache(maxsize=4)
 def _network_film(plane: Plane, n: int, seed: int, objective: Objective) -> SimpleNamespace:
-    log = plane.sample(n, seed)
-    path: list[Array] = []
-    network = on_rings(log, objective, 1e-4, path)
-    return _film(plane, log, network, path, replace(objective, variance_penalty=0))
+    log, start = log_and_network(plane, n, seed)
+    return _film(plane, log, copy.copy(start), objective, 1e-4)
 
 
 def _paused(film: SimpleNamespace, step: int) -> SimpleNamespace:
     """The film, with `now` the place in `_STEPS` of the last one at or before `step`."""
-    return SimpleNamespace(**vars(film), now=bisect(_STEPS, step) - 1)
+    now = bisect(_STEPS, step) - 1
+    return SimpleNamespace(
+        **vars(film), now=now, map=film.policies[now].predict_proba(Plane.grid())
+    )
 
 
 def _poem_step(

@@ -35,7 +35,7 @@ class TrainingPlot:
 
     def update(self, data: SimpleNamespace) -> None:
         now, step = data.now, data.steps[data.now]
-        self._map.show(data.maps[now])
+        self._map.show(data.map)
         self._map.outline(data.shape)
         ended = step >= data.last_step
         self._map.axes.set_title(f"Ended at step {data.last_step}" if ended else f"Step {step}")

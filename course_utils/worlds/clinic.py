@@ -157,9 +157,8 @@ class ThresholdPolicies:
 
     def risks(self, world: World) -> NDArray[np.float64]:
         """Every rule's true risk, in any world of one severity and three treatments."""
-        X = world._population()
-        by_band = np.array([np.bincount(_bands(X), losses, 20) for losses in world._truth(X).T])
-        return by_band[self.table, np.arange(20)].sum(axis=1) / len(X)
+        by_band = losses_by_band(world)
+        return by_band[np.arange(20), self.table].sum(axis=1) / len(world._population())
 
     def matched_sums(self, log: BanditLog, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each rule, the sum of `values` (n, k) over the rows where it takes the logged action.
@@ -183,6 +182,12 @@ class ThresholdPolicies:
 
     def __repr__(self) -> str:
         return f"ThresholdPolicies(max_thresholds={self.max_thresholds})"
+
+
+def losses_by_band(world: World) -> Array:
+    """(20, 3): each treatment's expected losses, added up over each band's patients."""
+    X = world._population()
+    return np.transpose([np.bincount(_bands(X), losses, 20) for losses in world._truth(X).T])
 
 
 def _bands(contexts: ArrayLike) -> NDArray[np.intp]:

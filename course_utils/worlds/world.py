@@ -63,7 +63,9 @@ class World:
         It averages over 50,000 fixed contexts, and so is good to about 0.002. The clinic and the
         plane integrate over a grid instead, to 0.0001 and 0.001.
         """
-        return self._judge()(policy)
+        X = self._population()
+        truth = self._truth(X)
+        return float((_probabilities("policy", policy, X, truth.shape) * truth).sum() / len(truth))
 
     def best_risk(self) -> float:
         """The risk of always taking the action with the lowest expected loss."""
@@ -74,14 +76,6 @@ class World:
         if not callable(logger):
             raise ValueError(f"logger is a {type(logger).__name__}. Give a function.")
         return _Relogged(self, logger)
-
-    def _judge(self) -> Callable[[Any], float]:
-        """`risk` for many policies, with the truth worked out once."""
-        X = self._population()
-        truth = self._truth(X)
-        return lambda policy: float(
-            np.vdot(_probabilities("policy", policy, X, truth.shape), truth) / len(truth)
-        )
 
     def _draw(self, n: int, random_state: int) -> tuple[Array, Array]:
         """Contexts, and uniform numbers for each: the logger's die, then luck under each action."""

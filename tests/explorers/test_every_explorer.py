@@ -137,6 +137,7 @@ def test_each_preset_draws_its_own_picture_and_leaves_no_trace(explorer):
 
     artists = [len(axes.get_children()) for axes in live.figure.axes]
     assert np.abs(pixels(live.draw(explorer.data())) - pixels(first)).max() <= 8
+    assert not live._displaced, "every move would lay the figure out again"
     live.draw(explorer.data(list(explorer.presets)[-1]))
     assert [len(axes.get_children()) for axes in live.figure.axes] == artists
 

@@ -20,6 +20,7 @@ class Lettered:
         self.axes.plot([0, 1], label="line")
         self.axes.set(title="title", ylabel="y", xticks=[0, 1], yticks=[0, 1])
         self.axes.text(0.2, 0.5, "note")
+        self.axes.text(0.2, 0.2, "boxed", bbox={"color": "white"})
         self.axes.legend(loc="upper right")
 
     def update(self, change):
@@ -43,6 +44,7 @@ def test_the_quick_redraw_still_works_with_this_matplotlib(monkeypatch):
     live.draw(lambda axes: None)
     monkeypatch.setattr(Text, "draw", lambda text, renderer: lettered.append(text.get_text()))
     live.draw(lambda axes: axes.lines[0].set_ydata([1, 0]))
+    live.draw(lambda axes: axes.set_title("title"))  # as it was
     assert not any(lettered)
 
 
@@ -76,6 +78,10 @@ def test_a_fault_in_the_plot_is_not_hidden():
         lambda axes: axes.grid(True),
         lambda axes: axes.tick_params(labelcolor="red"),
         lambda axes: axes.texts[0].set_color("red"),
+        lambda axes: axes.texts[0].set_fontsize(20),
+        lambda axes: axes.texts[0].set_rotation(30),
+        lambda axes: axes.texts[0].set_bbox({"color": "red"}),
+        lambda axes: axes.texts[1].get_bbox_patch().set_color("red"),
         lambda axes: axes.texts[0].set_visible(False),
         lambda axes: axes.get_legend().get_texts()[0].set_text("other"),
         lambda axes: axes.legend(["new"], loc="lower left"),
