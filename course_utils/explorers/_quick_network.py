@@ -1,8 +1,4 @@
-"""`train_banditnet` for one b, in few enough NumPy calls to follow a slider.
-
-It takes the same steps, in single precision, except that a minibatch holds all the rows of its
-contexts. So a picture that was logged three times is scored once.
-"""
+"""`train_banditnet` for one b, in single precision and in few enough calls to follow a slider."""
 
 import numpy as np
 
@@ -14,9 +10,17 @@ _WIDTH, _ROWS = 64, 128  # hidden units, and rows in a minibatch
 
 
 def train_quickly(
-    log: BanditLog, lambda1: float, lambda2: float, b: float, epochs: int, learning_rate: float
+    log: BanditLog,
+    lambda1: float,
+    lambda2: float,
+    b: float,
+    epochs: int,
+    learning_rate: float = 0.01,
+    by_context: bool = False,
 ) -> NetworkPolicy:
-    network, (table, ids), n = NetworkPolicy(log, (_WIDTH,)), log.distinct, len(log)
+    """`by_context` puts a context's rows in one minibatch, where it is scored only once."""
+    network, n = NetworkPolicy(log, (_WIDTH,)), len(log)
+    table, ids = log.distinct if by_context else (log.contexts, np.arange(n))
     X = np.column_stack([table, np.ones(len(table))]).astype(np.float32)
     # A row's term is u = c·π(y|x). These add up c and c² for each action and context.
     c, sums = (log.losses - b) / log.propensities, np.zeros((2, log.n_actions, len(X)), np.float32)

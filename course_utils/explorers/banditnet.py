@@ -45,7 +45,7 @@ def _on_digits(
     n_examples: int, temperature: float, seed: int, lambda1: float, lambda2: float, b: float
 ) -> SimpleNamespace:
     log, logger_error = _logged(n_examples, temperature, seed)
-    network = train_quickly(log, lambda1, lambda2, b, epochs=16, learning_rate=0.01)
+    network = train_quickly(log, lambda1, lambda2, b, epochs=16, by_context=True)
     return SimpleNamespace(
         b=b,
         losses=log.losses,

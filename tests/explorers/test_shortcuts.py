@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from course_utils import CRM, BanditLog
+from course_utils import CRM
 from course_utils.datasets import make_log, train_logger
 from course_utils.explorers import _plane, banditnet, poem_text_classification, training
 from course_utils.explorers._clinic import RULES
@@ -58,15 +58,14 @@ def test_fits_share_their_start_and_leave_it_as_it_was(monkeypatch):
     assert refits.call_count == 1
 
 
-@pytest.mark.parametrize(("n", "passes"), [(300, 1), (40, 3)])
+@pytest.mark.parametrize(("n", "by_context"), [(100, False), (40, True)])
 @pytest.mark.parametrize("lambda1", [0, 5])
-def test_the_quick_network_takes_banditnets_steps(n, passes, lambda1):
-    """Its minibatches are the same if no context repeats, or if one minibatch holds the log."""
+def test_the_quick_network_takes_banditnets_steps(n, by_context, lambda1):
+    """By context, the minibatches are the same only if one of them holds the whole log."""
     X, y = (part[:n] for part in banditnet.digits()[:2])
-    log = make_log(X, y, train_logger(X, y, 20), passes)
-    log = BanditLog(log.contexts, log.actions, log.losses, log.propensities, n_actions=10)
-    quick = train_quickly(log, lambda1, 1e-3, 0.8, epochs=4, learning_rate=0.01)
-    plain = train_banditnet(log, lambda1, 1e-3, [0.8], epochs=4, learning_rate=0.01)
+    log = make_log(X, y, train_logger(X, y, 20), passes=3)
+    quick = train_quickly(log, lambda1, 1e-3, 0.8, epochs=4, by_context=by_context)
+    plain = train_banditnet(log, lambda1, 1e-3, [0.8], epochs=4)
     assert np.ptp(plain.predict_proba(X)) > 0.05
     assert np.abs(quick.predict_proba(X) - plain.predict_proba(X)).mean() < 1e-4
 
