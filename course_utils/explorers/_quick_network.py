@@ -23,8 +23,9 @@ def train_quickly(
     table, ids = log.distinct if by_context else (log.contexts, np.arange(n))
     X = np.column_stack([table, np.ones(len(table))]).astype(np.float32)
     # A row's term is u = c·π(y|x). These add up c and c² for each action and context.
-    c, sums = (log.losses - b) / log.propensities, np.zeros((2, log.n_actions, len(X)), np.float32)
-    np.add.at(sums, (..., log.actions, ids), [c, c**2])
+    c, cells = (log.losses - b) / log.propensities, log.actions * len(X) + ids
+    sums = np.array([np.bincount(cells, v, log.n_actions * len(X)) for v in (c, c**2)])
+    sums = sums.reshape(2, -1, len(X)).astype(np.float32)
     w = network.w.astype(np.float32)
     gradient, mean, square = np.zeros_like(w), np.zeros_like(w), np.full_like(w, 1e-20)
     (W1, W2), (G1, G2) = (  # each layer's part of w and of the gradient

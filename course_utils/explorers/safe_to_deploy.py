@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
 
+from sklearn.linear_model import Ridge
+
 from course_utils._checks import Array
 from course_utils.comparison import compare_with_logger
 from course_utils.estimators import ips
@@ -31,7 +33,8 @@ def _decide(
     policy = POEM(variance_penalty, l2_penalty, clip=clip).fit(train)
     return SimpleNamespace(
         training=ips(train, policy),
-        comparison=compare_with_logger(held_out, policy, known_before=True),  # we made the shop
+        # We made the shop: its features come before the action, and need no rescaling.
+        comparison=compare_with_logger(held_out, policy, regressor=Ridge(), known_before=True),
         risk=_SHOP.risk(policy) - 1,
         logger_risk=_risk(_SHOP.logger),
         greedy_logger_risk=_risk(_SHOP.greedy_logger),

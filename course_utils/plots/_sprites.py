@@ -104,8 +104,8 @@ def _place(artist: Any) -> list[Any]:
         return [*place, artist.get_bbox_to_anchor().bounds]
     if isinstance(artist, Text):
         plain = {k: v for k, v in vars(artist).items() if isinstance(v, str | int | float | list)}
-        plain |= {"_stale": None, "_color": to_rgba(artist.get_color())}
-        place += [plain, hash(artist.get_fontproperties()), artist.get_bbox_patch()]
+        place += [plain | {"_stale": False}, hash(artist.get_fontproperties())]
+        place += [to_rgba(artist.get_color()), artist.get_bbox_patch()]
         return [*place, *artist.get_transform().transform(artist.get_unitless_position())]
     major, minor = artist.get_majorticklocs(), artist.get_minorticklocs()
     to_screen = getattr(artist.axes, f"get_{artist.axis_name}axis_transform")("tick1")
