@@ -1,7 +1,7 @@
 """Log, learn, deploy and log again, in a simulated world."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -65,6 +65,9 @@ def pooled(logs: list[BanditLog]) -> BanditLog:
         fields |= _offers(logs, names, count)
     result = BanditLog(_stacked(X), np.concatenate(y), n_actions=count, **fields)
     result.names, result.fingerprints = names, _joined(logs, "fingerprints")
+    labels = [log.candidates and log.candidates.labels for log in logs]
+    if all(each is not None for each in labels):
+        result.candidates = replace(result.candidates, labels=np.concatenate(labels))
     result.wholes = tuple(dict.fromkeys(whole for log in logs for whole in log.wholes or (log,)))
     return result
 

@@ -142,7 +142,8 @@ def side_by_side(X: Contexts, offers: Candidates, products: bool = False) -> Con
     each = X[F.tocoo().row]  # the pair's x, once for each of its action's features
     sizes, width = np.diff(each.indptr), X.shape[1] * F.shape[1]
     columns = each.indices.astype(int) * F.shape[1] + F.indices.repeat(sizes)
-    cells = each.data * F.data.repeat(sizes), columns, each.indptr[F.indptr]
+    index = sparse.get_index_dtype(maxval=max(each.nnz, width))  # trees take only 32 bits
+    cells = each.data * F.data.repeat(sizes), columns.astype(index), each.indptr[F.indptr]
     return sparse.hstack([X, F, sparse.csr_array(cells, (X.shape[0], width))], format="csr")
 
 

@@ -227,7 +227,13 @@ def test_a_policy_chooses_among_stories_that_it_never_met(saved, learner):
 def test_days_are_pooled_by_name(saved):
     both, (_, rows, best) = pooled([saved(1)[0], saved(2)[0]]), saved(3)
     assert (len(both), both.n_action_features) == (800, 4)
-    assert list(POEM().fit(both).decide(rows)) == best
+    assert list((policy := POEM().fit(both)).decide(rows)) == best
+    assert list(policy.decide(both)) == saved(1)[2] + saved(2)[2]
+
+
+def test_improve_takes_sparse_candidates(tmp_path):
+    (path := tmp_path / "log.txt").write_text(as_blocks(front_page(1, 1500)[0]))
+    assert improve(read_log(path)).verdict == "better"
 
 
 def test_new_rows_must_say_their_events_and_candidates():
