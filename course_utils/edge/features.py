@@ -15,7 +15,7 @@ from ..log import BanditLog, all_label_vectors
 from .tails import Tails
 
 FeatureMap: TypeAlias = Callable[[Contexts, Any], Contexts]
-SMALL = 2**16  # a matrix of contexts with more cells is not copied
+SMALL = 2**17  # a matrix of contexts with more cells is not copied
 STORED = 2**25  # the most values of Φ that are kept in memory
 
 

@@ -1,6 +1,6 @@
 """A figure that is built and laid out once, and then redrawn quickly."""
 
-import struct
+import io
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,7 +38,10 @@ class LiveFigure:
 
     def draw(self, data: Any) -> bytes:
         """Show `data`, and return the picture as a PNG."""
-        return _png(self.paint(data))
+        png = io.BytesIO()
+        # The quickest settings that still compress: level 0 gives 18 times the size.
+        self.paint(data).save(png, "png", compress_level=1, compress_type=zlib.Z_RLE)
+        return png.getvalue()
 
     def paint(self, data: Any) -> Image.Image:
         """Show `data`, and return the picture."""
@@ -74,17 +77,6 @@ class LiveFigure:
         cut_off = _render_plainly(self._canvas)
         self._painter = None
         return cut_off
-
-
-def _png(image: Image.Image) -> bytes:
-    """Pillow tries four filters on each row, which triples the time. "Up" alone packs as well."""
-    rows = np.asarray(image).reshape(image.height, -1)
-    filtered = np.full((len(rows), 1 + rows.shape[1]), 2, np.uint8)  # a row starts with its filter
-    filtered[0, 1:], filtered[1:, 1:] = rows[0], rows[1:] - rows[:-1]
-    header = b"IHDR" + struct.pack(">2I5B", *image.size, 8, 2, 0, 0, 0)  # 8-bit RGB
-    chunks = header, b"IDAT" + zlib.compress(filtered.data, 1), b"IEND"
-    framed = ((len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in chunks)
-    return b"".join([b"\x89PNG\r\n\x1a\n", *framed])
 
 
 def _render_plainly(canvas: FigureCanvasAgg) -> bool:
