@@ -20,7 +20,7 @@ class Traceable:
 
     wholes: tuple[Any, ...] = ()  # the logs that these rows were taken from
     losses_as_logged = True  # False once they are capped or corrected, and so differ from theirs
-    batches: dict[Any, Any] | None = None  # what a fit keeps, so as not to prepare its rows again
+    batches: Any = None  # what a fit keeps, so as not to prepare its rows again
     _part_of: tuple[Any, Any] | None = None  # the log before this one, and which of its rows
 
     @cached_property

@@ -27,10 +27,17 @@ def is_large(log: BanditLog) -> bool:
     return not log.n_labels and scores > LARGE
 
 
-def for_many_fits(log: BanditLog) -> BanditLog:
-    """A copy that keeps its batches, and whose scores have single precision if it is large."""
+class Kept(dict[Any, Any]):
+    """The batches that a fit has made of a log, and the precision in which they are scored."""
+
+    dtype: Any
+
+
+def for_many_fits(log: BanditLog, large: bool) -> BanditLog:
+    """A copy that keeps its batches, in single precision if these rows are from a `large` log."""
     log = log.with_losses(log.losses)
-    log.batches = {}
+    log.batches = Kept()
+    log.batches.dtype = np.float32 if large else float
     return log
 
 

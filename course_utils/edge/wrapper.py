@@ -171,7 +171,7 @@ class PolicyWrapper(Wrapper):
         if log.batches is None:
             return self._prepare(log, float)
         if (key := (self.features, log.losses.ndim)) not in log.batches:
-            log.batches[key] = self._prepare(log, np.float32 if forward.is_large(log) else float)
+            log.batches[key] = self._prepare(log, log.batches.dtype)
         return log.batches[key]
 
     def _prepare(self: Any, log: BanditLog, dtype: Any) -> tuple[Callable[..., Any], Any]:

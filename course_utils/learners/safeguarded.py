@@ -53,9 +53,10 @@ class Safeguarded(HoldsPolicy, ABC):
         head_start: Any = 0.0
         if max(map(len, grid.values())) > 1:
             rows, held_out = log.split(0.25, self.random_state)
-            trial, scoring = _Trainer(self, rows, trial=is_large(log)), self._scoring(held_out)
-            search = _search_while_gaining if is_large(log) else cautious_search
-            settings, rho, table = search(trial, grid, for_many_fits(held_out), **scoring)
+            trial = _Trainer(self, rows, trial=(large := is_large(log)))
+            held_out, scoring = for_many_fits(held_out, large), self._scoring(held_out)
+            search = _search_while_gaining if large else cautious_search
+            settings, rho, table = search(trial, grid, held_out, **scoring)
             cautions.warn_unless_better(held_out, rho)
             head_start = trial.progress(**settings)
 
@@ -113,14 +114,14 @@ def _search_while_gaining(
 class _Trainer:
     """Trains on one log with any settings. What all the settings share is worked out once.
 
-    On a large log, the search's fits are short trials. With L-BFGS each goes on from where the
-    last one stopped, and the final fit has the winner's `head_start`.
+    On a large log, the search's fits are short trials. With L-BFGS, each λ1 goes on from where
+    the last one stopped, and the final fit has the winner's `head_start`.
     """
 
     def __init__(
         self, learner: Safeguarded, log: BanditLog, trial: bool = False, head_start: Any = 0.0
     ) -> None:
-        self.log = log = for_many_fits(log)
+        self.log = log = for_many_fits(log, trial or is_large(log))
         self.learner, self.trained, self.head_start = learner, dict[Any, Policy](), head_start
         self.goes_on = trial and learner.solver == "lbfgs"
         self.options = solver_options(learner, log, trial)
@@ -136,8 +137,9 @@ class _Trainer:
     ) -> Policy:
         key = variance_penalty, l2_penalty, translation
         if key not in self.trained:  # one fit serves every temperature
-            self.trained[key] = self._train(*key)
-            self.head_start = self.progress(*key)
+            # Not from another λ2: an action that a large one has switched off would stay off.
+            alike = [self.progress(*other) for other in self.trained if other[1:] == key[1:]]
+            self.trained[key] = self._train(*key, [self.head_start, *alike][-1])
         return safeguards.cool(self.trained[key], temperature)
 
     def progress(
@@ -147,9 +149,9 @@ class _Trainer:
         policy = self.trained[variance_penalty, l2_penalty, translation]
         return policy.w - self.start.w if self.goes_on else 0.0
 
-    def _train(self, lambda1: float, lambda2: float, b: float) -> Policy:
+    def _train(self, lambda1: float, lambda2: float, b: float, head_start: Any) -> Policy:
         learner, policy, options = self.learner, copy.copy(self.start), dict(self.options)
-        policy.w = policy.w + self.head_start
+        policy.w = policy.w + head_start
         log, unit = safeguards.rescale(self.log, b, learner.standardize)  # b is now 0
         self.scaled, self.history = log, safeguards.History(learner.callback, unit, b)
         M = safeguards.choose_clip(learner.clip, log)
