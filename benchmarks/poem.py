@@ -125,10 +125,15 @@ def traced(function: Callable[..., Any], *arguments: Any) -> str:
 
 
 def report_actions() -> None:
-    log, risk = many_actions(10_000, 500)
-    poem, seconds = timed(POEM().fit, log)
-    print(f"10,000 rows, 500 actions: POEM() {seconds:.1f} s")
-    print(f"  its risk is {risk(poem):.3f}, and the logger's {log.losses.mean():.3f}")
+    found = []
+    for seed in range(5):
+        log, risk = many_actions(10_000, 500, seed)
+        with quietly():
+            poem, seconds = timed(POEM().fit, log)
+        found.append((seconds, risk(poem), log.losses.mean()))
+    seconds, ours, logger = np.mean(found, axis=0)
+    print(f"10,000 rows, 500 actions, the mean of seeds 0 to 4: POEM() {seconds:.1f} s")
+    print(f"  its risk is {ours:.3f}, and the logger's {logger:.3f}")
 
 
 def report_memory() -> None:
