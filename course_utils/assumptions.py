@@ -7,21 +7,24 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from scipy import sparse
+from scipy.special import chdtr
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import maxabs_scale, scale
 from sklearn.tree import DecisionTreeClassifier
 
-from ._arrays import as_features
+from ._arrays import as_features, dense
 from ._checks import Array, Contexts, listing
-from .edge.pairs import side_by_side
+from .edge.pairs import logged_pairs, side_by_side
 from .log import BanditLog
 from .propensities import TINY, excess_weight, misfit, rounding_error
 
 _MOST_CELLS, _MOST_COLUMNS = 3_000_000, 2000  # a larger log is tested on a sample, to save time
 _FOREST_ROWS = 5000  # and each tree of the forest on a smaller one
 _FEWEST = 20  # rows or units from which a classifier could learn anything
+_ITEMS = 5  # values of a column, through which a line is no longer sure to fit
 _MARGIN = 3.0  # more evidence than one test needs: there are three, and their folds share rows
 _FLAWLESS = 0.02  # an honest column that erred less would leave a policy nothing to change
 _FAR = 20  # a loss so many times the others' range away from them is not of their kind
@@ -68,6 +71,11 @@ def _columns(
     names, known = source_columns(log), {name.casefold() for name in known}
     used = np.array([not known & {str(j), str(name).casefold()} for j, name in enumerate(names)])
     width, pairs = min(len(names), _MOST_COLUMNS), log.n_action_features > 0
+    options = "`context` and `action_features`" if pairs else "`context`"
+    remedy = f"A policy cannot see the future: list in {options} only what was known before acting."
+    if pairs and (found := [names[j] for j in _averages_of_the_losses(log) if used[j]]):
+        yield f"Column {listing(found)} was worked out from this log's own outcomes. {remedy}"
+        return
     most = max(_FOREST_ROWS, _MOST_CELLS // (width + log.n_actions))
     if pairs:
         most = int(max(_FOREST_ROWS, _MOST_CELLS // width) // log.n_allowed.mean()) + _FEWEST
@@ -87,8 +95,6 @@ def _columns(
         return
     X, names = maxabs_scale(X[:, kept]), names[kept]
     X = scale(X) if isinstance(X, np.ndarray) else X
-    options = "`context` and `action_features`" if pairs else "`context`"
-    remedy = f"A policy cannot see the future: list in {options} only what was known before acting."
 
     # Rows count 1 / p times, so the rule must hold under every action. But no row counts for
     # over a hundredth of the log, or two rare rows could decide.
@@ -97,7 +103,7 @@ def _columns(
     if unusual.sum() >= _FEWEST:
         guessed, use = _guess(_tree(depth=2), X[logged], unusual, log.folds(2))
         if counts @ (guessed < 0.5) <= _FLAWLESS * min(counts @ unusual, counts @ ~unusual):
-            yield f"The outcome can be read off column {_leading(names, use)}. {remedy}"
+            yield f"The outcome can be read off column {listing(_leading(names, use))}. {remedy}"
             return
 
     # A classifier of the action is a policy like any other, so its weights must average 1.
@@ -106,13 +112,41 @@ def _columns(
     for classifier in (_tree(depth=1), LogisticRegression(max_iter=30), forest) * test_actions:
         guessed, use = _guess_action(classifier, X, log)
         if excess_weight(log, guessed / p) > _MARGIN:
+            # The logger's own columns count a lot too, but leaving one of them out cures nothing.
+            without = (
+                (name, _guess_action(classifier, X[:, names != name], log)[0])
+                for name in _leading(names, use, 0)
+                if any(names != name)
+            )
+            culprits = [name for name, rest in without if excess_weight(log, rest / p) <= 0]
+            shown = listing(culprits or _leading(names, use))
             yield (
-                f"The action can be guessed from column {_leading(names, use)} better than the "
-                f"propensities allow. {remedy} If rows that share a value got their action "
-                "together, name that column with `unit`. If rows were exported twice, remove the "
-                "copies. Otherwise the propensities are wrong."
+                f"The action can be guessed from column {shown} better than the propensities "
+                f"allow. {remedy} If rows that share a value got their action together, name that "
+                "column with `unit`. If rows were exported twice, remove the copies. Otherwise the "
+                "propensities are wrong."
             )
             return
+
+
+def _averages_of_the_losses(log: BanditLog) -> Iterator[int]:
+    """The columns that hold something like each item's click rate in this very log.
+
+    Even the true rate would miss an item's mean loss by that mean's standard error.
+    """
+    F = logged_pairs(log).features
+    for j in np.flatnonzero(np.ravel((F != 0).sum(axis=0)) >= len(log) / 10):
+        values, item, n = np.unique(dense(F[:, [j]]), return_inverse=True, return_counts=True)
+        if (several := n > 1).sum() < _ITEMS:
+            continue
+        means = np.bincount(item := item.ravel(), log.losses) / n
+        spread = np.bincount(item, (log.losses - means[item]) ** 2)[several] / (n[several] - 1)
+        x, y, n = values[several], means[several], n[several]
+        misses = y - Polynomial.fit(x, y, 1, w=n**0.5)(x)
+        if spread.any():
+            ratio, freedom = n @ misses**2 / spread.sum(), spread.sum() ** 2 / (spread @ spread)
+            if ratio < 0.6 and chdtr(freedom - 2, ratio * freedom) < 1e-6:
+                yield log.n_features + int(j)
 
 
 def _tree(depth: int) -> Any:
@@ -152,11 +186,11 @@ def _guess(
     return guessed, use
 
 
-def _leading(names: Array, use: Array) -> str:
-    """The columns that count at least half as much as the one that counts most."""
+def _leading(names: Array, use: Array, share: float = 0.5) -> list[Any]:
+    """Up to five columns that count at least this `share` as much as the one that counts most."""
     columns, of_feature = np.unique(names.astype(str), return_index=True, return_inverse=True)[1:]
     total = np.bincount(of_feature, use)
-    return listing(names[columns][np.argsort(-total)[: np.sum(total >= total.max() / 2)]], 5)
+    return list(names[columns][np.argsort(-total)[: np.sum(total >= share * total.max())]])[:5]
 
 
 def loss_doubts(given: BanditLog, judged: BanditLog, groups: Collection[Array]) -> list[str]:

@@ -32,8 +32,10 @@ class Products:
             )
         self.of_context = Standardized(log.distinct[0], length) if standardize else with_constant
         F = log.candidates.features
-        # One-hot features stay as they are, and then Φ is a plain log's x ⊗ y.
-        self.of_action = Standardized(F, 1) if standardize and not has_unit_rows(F) else None
+        # One-hot features stay as they are, and then Φ is a plain log's x ⊗ y. Others are made
+        # longer, since a product of two small features would be lost to λ2.
+        one_hot = has_unit_rows(F) and (F != 0).sum() == F.shape[0]
+        self.of_action = Standardized(F, 3) if standardize and not one_hot else None
 
     def __call__(self, X: Contexts, offers: Candidates) -> "_Product":
         F = offers.features

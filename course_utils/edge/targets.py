@@ -74,6 +74,9 @@ def loss_table(log: BanditLog, predicted_losses: Any, shape: tuple[int, ...]) ->
     """A loss model's predictions, as an array of this shape, in the log's order of actions."""
     if not log.n_labels:
         predicted_losses = _by_action(log, predicted_losses, "predicted_losses")
+    # An action that was not on offer needs no prediction.
+    if log.candidates and np.shape(predicted_losses) == (len(log), log.n_actions):
+        predicted_losses = np.where(log.candidates.table(True, False), predicted_losses, 0)
     predicted = as_numbers(predicted_losses, "predicted_losses")
     if predicted.shape != shape:
         raise ValueError(
@@ -140,11 +143,24 @@ def _names(target: Any, log: BanditLog) -> Names:
 
 def _always(log: BanditLog, action: Any) -> Array:
     """The policy that always takes this action. Where actions have names, it goes by its name."""
+    if not log.same_actions and isinstance(action, str):
+        raise ValueError(
+            f"{action!r} is no policy here, since each row has candidates of its own. Give a "
+            "fitted policy, or a probability for each row and candidate."
+        )
     actions = log.names.actions or range(log.n_actions)
     (place,) = places([action], actions)
     if place < 0 or log.n_labels:
         known = "label vectors" if log.n_labels else listing(actions)
         raise ValueError(f"{action!r} is no action of the log, which has {known}. Check its name.")
+    if (
+        log.candidates
+        and not (allowed := log.candidates.total(log.candidates.actions == place)).all()
+    ):
+        raise ValueError(
+            f"{action!r} is not allowed on row {allowed.argmin()}. Give a policy that says what "
+            "to do there, or keep only the rows that allow it."
+        )
     return np.tile(1.0 * (np.arange(log.n_actions) == place), (len(log), 1))
 
 

@@ -98,7 +98,10 @@ class Wrapper:
         if not k:
             raise ValueError("action_features: this policy's log had none. Leave them out.")
         if isinstance(rows, BanditLog) and rows.n_action_features and features is None:
-            F = of_actions.columns(rows.candidates.features, rows.names.of_actions or Names())
+            try:
+                F = of_actions.columns(rows.candidates.features, rows.names.of_actions or Names())
+            except ValueError as error:
+                raise ValueError(str(error).replace("contexts:", "action_features:")) from None
             X, offers = self._plain(rows), replace(rows.candidates, features=F)
         elif features is None and (events := names.events(rows)):
             X, offers = events

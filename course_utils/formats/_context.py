@@ -111,6 +111,7 @@ class ColumnEncoder:
         for key in filter(None, (self.roles["event"], self.roles["action"])):
             self._column(frame, nested, key)  # which refuses rows that lack it
         events = Events(frame, self.roles["event"])
+        events.refuse_absent([*self.columns, *of_actions.columns])
         contexts = events.shared([key for key in frame if key in self.columns])
         F, labels = of_actions.encode(events.frame, nested, []), events.labels(self.roles["action"])
         return self.encode(contexts, nested, []), numbered(F, events.counts, labels)

@@ -35,6 +35,22 @@ class Events:
         codes = _codes(self.frame[key])
         return bool((codes != codes[self.starts][self.rows]).any())
 
+    def is_context(self, key: str) -> bool:
+        """Whether it differs between events and, but for a few slips, not within them."""
+        codes = _codes(self.frame[key])
+        steady = np.bincount(self.rows, codes != codes[self.starts][self.rows]) == 0
+        return steady.all() or (steady.mean() >= 0.95 and np.ptp(codes[self.starts][steady]) > 0)
+
+    def refuse_absent(self, features: list[str]) -> None:
+        for key in self.frame:
+            if (
+                _ON_OFFER.fullmatch(key)
+                and key not in features
+                and _is_flag(cells := self.frame[key])
+            ):
+                problem = "says that this candidate was not on offer. Remove the rows of all such."
+                refuse(cells, ~_is_set(cells) & self.varies(key), problem)
+
     def shared(self, keys: list[str]) -> pd.DataFrame:
         """Each event's value of these columns, which need be filled in on only one of its rows."""
         values = {}
@@ -106,6 +122,7 @@ class Events:
         fixed = [*(context or ()), options.said("unit")]
         fixed += [key for key in frame if rank(key) == 0 and options.said("unit") is None]
         of_choice = [key for key in frame if key in (*roles.values(), options.said("time"))]
+        self.refuse_absent([*(own or ()), *fixed, *of_choice])
         shared, varying, telling = [], [], list[str]()
         for key in (key for key in frame if key not in of_choice):
             codes = _codes(frame[key])
@@ -113,12 +130,9 @@ class Events:
                 varying.append(key)
             elif key in fixed:
                 shared.append(key)
-            elif not self.varies(key):
+            elif self.is_context(key):
                 names_it = action and np.equal(*(_texts(frame[k][chosen]) for k in (key, action)))
                 (telling if np.all(names_it) else shared).append(key)
-            elif _ON_OFFER.fullmatch(key) and _is_flag(frame[key]):
-                problem = "says that this candidate was not on offer. Remove the rows of all such."
-                refuse(frame[key], ~_is_set(frame[key]), problem)
             elif _tells(codes[chosen], codes[~chosen]):
                 (of_choice if rank(key) or TIME.fullmatch(key) else telling).append(key)
             else:

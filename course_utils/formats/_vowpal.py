@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from .._candidates import Candidates
-from .._checks import Array, listing
+from .._checks import Array, listing, warn
 from .._names import places
 from ..log import NO_RANKINGS
 from ._delimited import each_line
@@ -46,6 +46,14 @@ class FeatureEncoder:
         lines = [text.strip("\r\n") for text in texts]
         text = ("\n\n" if any("\n" in line for line in lines) else "\n").join(lines)
         X, F, *offers = _blocks(text, labelled=False)[:4]
+        for ours, (_, given), part in (self, X, "shared"), (of_actions, F, "candidates'"):
+            if ours.feature_names and set(given).isdisjoint(ours.feature_names):
+                problem = (
+                    f"the {part} lines have none of the log's {listing(ours.feature_names, 3)}."
+                )
+                if ours is of_actions:
+                    raise ValueError(f"{problem} Write features and namespaces as the log does.")
+                warn(f"In these blocks, {problem} So every event is treated alike.")
         return self.encode(*X), numbered(of_actions.encode(*F), *offers)
 
     def encode(self, X: Any, names: list[str]) -> Any:

@@ -41,7 +41,7 @@ class POEM(Safeguarded):
             compress a feature that has a wild cell or a very long tail.
         max_iter: the most iterations of "lbfgs".
         epochs, batch_size, learning_rate: for "sgd", as in `train_minibatch`. A large log gets
-            larger minibatches and fewer epochs, unless you set them.
+            larger minibatches and shorter trials, unless you set them.
         random_state: seeds the held-out split and the minibatches.
         callback: called with (step, objective) during training.
 

@@ -38,12 +38,12 @@ def solver_options(learner: Any, log: BanditLog, trial: bool) -> dict[str, Any]:
     if learner.solver == "lbfgs":
         check_count("max_iter", most := learner.max_iter)
         return {"optimizer": train_batch, "max_iter": min(most, 20) if trial else most}
-    epochs, size, large = learner.epochs, learner.batch_size, trial or is_large(log)
+    epochs, size = learner.epochs, learner.batch_size
     if size is None:  # a large log gets larger minibatches, and not more of them
-        size = max(128, len(log) // 200) if large else 128
+        size = max(128, len(log) // 200) if trial or is_large(log) else 128
     check_count("batch_size", size)
-    if large and epochs is None:
-        epochs = min(20, math.ceil((800 if trial else 3000) * size / len(log)))
+    if trial and epochs is None:
+        epochs = min(20, math.ceil(800 * size / len(log)))
     options = {name: getattr(learner, name) for name in ("learning_rate", "random_state")}
     return options | {"optimizer": train_minibatch, "epochs": epochs, "batch_size": size}
 

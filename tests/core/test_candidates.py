@@ -249,9 +249,29 @@ def test_what_cannot_use_candidates_says_so():
         (lambda: policy.predict(SMALL.contexts, None, np.ones((4, 2))), "got 2 an action"),
         (lambda: LinearPolicy(plain).predict(plain, None, np.eye(6)), "log had none"),
         (lambda: ips(SMALL, np.full((30, 6), 1 / 6)), "on actions that are not allowed"),
-        (lambda: ips(SMALL, 5), "on actions that are not allowed"),
+        (lambda: ips(SMALL, 5), "5 is not allowed on row"),
+        (lambda: ips(SMALL, "a3"), "each row has candidates of its own"),
         (lambda: FeatureMapPolicy(SMALL, lambda X, F: X[:2]), "pairs: return a row for each"),
         (lambda: pooled([SMALL, plain]), "only some have action_features"),
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_an_action_that_was_not_on_offer_needs_no_predicted_loss():
+    policy, predicted = LinearPolicy(SMALL), np.full((30, 6), 0.5)
+    with_gaps = np.where(SMALL.allowed, predicted, np.nan)
+    assert doubly_robust(SMALL, policy, with_gaps) == doubly_robust(SMALL, policy, predicted)
+
+
+def test_poem_finds_a_product_of_two_numbers_among_categories():
+    def with_categories(n, seed):
+        (log, truth), rng = news(n, seed), np.random.default_rng(seed)
+        X = np.hstack([log.contexts, np.eye(2)[rng.integers(2, size=n)]])
+        F = np.dstack([log.action_features, np.eye(3)[rng.integers(3, size=(n, 6))]])
+        return remade(log, contexts=X, action_features=F), truth
+
+    later, truth = with_categories(2000, 99)
+    risks = [risk(POEM().fit(with_categories(1500, seed)[0]), later, truth) for seed in range(5)]
+    best = np.where(later.allowed, truth, 1).min(axis=1).mean()
+    assert np.mean(risks) < best + 0.2 * (later.losses.mean() - best)

@@ -74,9 +74,9 @@ def test_a_large_log_gets_no_more_steps_unless_they_are_asked_for():
 
     def steps(learner, trial):
         options = settings.solver_options(learner, log, trial)
-        return options["epochs"] * len(log) / options["batch_size"]
+        return (options["epochs"] or 20) * len(log) / options["batch_size"]
 
-    assert (steps(BanditNet(), True), steps(BanditNet(), False)) == (800, 3000)
+    assert (steps(BanditNet(), True), steps(BanditNet(), False)) == (800, 4000)
     assert steps(BanditNet(epochs=20, batch_size=100), True) == 12_000
     assert settings.solver_options(POEM(), log, False) == {
         "optimizer": train_batch,

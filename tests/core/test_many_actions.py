@@ -68,7 +68,7 @@ def test_blocks_give_the_numbers_of_the_whole(make, store, size, shrink):
         answers = policy.predict_proba(log.contexts, mask), policy.predict(log.contexts)
         found.append([log_prob, pull_back(log.losses), pull_back(-log.losses), *answers])
         shrink(block=100, kept=400)
-    assert score != policy.forward and len(forward.blocks(policy, batch.inputs.shape[0])) > 5
+    assert score != policy.forward and len(batch.spans) > 5
     for whole, in_blocks in zip(*found, strict=True):
         assert in_blocks == approx(whole, rel=1e-8, abs=1e-8)
 

@@ -279,3 +279,26 @@ def test_inspect_and_lesson_10_take_such_a_file(tmp_path, capsys):
     assert report["action_features"] == ["section=day1", "section=s0", "section=s1"]
     plot_health(log := read_log(path, event="page"))
     assert improve(log).verdict == "better"
+
+
+def test_one_slip_does_not_make_a_context_column_a_candidates():
+    frame = front_page(1)[0].reset_index(drop=True)
+    clean, seventh = read(frame), frame.index == 7
+    blank = read(frame.assign(likes=frame.likes.mask(seventh)))
+    assert np.array_equal(blank.contexts, clean.contexts)
+    with pytest.raises(ValueError, match="'likes': 'spotr' differs from another row"):
+        read(frame.assign(likes=frame.likes.mask(seventh, "spotr")))
+    rare = frame.index.isin([7, 100, 200, 300, 400, 500])  # a rare mark is still a candidate's
+    assert "breaking" in read(frame.assign(breaking=1 * rare)).names.of_actions.features
+
+
+def test_new_rows_that_a_policy_cannot_use_are_named(tmp_path):
+    frame = front_page(1)[0]
+    with pytest.raises(ValueError, match="'in_stock'.*was not on offer"):
+        POEM().fit(read(frame)).decide(frame.assign(in_stock=np.arange(len(frame)) % 2))
+    (path := tmp_path / "log.vw").write_text("shared |u a\n0:1:0.5 |i b\n|i c\n\n" * 30)
+    policy = ModelTheWorld().fit(read_log(path))
+    with pytest.raises(ValueError, match=r"none of the log's 'i\^b', 'i\^c'"):
+        policy.decide("shared |u a\n|item b\n|item c")
+    with pytest.warns(UserWarning, match="the shared lines have none of the log's"):
+        policy.decide("|i b\n|i c")

@@ -121,3 +121,24 @@ def test_a_user_who_always_has_the_same_offers_was_not_assigned_as_a_whole():
     for coins, expected in (rng.integers(2, size=2000), 1), (rng.integers(2, size=100)[units], 20):
         log = BanditLog(None, first + coins, coins, 0.5, allowed=allowed, units=units)
         assert drawn_together(log) == approx(expected, rel=0.35)
+
+
+@pytest.mark.parametrize("size", [30, 300])
+def test_a_click_rate_from_the_same_log_is_found_and_a_true_one_is_not(size):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        true, ids = rng.beta(3, 6, size), rng.integers(size, size=(3000, 4))
+        shown = ids[np.arange(3000), y := rng.integers(4, size=3000)]
+        clicks = np.bincount(shown, clicked := rng.random(3000) < true[shown], size)
+        counted = clicks / np.maximum(np.bincount(shown, minlength=size), 1)
+        for rates in true, counted, counted.round(2):
+            log = BanditLog(None, y, 1 - clicked, 0.25, action_features=rates[ids, None])
+            assert ("this log's own outcomes" in warnings(log)) == (rates is not true)
+
+
+def test_the_column_that_leaks_is_named_and_not_the_one_that_the_logger_uses():
+    log = news(3000, 0, sharpness=2)[0]
+    clicked = (np.arange(6) == log.actions[:, None]) * (1 - log.losses[:, None])
+    counter = np.random.default_rng(0).poisson(1, (3000, 6)) + 2 * clicked
+    leaky = remade(log, action_features=np.dstack([log.action_features, counter]))
+    assert "from column 'action feature 3' better" in warnings(leaky)
