@@ -11,6 +11,11 @@ def softmax(scores: Array) -> Array:
     return exp / exp.sum(axis=-1, keepdims=True)
 
 
+def row_max(table: Array) -> Array:
+    """Each row's largest, as a column. NumPy is slow along short rows, so those are turned."""
+    return (table.T.copy().max(axis=0) if table.shape[1] < 32 else table.max(axis=1))[:, None]
+
+
 def logistic(scores: Array) -> Array:
     return 1 / (1 + np.exp(-scores))
 

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ._arrays import as_features
+from ._arrays import as_features, row_max
 from ._checks import Array, Contexts, check_count
 from .edge.features import FeatureMap, JointFeatures, Standardized, with_constant
 from .edge.pairs import Mapped, Products, SideBySide
@@ -101,7 +101,7 @@ class Policy(PolicyWrapper, ABC):
             Z = 1 + np.exp(-np.abs(scores))
             on = 0.5 + np.copysign(1 / Z - 0.5, scores)  # the logistic function of the score
             return on, np.einsum("ij->i", top + np.log(Z))
-        top = scores.max(axis=1, keepdims=True)  # Z = Σ exp(score)
+        top = row_max(scores)  # Z = Σ exp(score)
         on = np.exp(scores - top)
         Z = on.sum(axis=1, keepdims=True)
         return on / Z, (top + np.log(Z)).ravel()

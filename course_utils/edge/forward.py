@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 
-from .._arrays import row_blocks
+from .._arrays import row_blocks, row_max
 from .._candidates import Candidates
 from .._checks import Array, Contexts
 from ..log import BanditLog, action_numbers, all_label_vectors
@@ -89,7 +89,7 @@ def forward_by_blocks(policy: Any, w: Array, cut: Any) -> Forward:
         if batch.allowed is not None:
             block = np.where(batch.allowed[span], block, -np.inf)
         if extreme:
-            block = block - _row_max(block)
+            block = block - row_max(block)
         chosen, out = block.take(cut.cells[i]), memory[span]
         if extreme:  # far smaller numbers add nothing to Z, and processors are slow with them
             np.maximum(block, -40, out=block)
@@ -111,18 +111,12 @@ def forward_by_blocks(policy: Any, w: Array, cut: Any) -> Forward:
             # d log π / d scores = (what was chosen) - (what the policy expects to choose)
             slopes = _round_off(gradient[rows], cut.dtype)
             total = np.bincount(cut.ids[i], slopes, minlength=len(Z))
-            d_scores = exp * (-total / Z).astype(cut.dtype)[:, None]
+            d_scores = np.multiply(exp, (-total / Z).astype(cut.dtype)[:, None], order="C")
             np.add.at(d_scores.ravel(), cut.cells[i], slopes)
             d_w += pull_back_scores(d_scores)
         return d_w
 
     return log_prob, pull_back
-
-
-def _row_max(block: Array) -> Array:
-    """NumPy is slow along a short last axis, so a narrow block is turned on its side."""
-    narrow = block.shape[1] < 32
-    return (block.T.copy().max(axis=0) if narrow else block.max(axis=1))[:, None]
 
 
 def _round_off(slopes: Array, dtype: Any) -> Array:
