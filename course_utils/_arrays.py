@@ -40,6 +40,19 @@ def row_blocks(n: int, width: int, cells: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, max(n, 1), step)]
 
 
+def first_equal(X: Contexts) -> Array:
+    """For each row, the number of the first row that equals it."""
+    if not isinstance(X, np.ndarray):
+        spans = map(slice, X.indptr[:-1], X.indptr[1:])
+        keys = (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
+    elif X.ndim == 2 and len(np.unique(X[:, :1])) == len(X):  # one column tells them all apart
+        return np.arange(len(X))
+    else:
+        keys = (row.tobytes() for row in X)
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault(key, i) for i, key in enumerate(keys)])
+
+
 def dense(X: Contexts) -> Array:
     return X if isinstance(X, np.ndarray) else X.toarray()
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ._arrays import first_equal
 from ._candidates import Candidates, WithCandidates
 from ._checks import (
     Array,
@@ -100,15 +101,8 @@ class BanditLog(Traceable, WithCandidates):
     @cached_property
     def distinct(self) -> tuple[Contexts, Array]:
         """(table, ids), with contexts == table[ids], so that a repeated context is scored once."""
-        X, ids = self._table, self.context_ids
-        if ids is None:  # number each row by the first one that equals it
-            if isinstance(X, np.ndarray):
-                keys = (row.tobytes() for row in X)
-            else:
-                spans = map(slice, X.indptr[:-1], X.indptr[1:])
-                keys = (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
-            first: dict[bytes, int] = {}
-            ids = np.array([first.setdefault(key, i) for i, key in enumerate(keys)])
+        X = self._table
+        ids = first_equal(X) if self.context_ids is None else self.context_ids
         used, ids = np.unique(ids, return_inverse=True)
         return X if len(used) == X.shape[0] else X[used], ids
 
