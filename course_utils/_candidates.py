@@ -8,6 +8,7 @@ import numpy as np
 
 from ._checks import Array, Contexts, as_contexts, as_numbers, check_count, require
 
+MOST_PAIRS, MOST_CELLS = 50_000_000, 250_000_000  # either takes about 2 GB
 _MASK = "Give True or False for each row and action, with shape (rows, actions)."
 _FEATURES = (
     "Give shape (actions, k) if all rows share the actions, or (rows, actions, k) if each has its "
@@ -119,6 +120,12 @@ class Candidates:
 
     def table(self, values: Any, fill: Any = 0.0) -> Array:
         """A value for each pair, laid out as (rows, actions)."""
+        if len(self.counts) * self.n_actions > MOST_CELLS:
+            raise ValueError(
+                f"allowed: a table of {len(self.counts):,} rows by {self.n_actions:,} actions has "
+                f"over {MOST_CELLS:,} cells. Take fewer rows at a time, or give each row only its "
+                "own candidates, with action_features of shape (rows, candidates, k)."
+            )
         table = np.full((len(self.counts), self.n_actions, *np.shape(values)[1:]), fill)
         table[self.rows, self.actions] = values
         return table
@@ -204,5 +211,10 @@ def _pairs(allowed: Any, n: int) -> tuple[Array, Array, int]:
         raise ValueError(f"allowed: shape {mask.shape}, for {n:,} rows. {_MASK}")
     if cells.dtype != bool and ((cells != 0) & (cells != 1)).any():
         raise ValueError(f"allowed: it holds other numbers than 0 and 1. {_MASK}")
+    if (count := mask.sum()) > MOST_PAIRS:
+        raise ValueError(
+            f"allowed: the rows offer {count:,.0f} actions in all, and the limit is "
+            f"{MOST_PAIRS:,}. Take fewer rows, or allow only what the logger could choose."
+        )
     rows, actions = mask.nonzero()
     return rows.astype(int), actions.astype(int), mask.shape[1]

@@ -67,7 +67,7 @@ class Policy(PolicyWrapper, ABC):
         """The (contexts, n_scores) scores, and the function that pulls their gradient back to w."""
 
     def batch(self, log: BanditLog) -> Batch:
-        """Do once the work on a log that does not depend on w."""
+        """Do once the work on a log that does not depend on w. For pairs, call `prepare`."""
         (table, ids), actions = log.distinct, log.actions
         if log.n_labels and not self.factorized:  # each label vector has a score of its own
             actions = action_numbers(actions)

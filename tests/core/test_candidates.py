@@ -241,6 +241,8 @@ def test_a_bad_log_is_named(changes, message):
 
 def test_what_cannot_use_candidates_says_so():
     policy, plain = LinearPolicy(SMALL), remade(SMALL, allowed=None, action_features=None)
+    huge = np.zeros(9000), np.arange(9000) % 2, 1.0
+    first_of_many = sparse.csr_array(([1] * 9000, [0] * 9000, range(9001)), (9000, 50_000))
     for call, message in [
         (lambda: BanditLog(None, [[2, 0, 1]], [0], 0.5), "Rankings.* not supported"),
         (lambda: CRM([lambda X: 0]).fit(SMALL), "which CRM cannot use"),
@@ -252,6 +254,8 @@ def test_what_cannot_use_candidates_says_so():
         (lambda: ips(SMALL, 5), "5 is not allowed on row"),
         (lambda: ips(SMALL, "a3"), "each row has candidates of its own"),
         (lambda: FeatureMapPolicy(SMALL, lambda X, F: X[:2]), "pairs: return a row for each"),
+        (lambda: BanditLog(None, *huge, action_features=np.ones((9000, 1))), "the limit is 50,"),
+        (lambda: POEM().fit(BanditLog(None, *huge, allowed=first_of_many)), "over 250,000,000"),
         (lambda: pooled([SMALL, plain]), "only some have action_features"),
     ]:
         with pytest.raises(ValueError, match=message):
