@@ -59,6 +59,12 @@ class Candidates:
             raise ValueError("action_features: there are none. Give at least one, or leave it out.")
         return replace(offers, features=as_contexts(features, "action_features"), shared=shared)
 
+    @classmethod
+    def numbered(cls, features: Contexts, counts: Array, labels: Array | None) -> Self:
+        """Each row's own candidates, numbered from 0, so no table is as wide as a catalogue."""
+        places = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+        return cls(counts, places, int(counts.max()), features, shared=False, labels=labels)
+
     @cached_property
     def starts(self) -> Array:
         """Each row's first pair."""
@@ -155,8 +161,8 @@ class WithCandidates:
     candidates: Any = None  # `Candidates`, or None: every action on every row, with no features
 
     @property
-    def allowed(self) -> Array | None:
-        """(n, n_actions), True for the actions on offer."""
+    def allowed(self) -> Any:
+        """(n, n_actions), True for the actions on offer; or None if the log does not say."""
         return self.candidates and self.candidates.table(True, fill=False)
 
     @property
@@ -190,12 +196,11 @@ class WithCandidates:
         offers = self.candidates
         if not self.n_action_features or offers.n_actions == offers.counts.max():
             return self
-        log, places = self._derived(slice(None)), np.arange(len(offers.actions))
-        places -= offers.starts[offers.rows]
-        log.actions, log.n_actions = places[offers.find(self.actions)], int(offers.counts.max())
-        log.candidates = Candidates(
-            offers.counts, places, log.n_actions, offers.pair_features, False, offers.labels
+        log = self._derived(slice(None))
+        log.candidates = own = Candidates.numbered(
+            offers.pair_features, offers.counts, offers.labels
         )
+        log.actions, log.n_actions = own.actions[offers.find(self.actions)], own.n_actions
         return log
 
 

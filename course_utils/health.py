@@ -115,9 +115,10 @@ def _overlap(
 
 
 def _wild_cells(log: BanditLog) -> Iterator[str]:
-    table, ids = log.distinct
     if log.n_action_features:
         table, ids = side_by_side(log.contexts, logged_pairs(log)), np.arange(len(log))
+    else:
+        table, ids = log.distinct
     tails, names = Tails(X := as_features(table)), assumptions.source_columns(log)
     cells = []
     for j, median in zip(tails.columns[:3], tails.median, strict=False):

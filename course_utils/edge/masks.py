@@ -21,7 +21,9 @@ def allowed_mask(
         offered = rows.candidates and mask_for(names, shape[1], rows)
     else:
         offered = names.encoder and names.encoder.offered(rows, shape[1])
-    return mask if offered is None else offered if mask is None else mask & offered
+    if offered is not None:
+        mask = offered if mask is None else mask & offered
+    return mask
 
 
 def mask_for(names: Names, n_actions: int, log: BanditLog) -> Array:
@@ -29,7 +31,7 @@ def mask_for(names: Names, n_actions: int, log: BanditLog) -> Array:
     source = np.arange(n_actions)
     if names.actions and log.names.actions:
         source = places(names.actions, log.names.actions)
-    padded = np.pad(log.candidates.table(True, fill=False), [(0, 0), (0, 1)])
+    padded = np.pad(log.allowed, [(0, 0), (0, 1)])
     return padded[:, np.where(source < log.n_actions, source, -1)]  # -1 picks the False
 
 

@@ -76,7 +76,7 @@ def loss_table(log: BanditLog, predicted_losses: Any, shape: tuple[int, ...]) ->
         predicted_losses = _by_action(log, predicted_losses, "predicted_losses")
     # An action that was not on offer needs no prediction.
     if log.candidates and np.shape(predicted_losses) == (len(log), log.n_actions):
-        predicted_losses = np.where(log.candidates.table(True, False), predicted_losses, 0)
+        predicted_losses = np.where(log.allowed, predicted_losses, 0)
     predicted = as_numbers(predicted_losses, "predicted_losses")
     if predicted.shape != shape:
         raise ValueError(
@@ -153,10 +153,8 @@ def _always(log: BanditLog, action: Any) -> Array:
     if place < 0 or log.n_labels:
         known = "label vectors" if log.n_labels else listing(actions)
         raise ValueError(f"{action!r} is no action of the log, which has {known}. Check its name.")
-    if (
-        log.candidates
-        and not (allowed := log.candidates.total(log.candidates.actions == place)).all()
-    ):
+    offers = log.candidates
+    if offers and not (allowed := offers.total(offers.actions == place)).all():
         raise ValueError(
             f"{action!r} is not allowed on row {allowed.argmin()}. Give a policy that says what "
             "to do there, or keep only the rows that allow it."
@@ -170,7 +168,7 @@ def _proba(log: BanditLog, target: Any) -> Array:
     elif callable(target):
         raise ValueError("target: got a function. Give its probabilities: target(log.contexts).")
     elif isinstance(target, str | int | float | np.number):
-        target = _always(log, target)
+        return _always(log, target)
     else:
         target = _by_action(log, target, "target")
     try:

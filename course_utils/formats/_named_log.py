@@ -175,12 +175,10 @@ class Options:
 
 
 def numbered(features: Contexts, counts: Any, labels: Array | None) -> Candidates:
-    """Each event's candidates, numbered from 0, so that no table is as wide as the catalogue."""
-    counts = np.asarray(counts)
-    width, starts = int(counts.max()), counts.cumsum() - counts
+    """`Candidates.numbered`, unless one huge event would make every table too wide."""
+    width = (counts := np.asarray(counts)).max()
     check_width(len(counts), width, f"event {counts.argmax() + 1:,} has {width:,} candidates")
-    places = np.arange(counts.sum()) - starts.repeat(counts)
-    return Candidates(counts, places, width, features, shared=False, labels=labels)
+    return Candidates.numbered(features, counts, labels)
 
 
 def check_width(n: int, width: int, cause: str) -> None:

@@ -71,7 +71,7 @@ class GreedyLogger(_Greedy):
         return -self.copy_.predict_proba(X)
 
     def _pair_scores(self, X: Contexts, offers: Candidates) -> Array:
-        return self.copy_.scores(self.copy_.w, self.copy_.features(X, offers))[0]
+        return self.copy_._pair_scores(X, offers)
 
 
 class DoublyRobustTrees(_Greedy):

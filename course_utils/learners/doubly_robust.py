@@ -27,13 +27,14 @@ def cross_fit(
             'has them, and at most 12 labels. Use IPS, or objective="ips".'
         )
     fold_of = log.folds(folds, random_state)
-    (contexts, ids), predicted = log.distinct, np.empty((len(log), log.n_actions))
+    predicted = np.empty((len(log), log.n_actions))
     for fold in range(folds):
         with quietly():  # its own policy is never used
             model = ModelTheWorld(regressor).fit(log[fold_of != fold])
         if log.n_action_features:
             predicted[fold_of == fold] = model.predict_losses(log[fold_of == fold])
         else:
+            contexts, ids = log.distinct
             used, places = np.unique(ids[fold_of == fold], return_inverse=True)
             predicted[fold_of == fold] = model.predict_losses(contexts[used])[places]
     return predicted

@@ -46,17 +46,20 @@ class _Ridge:
         # Each of many rare features, such as an item's number, would fit its few rows' luck.
         if len(log) < 20 * self.features.width and log.n_units >= ROWS_TO_SEARCH:
             rows, held_out = log.split()
-            Phi, errors = self.features(held_out.contexts, logged_pairs(held_out)), {}
+            Phi, held_out_Phi, errors = self._logged(rows), self._logged(held_out), {}
             for each in 1.0, 10.0, 100.0, 1000.0:
-                predicted = self.mean + np.ravel(Phi @ self._solve(rows, each))
+                predicted = self.mean + np.ravel(held_out_Phi @ self._solve(Phi, rows.losses, each))
                 errors[each] = np.mean((held_out.losses - predicted) ** 2)
             penalty = min(errors, key=errors.__getitem__)
-        self.w = self._solve(log, penalty)
+        self.w = self._solve(self._logged(log), log.losses, penalty)
 
     def losses(self, X: Contexts, offers: Candidates) -> Array:
         return self.mean + np.ravel(self.features(X, offers) @ self.w)
 
-    def _solve(self, log: BanditLog, penalty: float) -> Array:
-        Phi, shape = self.features(log.contexts, logged_pairs(log)), (len(log), self.features.width)
+    def _logged(self, log: BanditLog) -> Contexts:
+        return self.features(log.contexts, logged_pairs(log))
+
+    def _solve(self, Phi: Contexts, losses: Array, penalty: float) -> Array:
+        shape = len(losses), self.features.width
         matrix = LinearOperator(shape, Phi.__matmul__, Phi.T.__matmul__, dtype=float)
-        return lsqr(matrix, log.losses - self.mean, penalty**0.5, atol=1e-6, btol=1e-6)[0]
+        return lsqr(matrix, losses - self.mean, penalty**0.5, atol=1e-6, btol=1e-6)[0]
