@@ -18,8 +18,8 @@ class ModelTheWorld(Learner):
     """Fit any scikit-learn `regressor` to the logged losses (ridge regression by default).
 
     Single actions get one regressor each; one that was never logged is never chosen. Label
-    vectors share one regressor, on the features x, y and x ⊗ y. So do actions that have features,
-    which take the place of y: then a new action can be chosen. Propensities are not used.
+    vectors share one regressor, on the features x, y and x ⊗ y. Actions that have features f
+    share one on x, f and x ⊗ f, so a new action can be chosen. Propensities are not used.
     """
 
     def __init__(self, regressor: Any = None) -> None:
